@@ -22,7 +22,7 @@ import recall_data as data
 from recall_data import EVIDENCE, Case, Question
 
 from mpfs import Fact, Vault
-from mpfs.index.loader import Models
+from mpfs.embeddings.loader import Models
 from mpfs.retrieval import neighbours, search, signals, spelling
 
 OWN_TEAM = Path(__file__).parent / "data" / "mobile-team"

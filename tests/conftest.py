@@ -49,14 +49,14 @@ def isolated(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def prepared_models(tmp_path_factory):
     """A real Model2Vec model and a real tiktoken vocabulary, prepared as a user's would be."""
-    from mpfs.index import hub, standin
-    from mpfs.index.loader import Models
+    from mpfs.embeddings import derive, hub
+    from mpfs.embeddings.loader import Models
 
     folder = tmp_path_factory.mktemp("models")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MPFS_HOME", str(folder))
         source = hub.fetch(_STAND_IN, ("tokenizer.json", "model.safetensors"), print)
-        standin.build(source, folder / "static")
+        derive.build(source, folder / "static")
         models = Models("now", print, print)
         assert models.embedder(str(folder / "static"))
         assert models.counter("gpt2").name == "tiktoken gpt2"
@@ -81,7 +81,7 @@ def model(prepared_models, monkeypatch):
 @pytest.fixture
 def gpt2(prepared_models, monkeypatch):
     """Count with a real vocabulary. The value counts a text's tokens."""
-    from mpfs.index.loader import Models
+    from mpfs.embeddings.loader import Models
 
     _lend_models(prepared_models)
     monkeypatch.setenv("MPFS_TOKENIZER", "gpt2")

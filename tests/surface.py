@@ -216,5 +216,5 @@ class Tour:
 
 
 if __name__ == "__main__":
-    test = [sys.executable, "-m", "pytest", SNAPSHOT.with_name("test_surface.py")]
+    test = [sys.executable, "-m", "pytest", SNAPSHOT.parent / "project/test_surface.py"]
     sys.exit(subprocess.run(test, env=os.environ | {"ADD_TO_SURFACE": "1"}).returncode)

@@ -63,7 +63,7 @@ class Checking(Writing):
         """
         import json
 
-        from mpfs.index.loader import Models
+        from mpfs.embeddings.loader import Models
 
         catalog, rows = self._index.catalog, sorted(self._live(), key=lambda row: row.path)
         if len(rows) < 2:

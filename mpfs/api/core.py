@@ -8,17 +8,17 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Concatenate, Literal, ParamSpec, TypeVar
 
+from mpfs.embeddings.loader import Fetching, Models
 from mpfs.errors import RefusedError, StorageError, VaultError
 from mpfs.index.catalog import BusyError
-from mpfs.index.copies import Copies
 from mpfs.index.index import FAULTS, Index, Progress
-from mpfs.index.intake import Problem, Seen
-from mpfs.index.loader import Fetching, Models
-from mpfs.index.usage import Usage
+from mpfs.index.intake import Problem
 from mpfs.model import fields
 from mpfs.model.display import count
-from mpfs.model.fact import Place
+from mpfs.model.fact import Place, Seen
 from mpfs.model.fields import Scope
+from mpfs.state.copies import Copies
+from mpfs.state.usage import Usage
 from mpfs.store import disk, gitrun, lease, names, scan, settings
 from mpfs.store.layout import Layout
 

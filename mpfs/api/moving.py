@@ -6,10 +6,10 @@ from mpfs.api import arguments
 from mpfs.api.core import operation
 from mpfs.api.writing import Writing
 from mpfs.errors import RefusedError
-from mpfs.index.intake import text_hash
 from mpfs.model.fact import EXTENSIONS, Fact, Place
 from mpfs.model.fields import SCOPES, Fields
 from mpfs.store import disk, names
+from mpfs.store.names import text_hash
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch, Stored
@@ -116,14 +116,14 @@ class Moving(Writing):
     def _relocate(
         self, batch: "Batch", stored: "Stored", place: Place, changes: Fields, action: str
     ) -> Fields:
-        from mpfs.store import yamlwrite
+        from mpfs.store.yaml import writer
 
         old = stored.place
         is_published = place.committed and not old.committed
         for path in () if is_published else batch.history_paths(old):
             batch.files.put(f"{place.history}/{path.rpartition('/')[2]}", batch.files.read(path))
         batch.record(old if is_published else place, stored.fields, action)
-        saved = batch.save(place, yamlwrite.relocated(stored.file, place), changes)
+        saved = batch.save(place, writer.relocated(stored.file, place), changes)
         batch.remove(old, with_history=not is_published)
         self._tell_capture(batch, old, place)
         return saved.fields

@@ -8,7 +8,7 @@ from mpfs.git import export, objects
 from mpfs.git.snapshot import Snapshot
 from mpfs.index.anchors import Drift
 from mpfs.index.catalog import Row
-from mpfs.index.intake import Seen
+from mpfs.model.fact import Seen
 from mpfs.store.layout import SETTINGS_NAME
 
 if TYPE_CHECKING:

@@ -10,12 +10,12 @@ from mpfs.api.searching import Found, Searching
 from mpfs.errors import UsageError
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
-from mpfs.index.intake import text_hash
 from mpfs.model.fact import Chunk, Fact
 from mpfs.model.results import Context, Packed
 from mpfs.retrieval import pointers
 from mpfs.retrieval.pointers import Listed, Pointer
 from mpfs.retrieval.session import Session
+from mpfs.store.names import text_hash
 
 if TYPE_CHECKING:
     from mpfs.retrieval.packing import Packing, Wanted
@@ -92,7 +92,7 @@ class Prompting(Searching, Refs):
 
         In a `session`, a fact is given once, and again only if it has changed.
         """
-        from mpfs.index import tokens
+        from mpfs.embeddings import tokens
         from mpfs.retrieval import injection
 
         settings = self._settings

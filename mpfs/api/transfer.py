@@ -84,8 +84,8 @@ class Transfer(Writing):
         Returns `path`, `facts`, `omitted` and `changed`. With `check`, nothing is written and
         `changed` says whether the block is out of date.
         """
+        from mpfs.embeddings import tokens
         from mpfs.formats import agents_md
-        from mpfs.index import tokens
         from mpfs.store import textfile
 
         target = self._agents_file(path)

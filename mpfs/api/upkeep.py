@@ -7,8 +7,7 @@ from mpfs.api.core import operation
 from mpfs.api.refs import Refs
 from mpfs.api.searching import Searching
 from mpfs.index.catalog import DOCUMENTS, Row
-from mpfs.index.intake import Seen
-from mpfs.model.fact import Fact
+from mpfs.model.fact import Fact, Seen
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch

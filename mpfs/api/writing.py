@@ -8,11 +8,11 @@ from mpfs.api.core import operation
 from mpfs.api.refs import Refs, ambiguous
 from mpfs.errors import AmbiguousError, NotFoundError, RefusedError, UsageError
 from mpfs.index.catalog import Row
-from mpfs.index.intake import text_hash
 from mpfs.model import dates, fields
 from mpfs.model.fact import Fact, Place
 from mpfs.model.fields import Fields, Scope
 from mpfs.store import history, names
+from mpfs.store.names import text_hash
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch, Stored

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from mpfs.errors import FileError
 from mpfs.model import labels
 from mpfs.model.display import clip
-from mpfs.store import yamlread
+from mpfs.store.yaml import reader
 
 _FRONT_MATTER = r"\s*---[ \t]*\n((?:(?:#.*)?\n)*+[ \t]*[\w\"'][^\n:]*:(?s:.*?)\n|\n*)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"  # noqa: E501
 LABEL_CHARS = 300  # of a heading, title or lead-in, which many facts may repeat
@@ -75,17 +75,17 @@ def _front_matter(text: str) -> dict[str, Any]:
     if not text.strip():
         return {}
     try:
-        entries = yamlread.entries(text, "")
+        entries = reader.entries(text, "")
     except FileError:
         unquoted = r"""(?m)^([\w-]+:)[ \t]+(?!["'|>].*["'|>-]$|[|>]$|\[[^*]*\]$|\[\s*["'])(\S.*)"""
         quoted = re.sub(
             unquoted, lambda m: f"{m[1]} {json.dumps(m[2].strip(), ensure_ascii=False)}", text
         )
         try:
-            entries = yamlread.entries(quoted, "")
+            entries = reader.entries(quoted, "")
         except FileError as error:
             raise FileError(f"its front matter {error.reason}", line=error.line) from None
-    return {entry.name.strip().lower(): yamlread.typed(entry.value) for entry in entries}
+    return {entry.name.strip().lower(): reader.typed(entry.value) for entry in entries}
 
 
 def _sections(text: str) -> list[Section]:

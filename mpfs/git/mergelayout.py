@@ -11,8 +11,9 @@ from mpfs.git import mergetext
 from mpfs.git.mergefields import differing
 from mpfs.git.mergetext import OURS, SIDES, pick
 from mpfs.model.fields import Fields
-from mpfs.store import factfile, yamlwrite
+from mpfs.store import factfile
 from mpfs.store.factfile import FactFile
+from mpfs.store.yaml import writer
 
 
 class _Field(NamedTuple):
@@ -35,7 +36,7 @@ def written(base: FactFile | None, sides: tuple[FactFile, FactFile], values: Fie
             file = factfile.parse(draft.encode(), "")
             changes = {name: values.get(name) for name in differing((file.fields, values))}
             if changes:
-                file = factfile.parse(yamlwrite.edit(file, changes, ""), "")
+                file = factfile.parse(writer.edit(file, changes, ""), "")
             if not differing((file.fields, values)):
                 lost = _lost(base.text if base else "", [side.text for side in sides], file.text)
                 return file.text + lost

@@ -16,7 +16,8 @@ from typing import Any, NamedTuple
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
 from mpfs.store.disk import STAMP_RANGE
-from mpfs.store.pulse import Pulse, Silence, last_beat
+from mpfs.store.heartbeat import Heartbeat, Silence, last_beat
+from mpfs.store.sqlite import is_busy, use_log
 
 VERSION = 2
 """Raise it when anything in an index folder changes its meaning, the text analysis included."""
@@ -203,7 +204,7 @@ class Catalog:
                 if not wait:
                     raise BusyError
                 self._wait_to_begin()
-            stack.callback(Pulse(self._folder).stop)
+            stack.callback(Heartbeat(self._folder).stop)
             yield
             self._db.commit()
 
@@ -246,24 +247,3 @@ class Catalog:
 def stamp_mark(path: str) -> str:
     """The mark that sums the stamps of this kind of file, to tell at once that none changed."""
     return "document stamps" if path.startswith("@") else "stamps"
-
-
-def error_name(error: BaseException) -> str:
-    return str(getattr(error, "sqlite_errorname", "")).removeprefix("SQLITE_")
-
-
-def is_busy(error: BaseException) -> bool:
-    return error_name(error).startswith(("BUSY", "LOCKED", "PROTOCOL"))
-
-
-def use_log(db: sqlite3.Connection, patience: float) -> None:
-    """Turn on write-ahead logging. SQLite does not wait for the lock that this takes."""
-    deadline = time.monotonic() + patience
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            if not is_busy(error) or time.monotonic() > deadline:
-                raise
-            time.sleep(0.005)

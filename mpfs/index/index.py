@@ -8,24 +8,24 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from mpfs.index import intake, seal
+from mpfs.index import intake, integrity
 from mpfs.index.catalog import (
     STALLED,
     BusyError,
     Catalog,
     DamagedError,
-    error_name,
-    is_busy,
     stamp_mark,
 )
 from mpfs.index.filters import Filter
 from mpfs.index.generations import Generations
-from mpfs.index.intake import Problem, Seen
+from mpfs.index.intake import Problem
+from mpfs.model.fact import Seen
 from mpfs.store import disk, scan
 from mpfs.store.layout import Layout
+from mpfs.store.sqlite import error_name, is_busy
 
 if TYPE_CHECKING:
-    from mpfs.index.embedder import Embedder
+    from mpfs.embeddings.embedder import Embedder
     from mpfs.index.view import Engines, View
     from mpfs.index.watcher import Watcher
 
@@ -213,7 +213,7 @@ class Index:
         marks, folder = catalog.marks(), self.generations.folder
         if not engines.backlog(marks, embedder):
             if time.monotonic() - self._checked > _SCAN_EVERY:
-                seal.check(folder)
+                integrity.check(folder)
                 self._checked = time.monotonic()
             engines.load(marks, embedder)
             with catalog.reading():
@@ -227,7 +227,7 @@ class Index:
             # Searching under the lock cannot be starved by other processes' writes.
             with catalog.writing():
                 if engines.backlog(catalog.marks(), embedder):
-                    with seal.opened(folder):
+                    with integrity.opened(folder):
                         engines.catch_up(embedder)
                 marks = catalog.marks()
                 left = engines.backlog(marks, embedder)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from mpfs.errors import FileError
 from mpfs.index.catalog import DOCUMENTS, Doc, File
 from mpfs.model import dates, limits
-from mpfs.model.fact import EXTENSIONS, Place, pointer_of
-from mpfs.model.fields import SCOPES, Fields, same_text, value_of
+from mpfs.model.fact import EXTENSIONS, Place, Seen, pointer_of
+from mpfs.model.fields import SCOPES, Fields, value_of
 from mpfs.store import disk, history, names
 from mpfs.store.layout import Layout
 
@@ -23,19 +23,6 @@ class Problem(NamedTuple):
     code: str
     message: str
     skipped: bool
-
-
-class Seen(NamedTuple):
-    """A valid fact whose bytes are new to the catalog."""
-
-    place: Place
-    data: bytes
-    fields: Fields
-
-
-def text_hash(content: str) -> int:
-    digest = hashlib.blake2b(same_text(content).encode(), digest_size=8).digest()
-    return int.from_bytes(digest, "big", signed=True)
 
 
 def read(
@@ -122,7 +109,7 @@ def _fact(
         id=place.id,
         key=fields.get("key"),
         pointer=pointer_of(place, fields),
-        same=text_hash(fields["content"]),
+        same=names.text_hash(fields["content"]),
         keywords=f" {' '.join(fields.get('keywords', ())).lower()} ",
         source=fields.get("source"),
         created=created,

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from mpfs.embeddings.embedder import Embedder, Matrix
 from mpfs.index import analysis
 from mpfs.index.catalog import DamagedError, Row
-from mpfs.index.embedder import Embedder, Matrix
 
 if TYPE_CHECKING:
     from mpfs.index.graph import Graph

@@ -7,7 +7,7 @@ from mpfs.index.filters import Filter
 from mpfs.index.text import TextIndex
 
 if TYPE_CHECKING:
-    from mpfs.index.embedder import Embedder
+    from mpfs.embeddings.embedder import Embedder
     from mpfs.index.vectors import Vectors
 
 _BATCH = 10_000

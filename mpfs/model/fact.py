@@ -63,6 +63,14 @@ class Place(NamedTuple):
         return f"private/{self.owner}" if scope == "private" else scope
 
 
+class Seen(NamedTuple):
+    """A valid fact whose bytes are new to the index."""
+
+    place: Place
+    data: bytes
+    fields: Fields
+
+
 @dataclass(kw_only=True, repr=False)
 class Fact:
     """One fact, with defaults and derived values filled in. Changing it changes no file."""

@@ -14,7 +14,7 @@ from mpfs.extraction.words import Statement, is_number
 from mpfs.model.fields import same_text
 
 if TYPE_CHECKING:
-    from mpfs.index.embedder import Embedder
+    from mpfs.embeddings.embedder import Embedder
 
 _OVERLAP = 0.6  # shared terms among all the terms of both
 _COSINE = 0.85

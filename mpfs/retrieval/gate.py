@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from mpfs.embeddings.embedder import Matrix
 from mpfs.index import analysis
-from mpfs.index.embedder import Matrix
 from mpfs.index.view import View
 from mpfs.model.labels import FILLERS
 from mpfs.retrieval import query as queries

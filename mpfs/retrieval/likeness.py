@@ -7,8 +7,8 @@ That lets one set of weights and thresholds serve every model, and no model at a
 import numpy as np
 from numpy.typing import NDArray
 
+from mpfs.embeddings.embedder import Embedder, Matrix, lengths
 from mpfs.index import analysis
-from mpfs.index.embedder import Embedder, Matrix, lengths
 from mpfs.index.view import View
 from mpfs.retrieval.query import Query
 

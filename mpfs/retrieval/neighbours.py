@@ -6,8 +6,8 @@ its neighbours, and may borrow from them the words that it lacks.
 
 import numpy as np
 
+from mpfs.embeddings.embedder import Matrix
 from mpfs.index.catalog import Row
-from mpfs.index.embedder import Matrix
 from mpfs.index.view import View
 
 _SEEDS = 15

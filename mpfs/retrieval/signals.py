@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from mpfs.embeddings.embedder import Matrix, unit
 from mpfs.index import analysis, text
-from mpfs.index.embedder import Matrix, unit
 from mpfs.index.view import View
 from mpfs.model.labels import FILLERS
 from mpfs.retrieval import neighbours

@@ -125,9 +125,9 @@ def _stop(vault: "Vault", payload: Payload, call: HookCall) -> str:
 
 
 def _start_chore(name: str, vault: "Vault", call: HookCall) -> None:
-    from mpfs.servers import chores
+    from mpfs.servers import detached
 
-    chores.start(name, vault.path, call.agent)
+    detached.start(name, vault.path, call.agent)
 
 
 def _set_alarm(seconds: int) -> None:

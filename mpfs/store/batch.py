@@ -9,9 +9,10 @@ from mpfs.model import dates, limits
 from mpfs.model import fields as field_rules
 from mpfs.model.fact import EXTENSIONS, Place, pointer_of
 from mpfs.model.fields import DEFAULTS, Fields, Scope
-from mpfs.store import factfile, history, names, secrets, yamlwrite
+from mpfs.store import factfile, history, names, secrets
 from mpfs.store.factfile import FactFile
 from mpfs.store.transaction import Transaction
+from mpfs.store.yaml import writer
 
 ALLOW_SECRET = "# mpfs: allow-secret"
 
@@ -69,7 +70,7 @@ class Batch:
 
     def create(self, place: Place, fields: Fields) -> Place:
         """Write a new fact with exactly these fields."""
-        data = yamlwrite.new_file(place, fields)
+        data = writer.new_file(place, fields)
         if len(data) > limits.FACT_BYTES:
             raise UsageError("this fact is too large for one file; split it into several")
         if any(isinstance(fields[name], list | dict) for name in fields if name != "keywords"):
@@ -101,7 +102,7 @@ class Batch:
 
     def save(self, place: Place, file: FactFile, changes: Mapping[str, Any]) -> Stored:
         """Write `file` at `place` with `changes`, and no record."""
-        data = yamlwrite.edit(file, changes, place.path) if changes else None
+        data = writer.edit(file, changes, place.path) if changes else None
         edited = factfile.parse(data, place.path) if data else file
         before = self.files.read(place.path)
         # What is there already, comments included, is `check`'s business and blocks no change.

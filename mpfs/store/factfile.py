@@ -7,9 +7,10 @@ from mpfs.errors import FileError
 from mpfs.model import fields as field_rules
 from mpfs.model import limits
 from mpfs.model.fields import READERS, TEXT_FIELDS, Fields
-from mpfs.store import textfile, yamlread
+from mpfs.store import textfile
 from mpfs.store.textfile import Style
-from mpfs.store.yamlread import Entry, Plain
+from mpfs.store.yaml import reader
+from mpfs.store.yaml.reader import Entry, Plain
 
 _WORDED = TEXT_FIELDS | {"keywords"}
 
@@ -39,7 +40,7 @@ def parse(data: bytes, path: str) -> FactFile:
     text, style = textfile.decode_exact(data, path)
     entries: dict[str, Entry] = {}
     fields: Fields = {}
-    for entry in yamlread.entries(text, path):
+    for entry in reader.entries(text, path):
         name = field_rules.canonical_name(entry.name)
         if name in entries:
             reason = f"sets `{name}` twice, first on line {entries[name].line}; keep one"
@@ -58,7 +59,7 @@ def parse(data: bytes, path: str) -> FactFile:
 
 def read_value(name: str, value: Any) -> Any:
     if name not in READERS:
-        return yamlread.typed(value)
+        return reader.typed(value)
     if isinstance(value, Plain):
         if name not in TEXT_FIELDS and value.lower() in ("~", "null"):
             return None

@@ -46,9 +46,10 @@ def read(layout: Layout, place: Place) -> list[Record]:
 
 
 def parse(data: bytes, path: str) -> Record:
-    from mpfs.store import factfile, textfile, yamlread
+    from mpfs.store import factfile, textfile
+    from mpfs.store.yaml import reader
 
-    entries = yamlread.entries(textfile.decode(data, path)[0], path)
+    entries = reader.entries(textfile.decode(data, path)[0], path)
     values = {entry.name: entry.value for entry in entries}
     try:
         stored = values.pop("fact") or {}
@@ -68,13 +69,13 @@ def new_record(
     `salt` tells apart two changes that start from one state in one second, on two branches.
     """
     from mpfs.store import names as file_names
-    from mpfs.store import yamltext
+    from mpfs.store.yaml import scalars
 
     fact = essential(record["fact"])
     head = {name: value for name, value in record.items() if value and name != "fact"}
     if place.committed:
         head, fact = redacted(head), redacted(fact)
-    text = yamltext.mapping(head) + "fact:\n" + re.sub(r"(?m)^(?=.)", "  ", yamltext.mapping(fact))
+    text = scalars.mapping(head) + "fact:\n" + re.sub(r"(?m)^(?=.)", "  ", scalars.mapping(fact))
     moment = dates.parse(record["at"])
     if (newest := _newest(earlier)) and newest >= moment:
         moment = newest + timedelta(microseconds=1)

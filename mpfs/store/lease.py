@@ -15,8 +15,8 @@ import time
 import zlib
 
 from mpfs.store import disk
+from mpfs.store.heartbeat import Heartbeat, Silence, last_beat
 from mpfs.store.layout import inside
-from mpfs.store.pulse import Pulse, Silence, last_beat
 
 PLAN, UNDO, RECEIPT = ".plan", ".undo", ".done"
 """Endings of the files that `plan` names after a token."""
@@ -37,7 +37,7 @@ class Lease:
         self._held = f"{self.work}/held"
         self._waiting = f"{self.work}/{self.token}"
         self.folder = f"{self._held}/{self.token}"
-        self._pulse: Pulse | None = None
+        self._pulse: Heartbeat | None = None
         self._is_inside = False
 
     def acquire(self) -> bool:
@@ -49,7 +49,7 @@ class Lease:
         while True:
             try:
                 if (is_new := self._enter()) or self._take_over(silence):
-                    self._pulse = Pulse(self.folder)
+                    self._pulse = Heartbeat(self.folder)
                     return not is_new
             except OSError:  # on Windows, an open file stops its folder from being renamed
                 faults += 1

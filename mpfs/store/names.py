@@ -7,6 +7,7 @@ import unicodedata
 
 from mpfs.errors import UsageError
 from mpfs.model import labels
+from mpfs.model.fields import same_text
 
 _SAFE = r"[a-z0-9]+(?:[._-][a-z0-9]+)*"
 _DEVICE = r"(?i)(?:con|prn|aux|nul|(?:com|lpt)[\d¹²³]|conin\$|conout\$|git~1) *(?:\.|$)"
@@ -87,3 +88,9 @@ def _is_safe(name: str) -> bool:
 
 def _ascii_slug(text: str) -> str:
     return "-".join(re.findall(r"[a-z0-9]+", labels.slug(text)))[:_SLUG_CHARS].rstrip("-")
+
+
+def text_hash(content: str) -> int:
+    """A number that is equal for two contents that say the same, as `same_text` judges."""
+    digest = hashlib.blake2b(same_text(content).encode(), digest_size=8).digest()
+    return int.from_bytes(digest, "big", signed=True)

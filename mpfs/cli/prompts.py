@@ -1,0 +1,101 @@
+"""Commands that make text for prompts."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from mpfs.cli import common, output
+from mpfs.cli.common import COUNT, command
+from mpfs.cli.search import at_option, file_option
+from mpfs.model.display import count
+
+if TYPE_CHECKING:
+    from mpfs.model.fact import Fact
+    from mpfs.model.results import Context
+
+_BAR = 40
+_LEVELS = ("in full", "as a summary", "as a pointer")
+
+
+@command("context")
+@click.argument("query", nargs=-1)
+@click.option("--budget", type=COUNT, help="Tokens at most; 12,000 by default.")
+@click.option("--session", help="Remember what was raised, and step it down as it goes unused.")
+@click.option("--window", type=COUNT, help="The size of the model's context, in tokens.")
+@click.option("--used", type=COUNT, help="How much of the window is taken.")
+@file_option
+@at_option
+@click.option("--explain", is_flag=True, help="Draw where the budget went.")
+def context(query: tuple[str, ...], **given: Any) -> None:
+    """Pack facts into a token budget.
+
+    Every fact is listed as a pointer, and the most relevant are raised to summaries or full text.
+    """
+    vault = common.vault(for_one_search=bool(query) and not given["at"])
+    common.show(vault.context(common.text_of(query), **given), _print_text)
+
+
+@command("inject")
+@click.argument("query", nargs=-1)
+@click.option("--session", help="Give each fact only once in this session.")
+@file_option
+def inject(query: tuple[str, ...], **given: Any) -> None:
+    """Print the <memories> block for a prompt, or nothing if none apply."""
+    vault = common.vault(for_one_search=bool(query))
+    common.show(vault.inject(common.text_of(query), **given), _print_text)
+
+
+@command("compact")
+@common.ref_argument
+@click.option("--level", type=click.IntRange(0, 2), help="0 full, 1 summary, 2 pointer.")
+def compact(ref: str, level: int | None) -> None:
+    """Show a fact one level shorter in prompts, on this machine."""
+    common.show(common.vault().compact(ref, level=level), lambda fact: _print_levels([fact]))
+
+
+@command("reset-compaction")
+@click.argument("ref", required=False, shell_complete=common.complete_ref)
+@click.option("--all", "every", is_flag=True, help="Reset every fact.")
+@click.option("--confirm", is_flag=True, help="Do not ask.")
+def reset_compaction(ref: str | None, every: bool, confirm: bool) -> None:
+    """Let a fact be shown in full again."""
+    if every:
+        common.confirmed(confirm, "Reset every fact's compaction level")
+    common.show(common.vault().reset_compaction(ref, all=every), _print_levels)
+
+
+def _print_levels(facts: list["Fact"]) -> None:
+    for fact in facts:
+        output.line(f"{fact.id} is shown {_LEVELS[fact.compaction_level]}")
+    if not facts:
+        output.note("No fact was compacted.")
+
+
+def _print_text(packed: "Context") -> None:
+    if packed.text:
+        # No line end in a pipe: it would be one token more than the budget.
+        click.echo(packed.text, nl=packed.tokens != packed.budget or bool(output.width()))
+    if packed.explain:
+        _print_spending(packed, packed.explain)
+
+
+def _print_spending(packed: "Context", explain: dict[str, Any]) -> None:
+    levels = [fact.level for fact in packed.facts]
+    held = {
+        "pointers": f"{levels.count('pointer'):,} only listed, {packed.omitted:,} left out",
+        "facts": f"{levels.count('full'):,} in full, {levels.count('summary'):,} as summaries",
+        "chunks": count(len(packed.chunks), "passage"),
+    }
+    budget = packed.budget or 0
+
+    def row(name: str, tokens: int, remark: str) -> tuple[str, ...]:
+        filled = -(-_BAR * tokens // max(budget, 1))
+        return name, "█" * filled + "░" * (_BAR - filled), f"{tokens:,}", remark
+
+    rows = [
+        row(name, part["tokens"], f"share {part['share']:,}; {held[name]}")
+        for name, part in explain["parts"].items()
+    ]
+    output.line()
+    total = row("total", packed.tokens, f"of {budget:,}, by {explain['tokenizer']}")
+    output.table([*rows, total], (None, "cyan"))

@@ -1,0 +1,1 @@
+"""Models: downloading and caching them, encoding text, and counting tokens."""

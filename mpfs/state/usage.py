@@ -1,0 +1,133 @@
+"""How facts are used on this machine, and what each conversation has been given.
+
+This is state, not cache: `reindex` keeps it. Losing it only restarts the clocks.
+"""
+
+import json
+import zlib
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from mpfs.model.dates import DAY
+from mpfs.model.fact import Seen
+from mpfs.model.lifetime import Use
+from mpfs.state.localdb import LocalDb
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS usage (
+    path TEXT PRIMARY KEY, hits INTEGER DEFAULT 0, recalled REAL, used REAL,
+    level INTEGER DEFAULT 0, digest INTEGER, mortal INTEGER DEFAULT 0, ttl_days INTEGER
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS usage_by_age ON usage (ttl_days, used) WHERE mortal;
+CREATE TABLE IF NOT EXISTS sessions (
+    agent TEXT, name TEXT, used REAL, state TEXT, PRIMARY KEY (agent, name)
+);
+CREATE TABLE IF NOT EXISTS events (name TEXT PRIMARY KEY, at REAL)
+"""
+_SESSION_DAYS = 14
+
+
+class Usage:
+    def __init__(self, owner: str, notify: Callable[[str], None]) -> None:
+        self.db = LocalDb(owner, "usage", _SCHEMA, notify)
+
+    def of(self, paths: Iterable[str] | None = None) -> dict[str, Use]:
+        sql, values = "SELECT path, hits, recalled, used, level FROM usage", []
+        if paths is not None:
+            sql += " WHERE path IN (SELECT value FROM json_each(?))"
+            values = [json.dumps([*paths])]
+        return {path: Use(*use) for path, *use in self.db.query(sql, values)}
+
+    def saw(self, facts: list[Seen], now: float) -> None:
+        """A private fact's clock starts when it is first seen, and again whenever it changes."""
+        self.db.write(
+            """INSERT INTO usage (path, used, digest, mortal, ttl_days) VALUES (?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET used = excluded.used, digest = excluded.digest,
+                mortal = excluded.mortal, ttl_days = excluded.ttl_days
+            WHERE digest IS NOT excluded.digest""",
+            (
+                (place.path, now, zlib.crc32(data), _is_mortal(fields), fields.get("ttl_days"))
+                for place, data, fields in facts
+                if not place.committed
+            ),
+        )
+
+    def touch(self, paths: Iterable[str], now: float, *, hit: bool) -> None:
+        self.db.write(
+            """INSERT INTO usage (path, used, hits, recalled) VALUES (?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET used = excluded.used, hits = hits + excluded.hits,
+                recalled = coalesce(excluded.recalled, recalled)""",
+            ((path, now, int(hit), now if hit else None) for path in paths),
+        )
+
+    def idle(self, now: float, default_days: int) -> list[str]:
+        """Private facts unused for their whole TTL. Frequent recall may keep some alive."""
+        sql = """SELECT path FROM usage WHERE mortal AND ttl_days IS NULL AND used <= ?
+            UNION ALL SELECT path FROM usage WHERE mortal AND ttl_days > 0
+                AND used + ttl_days * ? <= ?"""
+        return [path for (path,) in self.db.query(sql, (now - default_days * DAY, DAY, now))]
+
+    def unclocked(self, paths: Iterable[str]) -> list[str]:
+        clocked = {
+            path for (path,) in self.db.query("SELECT path FROM usage WHERE digest NOT NULL")
+        }
+        return [path for path in paths if path not in clocked]
+
+    def set_level(self, paths: Iterable[str], level: int) -> None:
+        sql = """INSERT INTO usage (path, level) VALUES (?, ?)
+            ON CONFLICT DO UPDATE SET level = excluded.level"""
+        self.db.write(sql, ((path, level) for path in paths))
+
+    def moved(self, old: str, new: str | None) -> None:
+        if new:
+            self.db.write(
+                """INSERT INTO usage (path, hits, recalled, used, level)
+                SELECT ?, hits, recalled, used, level FROM usage WHERE path = ?
+                ON CONFLICT DO UPDATE SET hits = excluded.hits, recalled = excluded.recalled,
+                    level = excluded.level""",
+                [(new, old)],
+            )
+        self.db.write("DELETE FROM usage WHERE path = ?", [(old,)])
+
+    def session(self, agent: str, name: str) -> dict[str, Any]:
+        found = self.db.query(
+            "SELECT state FROM sessions WHERE agent = ? AND name = ?", (agent, name)
+        )
+        try:
+            return dict(json.loads(found[0][0])) if found else {}
+        except (ValueError, TypeError):
+            return {}
+
+    def latest_session(self, agent: str, since: float) -> str | None:
+        sql = (
+            "SELECT name FROM sessions WHERE agent = ? AND used > ? ORDER BY used DESC, rowid DESC"
+        )
+        return next((name for (name,) in self.db.query(f"{sql} LIMIT 1", (agent, since))), None)
+
+    def save_session(self, agent: str, name: str, state: dict[str, Any], now: float) -> None:
+        sql = "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)"
+        self.db.write(sql, [(agent, name, now, json.dumps(state))])
+
+    def collect_sessions(self, now: float, *, dry_run: bool) -> int:
+        before = (now - _SESSION_DAYS * DAY,)
+        old = self.db.query("SELECT 1 FROM sessions WHERE used < ?", before)
+        if old and not dry_run:
+            self.db.write("DELETE FROM sessions WHERE used < ?", [before])
+        return len(old)
+
+    def first(self, event: str, now: float) -> float:
+        """When `event` first happened here; `now` if this is the first time."""
+        if found := self.db.query("SELECT at FROM events WHERE name = ?", (event,)):
+            return float(found[0][0])
+        self.db.write("INSERT OR IGNORE INTO events VALUES (?, ?)", [(event, now)])
+        return now
+
+    def is_news(self, event: str) -> bool:
+        """True once for each event."""
+        is_new = not self.db.query("SELECT 1 FROM events WHERE name = ?", (event,))
+        self.db.write("INSERT OR IGNORE INTO events VALUES (?, 0)", [(event,)] * is_new)
+        return is_new
+
+
+def _is_mortal(fields: dict[str, Any]) -> bool:
+    return fields.get("status", "active") == "active" and not fields.get("pinned")

@@ -1,0 +1,1 @@
+"""Reading YAML with positions, and changing only the characters that must change."""
