@@ -146,7 +146,7 @@ def compare_injection(name: str, case: Case) -> None:
 
 def packed(vault: Vault, question: Question, facts: list[Fact]) -> Iterator[float]:
     """For each budget: evidence in `context` in full, in it at all, and in the top that fits."""
-    count = vault._models.counter(vault._settings.tokenizer).count
+    count = vault._connection.run(lambda it: it.models.counter(it.settings.tokenizer)).count
     best = ranked(vault, question, DEEP)
     totals = [*itertools.accumulate(count(f"{fact.content}\n") for fact in best)]
     for budget in BUDGETS:

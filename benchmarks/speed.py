@@ -152,7 +152,7 @@ async def reference_server(
 
 def graph_recall(folder: Path, asked: list[str]) -> Figures:
     """The share of the exact top 10 that search through the graph finds."""
-    from mpfs.api import doors
+    from mpfs.features import maintenance
 
     filters: dict[str, dict[str, str]] = {
         "no filter": {},
@@ -164,13 +164,13 @@ def graph_recall(folder: Path, asked: list[str]) -> Figures:
         (folder / f".mpfs/shared/{topic}").rename(folder / f".mpfs/protected/{topic}")
     with Vault.open(folder) as vault:
         vault.reindex()
-        doors.prepare(vault)
+        vault._connection.run(maintenance.prepare)
 
         def tops(only: dict[str, str]) -> list[set[str]]:
             return [{h.fact.id for h in vault.search(q, mode="vector", **only)} for q in asked]
 
         exact = {name: tops(only) for name, only in filters.items()}
-        vault._index.engines.loaded_vectors.grow_graph(lambda: True)
+        vault._connection.workspace.source.index.engines.loaded_vectors.grow_graph(lambda: True)
         return {
             f"graph finds, {name}, %": 100
             * statistics.mean(

@@ -14,9 +14,9 @@ from mpfs.errors import (
 
 TYPE_CHECKING = False  # importing `typing` for this would slow every command
 if TYPE_CHECKING:
-    from mpfs.api.vault import Vault
     from mpfs.model.fact import Chunk, Fact
     from mpfs.model.results import Context, Hit, Packed
+    from mpfs.vault import Vault
 
 __version__ = "1.0.0"
 __all__ = [
@@ -44,5 +44,5 @@ if not TYPE_CHECKING:
 
         if name not in __all__:
             raise AttributeError(f"module 'mpfs' has no attribute {name!r}")
-        homes = {"Vault": "api.vault", "Fact": "model.fact", "Chunk": "model.fact"}
+        homes = {"Vault": "vault", "Fact": "model.fact", "Chunk": "model.fact"}
         return getattr(import_module(f"mpfs.{homes.get(name, 'model.results')}"), name)

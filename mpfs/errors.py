@@ -1,10 +1,26 @@
 """Every failure that a user can fix. Anything else that escapes is a bug."""
 
+REMEDIES = {
+    "confirm": "pass --confirm",
+    "replace": "pass --replace to overwrite it",
+    "allow_secret": "say where it is kept instead, keep the fact private, or pass --allow-secret",
+    "restore": "`mpfs facts restore` brings it back",
+}
+"""The remedies whose wording depends on the door, as a shell user reads them."""
+
 
 class MpfsError(Exception):
-    """The root of all mpfs errors. The message says what is wrong and what to do next."""
+    """The root of all mpfs errors. The message says what is wrong and what to do next.
+
+    Where the next step differs by door, `remedy` names it, and `problem` is the message without it.
+    """
 
     code = "error"
+
+    def __init__(self, problem: object = "", *more: object, remedy: str | None = None) -> None:
+        super().__init__(f"{problem}; {REMEDIES[remedy]}" if remedy else problem, *more)
+        self.problem = str(problem)
+        self.remedy = remedy
 
 
 class UsageError(MpfsError):

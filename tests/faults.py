@@ -14,6 +14,9 @@ from support import Clock, Repo
 
 from mpfs import Vault
 from mpfs.errors import StorageError
+from mpfs.runtime import connection
+from mpfs.runtime.caller import Notices
+from mpfs.runtime.options import PYTHON
 from mpfs.store import lease, transaction
 from mpfs.store.layout import Layout
 
@@ -142,7 +145,15 @@ class Scene:
         self.before = self.files()
 
     def open(self):
-        return Vault(Layout.at(str(self.repo.vault)), clock=Clock(), notify=lambda message: None)
+        return Vault(
+            connection.Connection.open(
+                Layout.at(str(self.repo.vault)),
+                PYTHON,
+                None,
+                Notices(lambda message: None),
+                Clock(),
+            )
+        )
 
     def do(self, write):
         with self.open() as vault:

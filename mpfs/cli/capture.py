@@ -13,8 +13,8 @@ from mpfs.errors import FileError, RefusedError, UsageError
 from mpfs.model.display import count
 
 if TYPE_CHECKING:
-    from mpfs.api.vault import Vault
     from mpfs.model.fact import Fact
+    from mpfs.vault import Vault
 
 Item = dict[str, Any]
 _ANSWERS = {"s": "share", "k": "keep", "r": "reject"}
@@ -152,10 +152,8 @@ def _print_item(item: Item) -> None:
 
 
 def _print_settled(vault: "Vault", facts: list["Fact"]) -> None:
-    from mpfs.api import doors
-
     for fact in facts:
-        place = output.shown_path(doors.file_of(vault, fact))
+        place = common.shown_file(fact)
         action = (fact.action or "kept").capitalize()
         click.echo(f"{output.style(action, 'green')} {output.style(place, bold=True)}")
     if not facts:

@@ -21,9 +21,10 @@ def check(fix: bool, stale: bool, strict: bool) -> int:
 
     It exits 1 if it finds an error. Only --fix changes files.
     """
-    from mpfs.api import checking
+    from mpfs.features.check import run as checking
+    from mpfs.store.layout import find
 
-    layout = checking.layout_of(common.given("vault"))
+    layout = find(common.given("vault"))
     try:
         findings = common.vault().check(fix=fix, stale=stale)
     except FileError as error:

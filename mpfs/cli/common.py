@@ -2,15 +2,18 @@
 
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
 from mpfs.cli import output
 from mpfs.errors import RefusedError
+from mpfs.runtime.options import COMMAND
 
 if TYPE_CHECKING:
-    from mpfs.api.vault import Vault
+    from mpfs.model.fact import Fact
+    from mpfs.runtime.connection import Connection
+    from mpfs.vault import Vault
 
 T = TypeVar("T")
 Decorator = Callable[[Callable[..., Any]], Any]
@@ -67,7 +70,8 @@ def command(name: str, *, json: bool = True) -> Callable[[Callable[..., Any]], c
 
     def decorate(function: Callable[..., Any]) -> click.Command:
         made = click.command(name, cls=_Command)(function)
-        made.params += [_shared_option("--json", "Print JSON.", is_flag=True)] * json
+        if json:
+            made.params.append(_shared_option("--json", "Print JSON.", is_flag=True))
         made.params += caller_options()
         return made
 
@@ -90,19 +94,31 @@ def given(option: str) -> Any:
     return click.get_current_context().meta.get(f"mpfs.{option}")
 
 
-def vault(*, for_one_search: bool = False) -> "Vault":
-    """The vault of this command, closed when the command ends."""
-    from mpfs.api import doors
+def connection(*, for_one_search: bool = False) -> "Connection":
+    """To the vault of this command, which is opened once and closed when the command ends."""
+    context = click.get_current_context()
+    if "mpfs.connection" not in context.meta:
+        from mpfs.runtime.opening import connect
 
-    opened = doors.open_vault(
-        "cli",
-        given("vault"),
-        given("agent"),
-        output.warn,
-        output.progress,
-        for_one_search=for_one_search,
-    )
-    return click.get_current_context().with_resource(opened)
+        named = given("vault"), given("agent")
+        opened = connect(
+            COMMAND, *named, output.warn, output.progress, for_one_search=for_one_search
+        )
+        context.call_on_close(opened.workspace.close)
+        context.meta["mpfs.connection"] = opened
+    return cast("Connection", context.meta["mpfs.connection"])
+
+
+def vault(*, for_one_search: bool = False) -> "Vault":
+    opened = connection(for_one_search=for_one_search)
+    from mpfs.vault import Vault
+
+    return Vault(opened)
+
+
+def shown_file(fact: "Fact") -> str:
+    """Where a fact's file really is. In a linked worktree, a private one is in the main one."""
+    return output.shown_path(connection().layout.locate(fact.path))
 
 
 def show(result: T, as_text: Callable[[T], None]) -> None:
@@ -141,12 +157,13 @@ def is_interactive() -> bool:
 
 def complete_ref(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     """Ids for shell completion."""
-    from mpfs.api import doors
     from mpfs.errors import MpfsError
+    from mpfs.runtime.opening import connect
+    from mpfs.vault import Vault
 
     named = (ctx.meta.get("mpfs.vault"), ctx.meta.get("mpfs.agent"))
     try:
-        with doors.open_vault("cli", *named, lambda message: None) as opened:
+        with Vault(connect(COMMAND, *named, lambda message: None)) as opened:
             return sorted({f.id for f in opened.list_facts(status="all") if f.id.startswith(start)})
     except MpfsError:
         return []

@@ -15,8 +15,8 @@ from mpfs.cli.write import allow_secret_option, print_saved
 from mpfs.errors import MpfsError, RefusedError, StorageError, UsageError
 
 if TYPE_CHECKING:
-    from mpfs.api.vault import Vault
     from mpfs.model.fact import Fact
+    from mpfs.vault import Vault
 
 
 @command("edit")
@@ -41,14 +41,14 @@ def edit(ref: str, source: str | None, allow_secret: bool) -> None:
         fact = vault.edit(file["path"], text, allow_secret=allow_secret)
     else:
         fact = edit_fact(vault, ref, allow_secret)
-    common.show(fact, lambda saved: print_saved(vault, saved))
+    common.show(fact, print_saved)
 
 
 def edit_fact(vault: "Vault", ref: str, allow_secret: bool) -> "Fact":
     """Open the editor until the text is saved, or the user gives up."""
     from shlex import quote
 
-    from mpfs.api.editing import OvertakenError
+    from mpfs.features.edit import OvertakenError
 
     file = vault.read_file(ref)
     path, original = file["path"], file["text"]

@@ -69,15 +69,15 @@ class _Group(click.Group):
         super().__init__(name, help=summary, params=common.caller_options())
         self.context_settings = {"help_option_names": ["--help", "-h"], "max_content_width": 100}
         self._sections = sections
-        self._modules = {name: at for section in sections.values() for name, at in section.items()}
+        self.modules = {name: at for section in sections.values() for name, at in section.items()}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self._modules)
+        return list(self.modules)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self._modules:
+        if cmd_name not in self.modules:
             return None
-        module = f"mpfs.cli.{self._modules[cmd_name]}"
+        module = f"mpfs.cli.{self.modules[cmd_name]}"
         __import__(module)
         defined = vars(sys.modules[module]).values()
         return next(c for c in defined if isinstance(c, click.Command) and c.name == cmd_name)
@@ -86,10 +86,10 @@ class _Group(click.Group):
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
         name = args[0]
-        if name not in self._modules and not name.startswith("-") and not ctx.resilient_parsing:
+        if name not in self.modules and not name.startswith("-") and not ctx.resilient_parsing:
             import difflib
 
-            known = {*self._modules, *(f"facts {each}" for each in facts._modules if self is cli)}
+            known = {*self.modules, *(f"facts {each}" for each in facts.modules if self is cli)}
             close = difflib.get_close_matches(name, known, 1) or {f"facts {name}"} & known
             ctx.fail(f"No such command {name!r}." + "".join(f" Did you mean {c!r}?" for c in close))
         return super().resolve_command(ctx, args)

@@ -17,13 +17,14 @@ _MOST_NAMESPACES = 12
 @click.option("--default-scope", type=common.SCOPE, help="Where new facts go; private by default.")
 def init(folder: str | None, default_scope: str | None) -> None:
     """Create a vault, in .mpfs unless DIR is given."""
-    from mpfs.api import doors
-    from mpfs.api.vault import Vault
+    from mpfs.store import layout
+    from mpfs.store.settings import load
+    from mpfs.vault import Vault
 
     path = folder or common.given("vault") or os.environ.get("MPFS_VAULT") or ".mpfs"
     is_new = not any(os.path.exists(f"{path}/{name}") for name in ("mpfs.toml", ".mpfs/mpfs.toml"))
     with Vault.init(path, default_scope=default_scope or "private") as vault:
-        settings = doors.settings_of(vault)
+        settings = load(layout.Layout.at(vault.path))
     if default_scope not in (None, settings.default_scope):
         output.warn(f"the vault exists; change default_scope in {vault.path}/mpfs.toml")
     result = {
@@ -70,12 +71,11 @@ def _print_init(result: dict[str, Any]) -> None:
 
 def _print_status(report: dict[str, Any]) -> None:
     scopes = ", ".join(f"{number:,} {scope}" for scope, number in report["scopes"].items())
-    inactive = f"; {report['inactive']:,} deleted or expired" * bool(report["inactive"])
+    inactive = f"; {report['inactive']:,} deleted or expired" if report["inactive"] else ""
     largest = sorted(report["namespaces"].items(), key=lambda item: -item[1])
     namespaces = [f"{name or '(none)'} {number:,}" for name, number in largest[:_MOST_NAMESPACES]]
-    namespaces += [f"and {len(largest) - _MOST_NAMESPACES} more"] * (
-        len(largest) > _MOST_NAMESPACES
-    )
+    if len(largest) > _MOST_NAMESPACES:
+        namespaces.append(f"and {len(largest) - _MOST_NAMESPACES} more")
     overview = [
         ("vault", f"{output.shown_path(report['vault'])}, as agent {report['agent']}"),
         ("facts", f"{report['facts']:,}: {scopes}{inactive}"),
@@ -122,6 +122,6 @@ def _print_collected(report: dict[str, Any]) -> None:
 
 def _print_indexed(report: dict[str, Any]) -> None:
     how = f"with {report['model']}" if report["model"] else "by words only"
-    skipped = f" Skipped {count(report['skipped'], 'file')}." * bool(report["skipped"])
+    skipped = f" Skipped {count(report['skipped'], 'file')}." if report["skipped"] else ""
     indexed = f"{count(report['facts'], 'fact')} and {count(report['chunks'], 'chunk')}"
     output.line(f"Indexed {indexed}, {how}.{skipped}")

@@ -12,8 +12,8 @@ from mpfs.errors import MpfsError, UsageError
 from mpfs.model.display import count
 
 if TYPE_CHECKING:
-    from mpfs.api.vault import Vault
     from mpfs.model.fact import Fact
+    from mpfs.vault import Vault
 
 _ANSWERS = {"o": "ours", "t": "theirs", "b": "both", "e": "edit", "s": "skip"}
 _CONTEXT_LINES = 3
@@ -92,7 +92,7 @@ def _settle(
         output.error(str(error))
         return []
     for fact in () if common.given("json") else facts:
-        print_saved(vault, fact)
+        print_saved(fact)
     return facts
 
 

@@ -50,18 +50,18 @@ def watch(poll: bool) -> None:
     import contextlib
     import signal
 
-    from mpfs.api.background import Keeper
+    from mpfs.servers.indexer import Indexer
 
     def report(change: dict[str, Any]) -> None:
         event = output.style(change["event"].ljust(7), _COLOURS[change["event"]])
         line = f"{time.strftime('%H:%M:%S')}  {event}  {output.style(change['path'])}"
         click.echo(to_json(change) if common.given("json") else line)
 
-    vault = common.vault()
-    keeper = Keeper(vault, poll=poll, report=report)
+    connection = common.connection()
+    indexer = Indexer(connection, poll=poll, report=report)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt):
-        keeper.step(thorough=True)
-        how = "Polling" if keeper.watcher.is_polling else "Watching"
-        output.note(f"{how} {output.shown_path(vault.path)}; Ctrl-C stops.")
-        keeper.run()
+        indexer.step(thorough=True)
+        how = "Polling" if indexer.watcher.is_polling else "Watching"
+        output.note(f"{how} {output.shown_path(connection.layout.root)}; Ctrl-C stops.")
+        indexer.run()

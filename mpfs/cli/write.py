@@ -8,29 +8,33 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command, options, ref_argument
 from mpfs.errors import UsageError
+from mpfs.model.schema import OPTIONAL, Field
 
 if TYPE_CHECKING:
-    from mpfs.api.vault import Vault
     from mpfs.model.fact import Fact
+    from mpfs.vault import Vault
 
 allow_secret_option = click.option(
     "--allow-secret", is_flag=True, help="Commit text that looks like a credential."
 )
 _confirm_option = click.option("--confirm", is_flag=True, help="Do not ask.")
-_field_options = options(
-    click.option("--key", help="A name; stating it again updates the fact."),
-    click.option("--summary", help="The fact in one line; derived if absent."),
-    click.option("--pointer", help="A short label such as 'DEPLOY: canary'; derived if absent."),
-    click.option("--keywords", multiple=True, help="Further search terms."),
-    click.option("--confidence", metavar="0..1", help="How sure it is; 0.8 by default."),
-    click.option("--importance", metavar="0..1", help="Boosts recall; 0.5 by default."),
-    click.option("--ttl-days", metavar="DAYS", help="How long it lives."),
-    click.option("--expires", metavar="DATE", help="The day on which it stops holding."),
-    click.option("--pinned/--no-pinned", default=None, help="A pinned fact never expires."),
-    click.option("--about", multiple=True, type=click.Path(), help="Code that it describes."),
-    click.option("--source", help="Where it comes from."),
-    allow_secret_option,
-)
+_BY_KIND: dict[str, dict[str, Any]] = {
+    "keywords": {"multiple": True},
+    "paths": {"multiple": True, "type": click.Path()},
+    "fraction": {"metavar": "0..1"},
+    "days": {"metavar": "DAYS"},
+    "day": {"metavar": "DATE"},
+    "boolean": {"default": None},
+}
+
+
+def _field_option(name: str, field: Field) -> common.Decorator:
+    flag = name.replace("_", "-")
+    spelled = f"--{flag}/--no-{flag}" if field.kind == "boolean" else f"--{flag}"
+    return click.option(spelled, help=field.help, **_BY_KIND.get(field.kind, {}))
+
+
+_field_options = options(*map(_field_option, OPTIONAL, OPTIONAL.values()), allow_secret_option)
 _place_options = options(
     click.option("--scope", help="private, shared or protected; or a namespace such as user/."),
     click.option("--namespace", help="The folder to put it in."),
@@ -38,17 +42,14 @@ _place_options = options(
 
 
 def write(change: Callable[["Vault"], "Fact"]) -> None:
-    vault = common.vault()
-    common.show(change(vault), lambda fact: print_saved(vault, fact))
+    common.show(change(common.vault()), print_saved)
 
 
-def print_saved(vault: "Vault", fact: "Fact") -> None:
+def print_saved(fact: "Fact") -> None:
     """Say where the fact went, and what its writer may want to do next."""
     from shlex import quote
 
-    from mpfs.api import doors
-
-    place = output.shown_path(doors.file_of(vault, fact))
+    place = common.shown_file(fact)
     detail = {"updated": f"version {fact.version}", "confirmed": f"confidence {fact.confidence}"}
     remark = f" ({detail[fact.action]})" if fact.action in detail else ""
     is_demoted = (fact.action, fact.scope) == ("promoted", "private")
@@ -76,8 +77,8 @@ def print_saved(vault: "Vault", fact: "Fact") -> None:
 
 def _values(given: dict[str, Any]) -> dict[str, Any]:
     """A repeatable option that was not used leaves its field alone."""
-    about = [path for each in given["about"] for path in each.split(",")]
-    return given | {"keywords": list(given["keywords"]) or None, "about": about or None}
+    given["about"] = tuple(path for each in given["about"] for path in each.split(","))
+    return {name: (list(it) or None) if type(it) is tuple else it for name, it in given.items()}
 
 
 @command("remember")
@@ -140,7 +141,7 @@ def restore(ref: str | None, missing: bool) -> None:
 
     def print_all(facts: list["Fact"]) -> None:
         for fact in facts:
-            print_saved(vault, fact)
+            print_saved(fact)
         if not facts:
             output.note("No private fact is missing.")
 

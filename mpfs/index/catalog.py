@@ -154,6 +154,16 @@ class Catalog:
     def mark(self, values: dict[str, int]) -> None:
         self._db.executemany("INSERT OR REPLACE INTO marks VALUES (?, ?)", values.items())
 
+    def memo(self, name: str) -> Any:
+        """What `keep` stored under this name, or None."""
+        found = self.query("SELECT value FROM memos WHERE name = ?", [name])
+        return json.loads(found[0][0]) if found else None
+
+    def keep(self, name: str, value: object) -> None:
+        """Store something that was costly to work out, unless that would mean waiting."""
+        with contextlib.suppress(BusyError), self.writing(wait=False):
+            self.query("INSERT OR REPLACE INTO memos VALUES (?, ?)", (name, json.dumps(value)))
+
     def known(self, paths: list[str]) -> dict[str, tuple[int, bytes]]:
         sql = "SELECT path, stamp, digest FROM files WHERE path IN (SELECT value FROM json_each(?))"
         return {row[0]: row[1:] for row in self.query(sql, [json.dumps(paths)])}

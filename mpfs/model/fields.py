@@ -1,4 +1,4 @@
-"""The fields of a fact: their order, their defaults, and the values that each accepts.
+"""The values that each field of a fact accepts, and the defaults.
 
 Files, arguments and imports all pass through `normalise`, so they accept the same spellings.
 """
@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from mpfs.errors import UsageError
 from mpfs.model import dates, limits
+from mpfs.model.schema import FIELDS
 
 Fields = dict[str, Any]
 """A fact's values as stored: only those that are set, each in its normal form."""
@@ -187,30 +188,24 @@ def day(value: object) -> str:
     return moment(value).removesuffix("T00:00:00Z")
 
 
-READERS: dict[str, Callable[[object], Any]] = {
+_BY_KIND: dict[str, Callable[[object], Any]] = {
     "key": key,
-    "pointer": text,
-    "summary": text,
-    "content": text,
+    "text": text,
     "keywords": keywords,
-    "about": paths,
-    "confidence": fraction,
-    "importance": fraction,
+    "paths": paths,
+    "fraction": fraction,
     "status": one_of(*STATUSES),
     "version": lambda value: whole(value, 1),
-    "ttl_days": days,
-    "expires": day,
-    "pinned": boolean,
+    "days": days,
+    "day": day,
+    "boolean": boolean,
     "scope": one_of(*SCOPES),
-    "author": text,
-    "source": text,
-    "created": moment,
-    "seq": whole,
-    "verified": blobs,
+    "moment": moment,
+    "whole": whole,
+    "blobs": blobs,
 }
-"""Every field, in the order in which a new file lists them."""
-
-TEXT_FIELDS = frozenset(("key", "pointer", "summary", "content", "author", "source"))
+READERS = {name: _BY_KIND[field.kind] for name, field in FIELDS.items()}
+TEXT_FIELDS = frozenset(name for name, field in FIELDS.items() if field.kind in ("key", "text"))
 
 
 def canonical_name(name: str) -> str:

@@ -6,18 +6,19 @@ import subprocess
 import sys
 import time
 
-from mpfs.api import doors
 from mpfs.errors import MpfsError
+from mpfs.runtime.opening import connect
+from mpfs.runtime.options import DETACHED
 from mpfs.store import home
 
 _ONE_PREPARATION_IN = 120.0
 
 
-def start(chore: str, vault: str, agent: str | None) -> None:
-    if chore == "prepare" and not _claim(vault):
+def start(job: str, vault: str, agent: str | None) -> None:
+    if job == "prepare" and not _claim(vault):
         return
     # Without -P, a folder named mpfs in the user's project would be run in our place.
-    command = [sys.executable, "-P", "-m", __name__, chore, vault, agent or ""]
+    command = [sys.executable, "-P", "-m", __name__, job, vault, agent or ""]
     subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -45,16 +46,18 @@ def _claim(vault: str) -> bool:
         return True
 
 
-def _run(chore: str, path: str, agent: str) -> None:
-    with doors.open_vault("chore", path, agent, lambda message: None) as vault:
-        if chore == "capture":
-            from mpfs.api import capture
+def _run(job: str, path: str, agent: str) -> None:
+    from mpfs.features import maintenance
+    from mpfs.features.capture.run import drain
 
-            return capture.drain(vault)
-        doors.prepare(vault)
-        if marker := _marker(path):
-            os.unlink(marker)
-        return None
+    connection = connect(DETACHED, path, agent, lambda message: None)
+    with contextlib.closing(connection.workspace):
+        if job == "capture":
+            drain(connection)
+        else:
+            connection.run(maintenance.prepare)
+            if marker := _marker(path):
+                os.unlink(marker)
 
 
 if __name__ == "__main__":

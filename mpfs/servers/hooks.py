@@ -8,14 +8,16 @@ import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mpfs.api import doors
 from mpfs.errors import MpfsError, UsageError
 from mpfs.model import limits
 from mpfs.model.display import one_line
+from mpfs.runtime.opening import connect
+from mpfs.runtime.options import HOOK
 from mpfs.servers.hook_call import HookCall
 
 if TYPE_CHECKING:
-    from mpfs.api.vault import Vault
+    from mpfs.runtime.connection import Connection
+    from mpfs.vault import Vault
 
 Payload = dict[str, Any]
 _GIVE_UP_AFTER = 5
@@ -46,21 +48,21 @@ def _answer(call: HookCall, notes: list[str]) -> str:
     folders = (payload.get("cwd"), os.environ.get("CLAUDE_PROJECT_DIR"))
     start = next((f for f in folders if isinstance(f, str) and os.path.isdir(f)), None)
     is_search = call.event == "UserPromptSubmit"
-    vault = doors.open_vault(
-        "hook", call.vault, call.agent, notes.append, start=start, for_one_search=is_search
+    connection = connect(
+        HOOK, call.vault, call.agent, notes.append, start=start, for_one_search=is_search
     )
-    if not doors.settings_of(vault).enabled:
+    if not connection.settings().enabled:
         return ""
     from mpfs.index.catalog import BusyError
 
     try:
-        text = _EVENTS[call.event](vault, payload | {"cwd": start or ""}, call)
-        is_behind = doors.lacks_models(vault)
+        text = _EVENTS[call.event](connection, payload | {"cwd": start or ""}, call)
+        is_behind = connection.workspace.models.is_lacking
     except BusyError:
         notes.insert(0, "the index is being built; memory will be there shortly")
         text, is_behind = "", True
     if is_behind:
-        _start_chore("prepare", vault, call)
+        _start_job("prepare", connection, call)
     return text
 
 
@@ -81,53 +83,61 @@ def _session(payload: Payload) -> str | None:
     return "/".join(names) or None
 
 
-def _session_start(vault: "Vault", payload: Payload, call: HookCall) -> str:
-    settings, session = doors.settings_of(vault), _session(payload) or "hook"
+def _session_start(connection: "Connection", payload: Payload, call: HookCall) -> str:
+    settings, session = connection.settings(), _session(payload) or "hook"
     if payload.get("source") != "resume":
-        vault.reset_session(session)
+        _vault(connection).reset_session(session)
     budget = settings.pointer_budget if settings.inject else 0
-    while len(text := vault.context(budget=budget, session=session).text) > _MOST_CHARS:
+    while (
+        len(text := _vault(connection).context(budget=budget, session=session).text) > _MOST_CHARS
+    ):
         budget = min(budget, len(text)) * _MOST_CHARS // len(text) * 19 // 20
     return text
 
 
-def _prompt(vault: "Vault", payload: Payload, call: HookCall) -> str:
+def _prompt(connection: "Connection", payload: Payload, call: HookCall) -> str:
     prompt = str(payload.get("prompt") or "")[: limits.QUERY_CHARS]
-    return vault.inject(prompt, session=_session(payload)).text
+    return _vault(connection).inject(prompt, session=_session(payload)).text
 
 
-def _tool_use(vault: "Vault", payload: Payload, call: HookCall) -> str:
+def _tool_use(connection: "Connection", payload: Payload, call: HookCall) -> str:
     given = payload.get("tool_input")
     named = (
         [given.get(n) for n in ("file_path", "notebook_path")] if isinstance(given, dict) else []
     )
     files = [os.path.join(payload["cwd"], path) for path in named if isinstance(path, str)]
-    text = vault.inject(files=files, session=_session(payload)).text if files else ""
+    text = _vault(connection).inject(files=files, session=_session(payload)).text if files else ""
     answer = {"hookEventName": call.event, "additionalContext": text}
     return json.dumps({"hookSpecificOutput": answer}, ensure_ascii=False) if text else ""
 
 
-def _pre_compact(vault: "Vault", payload: Payload, call: HookCall) -> str:
-    vault.reset_session(_session(payload) or "hook")
+def _pre_compact(connection: "Connection", payload: Payload, call: HookCall) -> str:
+    _vault(connection).reset_session(_session(payload) or "hook")
     return ""
 
 
-def _stop(vault: "Vault", payload: Payload, call: HookCall) -> str:
+def _stop(connection: "Connection", payload: Payload, call: HookCall) -> str:
     """It prints nothing: any output would make the agent go on."""
-    from mpfs.api import capture
+    from mpfs.features.capture import run as capture
 
     said = (
         payload.get(n) or "" for n in ("transcript_path", "session_id", "last_assistant_message")
     )
-    if capture.queue_turn(vault, *map(str, said)):
-        _start_chore("capture", vault, call)
+    if capture.queue_turn(connection, *map(str, said)):
+        _start_job("capture", connection, call)
     return ""
 
 
-def _start_chore(name: str, vault: "Vault", call: HookCall) -> None:
+def _vault(connection: "Connection") -> "Vault":
+    from mpfs.vault import Vault
+
+    return Vault(connection)
+
+
+def _start_job(name: str, connection: "Connection", call: HookCall) -> None:
     from mpfs.servers import detached
 
-    detached.start(name, vault.path, call.agent)
+    detached.start(name, connection.layout.root, call.agent)
 
 
 def _set_alarm(seconds: int) -> None:
@@ -139,7 +149,7 @@ def _set_alarm(seconds: int) -> None:
         signal.alarm(seconds)
 
 
-_EVENTS: dict[str, Callable[["Vault", Payload, HookCall], str]] = {
+_EVENTS: dict[str, Callable[["Connection", Payload, HookCall], str]] = {
     "SessionStart": _session_start,
     "UserPromptSubmit": _prompt,
     "PreToolUse": _tool_use,

@@ -8,12 +8,14 @@ import sys
 import threading
 from typing import BinaryIO
 
-from mpfs.api import doors
-from mpfs.api.background import Keeper
-from mpfs.api.vault import Vault
 from mpfs.errors import MpfsError, VaultError
 from mpfs.model import limits
 from mpfs.model.display import printable
+from mpfs.runtime.connection import Connection
+from mpfs.runtime.opening import connect
+from mpfs.runtime.options import SERVER
+from mpfs.servers.indexer import Indexer
+from mpfs.vault import Vault
 
 _M_ARENA_MAX = -8
 TOO_LONG = f"the request is longer than {limits.REQUEST_BYTES >> 20} MB; send less at once"
@@ -24,7 +26,7 @@ class Host:
 
     def __init__(self, path: str | None, agent: str | None) -> None:
         self._path, self._agent = path, agent
-        self._vault: Vault | None = None
+        self._connection: Connection | None = None
         self._lock = threading.Lock()
         self._closing = contextlib.ExitStack()
 
@@ -38,16 +40,19 @@ class Host:
         self._closing.close()
 
     def vault(self) -> Vault:
-        """Raises an error that says why, if there is nothing to serve."""
+        return Vault(self.connection())
+
+    def connection(self) -> Connection:
+        """The connection, or an error that says why there is nothing to serve."""
         with self._lock:
-            if self._vault is None:
+            if self._connection is None:
                 start = os.environ.get("CLAUDE_PROJECT_DIR")
-                self._vault = doors.open_vault("server", self._path, self._agent, say, start=start)
-                self._closing.enter_context(Keeper(self._vault))
-        settings = doors.settings_of(self._vault)
+                self._connection = connect(SERVER, self._path, self._agent, say, start=start)
+                self._closing.enter_context(Indexer(self._connection))
+        settings = self._connection.settings()
         if not settings.enabled:
             raise VaultError(f"memory is off: `enabled` is false in {settings.origins['enabled']}")
-        return self._vault
+        return self._connection
 
     def problem(self) -> str | None:
         try:

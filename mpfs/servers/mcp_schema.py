@@ -2,6 +2,8 @@
 
 from typing import Any, NamedTuple
 
+from mpfs.model.schema import OPTIONAL
+
 INSTRUCTIONS = """\
 This project's long-term memory: short facts that outlive the conversation.
 - Call `recall` before you start a task, and before you guess or ask about conventions, \
@@ -37,16 +39,14 @@ def _of(kind: str, description: str = "") -> dict[str, Any]:
 
 
 _SCOPE = _of("string", "private, shared or protected; or a namespace such as user/")
-_FIELDS = {
-    "key": _of("string", "A name such as db.staging"),
-    "summary": _of("string", "The fact in one line"),
-    "pointer": _of("string", "A label such as 'DB: staging'"),
-    "keywords": _of("array"),
-    "importance": _of("number", "0 to 1"),
-    "confidence": _of("number", "0 to 1"),
-    "ttl_days": _of("integer"),
-    "about": _of("array", "Paths or globs in the repository that it describes"),
+_TYPES = {
+    "keywords": "array",
+    "paths": "array",
+    "fraction": "number",
+    "days": "integer",
+    "boolean": "boolean",
 }
+_FIELDS = {name: _of(_TYPES.get(it.kind, "string"), it.help) for name, it in OPTIONAL.items()}
 TOOLS = {
     "remember": Tool(
         "Store one lasting fact. A known key updates its fact; known content confirms it.",

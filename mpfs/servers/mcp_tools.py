@@ -4,13 +4,13 @@ import json
 import re
 from typing import Any
 
-from mpfs.api.vault import Vault
 from mpfs.errors import MpfsError, NotFoundError, UsageError
 from mpfs.model import fields
 from mpfs.model.display import clip, count, one_line, untagged
 from mpfs.model.fact import Fact
 from mpfs.servers.host import Host
 from mpfs.servers.mcp_schema import ACTIONS, TOOLS
+from mpfs.vault import Vault
 
 _IN_FULL_UP_TO = 800
 _REPLY_CHARS = 60_000  # clients cut a result at about 25,000 tokens
@@ -27,12 +27,11 @@ _OTHER_NAMES = {
     "ids": ("refs",),
     "refs": ("ref",),
 }
-# The API's advice names flags and commands. A model can act only on tools and their arguments.
-_ADVICE = {
-    "pass --confirm": "set confirm=true",
-    "pass --replace": "set replace=true",
-    "keep the fact private, or pass --allow-secret": "or keep the fact private",
-    "`mpfs facts restore`": "facts(action=restore)",
+_REMEDIES = {
+    "confirm": "set confirm=true",
+    "replace": "set replace=true to overwrite it",
+    "allow_secret": "say where it is kept instead, or keep the fact private",
+    "restore": "facts(action=restore) brings it back",
 }
 
 
@@ -120,10 +119,8 @@ class Tools:
 
 
 def explained(error: MpfsError) -> str:
-    text = str(error)
-    for for_a_shell, for_a_model in _ADVICE.items():
-        text = text.replace(for_a_shell, for_a_model)
-    return text
+    """The error for a model, which can act only on tools and their arguments."""
+    return f"{error.problem}; {_REMEDIES[error.remedy]}" if error.remedy else str(error)
 
 
 def _arguments(tool: str, given: dict[str, Any]) -> dict[str, Any]:

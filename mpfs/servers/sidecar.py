@@ -6,16 +6,18 @@ import json
 import sys
 from typing import Any
 
-from mpfs.api.vault import Vault
 from mpfs.errors import MpfsError, UsageError
 from mpfs.model.display import to_json
 from mpfs.servers.host import TOO_LONG, Host, read_line, request_id
 
-OPERATIONS = sorted(
-    name
-    for name, _ in inspect.getmembers(Vault, inspect.isfunction)
-    if not name.startswith("_") and name != "close"
-)
+OPERATIONS = (
+    "check", "compact", "conflicts", "context", "diff", "edit", "expand", "export",
+    "export_agents_md", "extract", "extract_queued", "forget", "gc", "import_facts", "import_files",
+    "inject", "inspect", "list_facts", "move", "promote", "purge", "read_file", "recall", "reindex",
+    "remember", "reset_compaction", "reset_session", "resolve", "restore", "restore_missing",
+    "review", "search", "setup_git", "status", "unreviewed", "update", "verify",
+)  # fmt: skip
+"""The methods of `Vault` that other programs may call."""
 
 
 class _BadRequestError(UsageError):

@@ -21,8 +21,11 @@ _BAD_VALUES = (sqlite3.ProgrammingError, sqlite3.DataError, UnicodeEncodeError, 
 class LocalDb:
     """While a stopped process holds its lock, writes wait in memory and nobody waits for them."""
 
-    def __init__(self, owner: str, name: str, schema: str, notify: Callable[[str], None]) -> None:
-        self._folders = home.writable("data", "vaults", home.name_for(owner))
+    def __init__(
+        self, owner: str | None, name: str, schema: str, notify: Callable[[str], None]
+    ) -> None:
+        """With no `owner`, it is kept in memory."""
+        self._folders = home.writable("data", "vaults", home.name_for(owner)) if owner else iter(())
         self._name, self._schema, self._notify = name, schema, notify
         self._path = ""
         self._db: sqlite3.Connection | None = None

@@ -28,7 +28,7 @@ _SESSION_DAYS = 14
 
 
 class Usage:
-    def __init__(self, owner: str, notify: Callable[[str], None]) -> None:
+    def __init__(self, owner: str | None, notify: Callable[[str], None]) -> None:
         self.db = LocalDb(owner, "usage", _SCHEMA, notify)
 
     def of(self, paths: Iterable[str] | None = None) -> dict[str, Use]:
@@ -125,7 +125,8 @@ class Usage:
     def is_news(self, event: str) -> bool:
         """True once for each event."""
         is_new = not self.db.query("SELECT 1 FROM events WHERE name = ?", (event,))
-        self.db.write("INSERT OR IGNORE INTO events VALUES (?, 0)", [(event,)] * is_new)
+        if is_new:
+            self.db.write("INSERT OR IGNORE INTO events VALUES (?, 0)", [(event,)])
         return is_new
 
 

@@ -153,8 +153,8 @@ class Batch:
                     return ALLOW_SECRET + "\n"
                 raise RefusedError(
                     f"this looks like a credential ({secret.kind}), and {place.scope} facts are "
-                    "committed; say where it is kept instead, keep the fact private, or pass "
-                    "--allow-secret"
+                    "committed",
+                    remedy="allow_secret",
                 )
         return ""
 

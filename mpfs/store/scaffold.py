@@ -4,7 +4,8 @@ import json
 import os
 from typing import Any
 
-from mpfs.model.fields import DEFAULTS, READERS, SCOPES, STATUSES
+from mpfs.model.fields import DEFAULTS, SCOPES, STATUSES
+from mpfs.model.schema import FIELDS
 from mpfs.store import disk, settings
 from mpfs.store.layout import DEFAULT_NAME, SETTINGS_NAME, Layout
 from mpfs.store.lease import protect_private
@@ -19,44 +20,35 @@ protected/**/*.yml merge=mpfs
 _TEXT = {"type": ["string", "number", "boolean"]}
 _WORDS = {"type": [*_TEXT["type"], "array"], "items": _TEXT}
 _SHARE = {"type": ["number", "string"], "minimum": 0, "maximum": 1, "pattern": "^[0-9.]+ ?%$"}
-_PROPERTIES: dict[str, tuple[str, dict[str, Any]]] = {
-    "key": ("A name for upserts, unique in its folder.", _TEXT),
-    "pointer": ("The shortest form, such as 'DEPLOY: argo-pipeline'. Derived if absent.", _TEXT),
-    "summary": ("The fact in one line. Derived if absent.", _TEXT),
-    "content": ("The fact in full.", _TEXT),
-    "keywords": ("Further search terms, separated by spaces.", _WORDS),
-    "about": ("Files, folders or globs in the repository that the fact describes.", _WORDS),
-    "confidence": ("How sure we are, from 0 to 1.", _SHARE),
-    "importance": ("From 0 to 1; boosts ranking.", _SHARE),
-    "status": ("A deleted fact is 'superseded'.", {"enum": list(STATUSES)}),
-    "version": ("Rises with each update.", {"type": "integer", "minimum": 1}),
-    "ttl_days": ("Days that a private fact lives unused.", {"type": "integer", "minimum": 1}),
-    "expires": ("The date from which the fact no longer holds.", {"type": "string"}),
-    "pinned": ("A pinned fact never expires.", {"type": "boolean"}),
-    "scope": ("Not needed: the folder decides, and the two must agree.", {"enum": list(SCOPES)}),
-    "author": ("Who stated it.", _TEXT),
-    "source": ("Where it comes from, such as a conversation or a URL.", _TEXT),
-    "created": ("When it was first stated.", {"type": "string"}),
-    "seq": ("Position among facts with one source and time.", {"type": "integer", "minimum": 0}),
-    "verified": (
-        "Git blob ids of the files in 'about' when the fact was last confirmed.",
-        {"type": "object", "additionalProperties": _TEXT},
-    ),
+_SHAPES: dict[str, dict[str, Any]] = {
+    "key": _TEXT,
+    "text": _TEXT,
+    "keywords": _WORDS,
+    "paths": _WORDS,
+    "fraction": _SHARE,
+    "status": {"enum": list(STATUSES)},
+    "version": {"type": "integer", "minimum": 1},
+    "days": {"type": "integer", "minimum": 1},
+    "day": {"type": "string"},
+    "boolean": {"type": "boolean"},
+    "scope": {"enum": list(SCOPES)},
+    "moment": {"type": "string"},
+    "whole": {"type": "integer", "minimum": 0},
+    "blobs": {"type": "object", "additionalProperties": _TEXT},
 }
 
 
 def schema() -> dict[str, Any]:
     def described(name: str) -> dict[str, Any]:
-        description, shape = _PROPERTIES[name]
         default = {"default": DEFAULTS[name]} if name in DEFAULTS else {}
-        return {"description": description, **shape, **default}
+        return {"description": FIELDS[name].help, **_SHAPES[FIELDS[name].kind], **default}
 
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "mpfs fact",
         "type": "object",
         "required": ["content"],
-        "properties": {name: described(name) for name in READERS},
+        "properties": {name: described(name) for name in FIELDS},
         "patternProperties": {"^x-": {"description": "Your own field. It is kept and exported."}},
         "additionalProperties": False,
     }

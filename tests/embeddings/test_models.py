@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from model2vec import StaticModel
 from support import eventually, ids
 
-from mpfs.api.background import Keeper
 from mpfs.embeddings.cache import Slot
 from mpfs.embeddings.embedder import Embedder
 from mpfs.index import vectors
+from mpfs.servers.indexer import Indexer
 
 SCRIPTS = " the—“”…€→数据库。デプロイ배포РезервΟΔΟΣहिन्दी🎉\u200d\u0301\u3000\ufffd\ue000"
 
@@ -96,8 +96,10 @@ def test_a_server_builds_a_graph_that_finds_what_exact_search_does(repo, vault, 
         }
 
     exact = tops()
-    with Keeper(vault):
-        eventually(lambda: vault._index.engines.loaded_vectors.graph, 60)
+    with Indexer(vault._connection):
+        eventually(
+            lambda: vault._connection.workspace.source.index.engines.loaded_vectors.graph, 60
+        )
         assert len(tops() & exact) >= 0.98 * len(exact)
         vault.remember("A walrus sleeps on the ice", key="newer")
         assert ids(vault.search("walrus on ice", mode="vector", limit=1)) == ["newer"]

@@ -11,9 +11,9 @@ import pytest
 from scripted_model import DROP, ScriptedModel, completion, facts
 
 from mpfs import ModelError, NotFoundError, RefusedError, StorageError, Vault
-from mpfs.api import capture
 from mpfs.cli import common
 from mpfs.extraction import client
+from mpfs.features.capture import run as capture
 from mpfs.model import limits
 
 PYTHON, NEWER = "CI uses Python 3.11.", "CI now uses Python 3.12."
@@ -371,7 +371,7 @@ def stop(repo, vault, tmp_path):
     def run(prompt):
         append("user", prompt)
         append("user", [{"type": "tool_result", "content": "output " * 50_000}])
-        queued = capture.queue_turn(vault, str(transcript), "s1", "Noted.")
+        queued = capture.queue_turn(vault._connection, str(transcript), "s1", "Noted.")
         append("assistant", "Noted.")
         return queued
 
@@ -388,11 +388,11 @@ def test_turns_wait_while_the_model_is_down_and_are_read_in_order(repo, llm, vau
     assert stop(f"{PYTHON} My key is {TOKEN}") and stop(NEWER)
     assert llm.requests == [] and TOKEN not in texts_under(repo.vault)
     llm.will(DROP)
-    capture.drain(vault)
+    capture.drain(vault._connection)
     assert counts(vault) == (2, 0)
     assert "cannot be reached" in repo.mpfs("extract", "--queued", code=1).err
     llm.will(facts(PYTHON), facts(NEWER))
-    capture.drain(vault)
+    capture.drain(vault._connection)
     assert (counts(vault), contents(vault), repo.changes()) == ((0, 1), [NEWER], [])
     assert repo.mpfs("extract", stop.transcript, "--json").json == []
 
@@ -407,10 +407,10 @@ def test_a_turn_that_gets_no_usable_answer_does_not_block_the_queue(llm, vault, 
     stop(CENTS)
     stop(PYTHON)
     llm.will(completion(""), completion(""), facts(PYTHON), completion(""))
-    capture.drain(vault)
+    capture.drain(vault._connection)
     assert counts(vault) == (1, 1)
-    capture.drain(vault)
-    capture.drain(vault)
+    capture.drain(vault._connection)
+    capture.drain(vault._connection)
     assert counts(vault) == (0, 1)
 
 
@@ -418,7 +418,7 @@ def test_a_wrong_model_name_costs_no_turn(llm, vault, stop):
     stop(CENTS)
     llm.will((400, {}, "model is required"))
     for _ in range(4):
-        capture.drain(vault)
+        capture.drain(vault._connection)
     assert counts(vault) == (1, 0)
 
 

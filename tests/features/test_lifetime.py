@@ -3,7 +3,7 @@
 import pytest
 from support import eventually, ids
 
-from mpfs.api.background import Keeper
+from mpfs.servers.indexer import Indexer
 
 
 def test_a_private_fact_expires_at_once_and_gc_only_marks_it(repo, vault, clock):
@@ -77,7 +77,7 @@ def test_servers_collect_in_the_background(repo, vault, clock):
     repo.settings("[memory]\ngc_interval = '30m'")
     vault.remember("short lived", key="k", ttl_days=1)
     vault.context(session="old")
-    with Keeper(vault):
+    with Indexer(vault._connection):
         clock.advance(20)
         eventually(lambda: "expired" in (repo.vault / "private/default/k.yaml").read_text())
     assert vault.gc()["sessions"] == 0

@@ -178,13 +178,13 @@ def test_the_past_is_searched_without_a_trace(repo, vault):
     repo.commit()
     vault.update("db", content="Staging runs Postgres 16.")
     repo.commit()
-    usage = vault._usage.of()
+    usage = vault._connection.workspace.source.usage.of()
     (hit,) = vault.search("postgres", at="HEAD~1")
     assert (hit.fact.content, hit.fact.updated) == ("Staging runs Postgres 15.", updated)
     assert "Postgres 15" in vault.context("staging postgres", at="HEAD~1", session="s").text
     assert "Postgres 16" in repo.mpfs("context", "postgres", "--at", "main").out
     assert vault.search("postgres", at="HEAD~2") == []
-    assert repo.changes() == [] and vault._usage.of() == usage
+    assert repo.changes() == [] and vault._connection.workspace.source.usage.of() == usage
     assert len(list(Path(os.environ["MPFS_HOME"]).glob("data/vaults/*"))) == 1
 
 

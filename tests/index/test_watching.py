@@ -13,7 +13,7 @@ from support import eventually, ids
 from watchdog.events import EventsLostEvent
 
 from mpfs import Vault, VaultError
-from mpfs.api.background import Keeper
+from mpfs.servers.indexer import Indexer
 
 MANY = 600  # past the size at which every read simply scans
 
@@ -84,7 +84,7 @@ def test_a_checkout_of_many_files_and_one_that_removes_the_vault(repo, vault, la
     repo.git("rm", "-rq", ".mpfs")
     repo.git("commit", "-qm", "No vault")
     repo.git("checkout", "-q", "main")
-    with Keeper(vault):
+    with Indexer(vault._connection):
         for _ in range(2):
             eventually(lambda: len(found(vault, "filler") or ()) == MANY)
             repo.git("checkout", "-q", "without")
@@ -97,7 +97,7 @@ def test_a_checkout_of_many_files_and_one_that_removes_the_vault(repo, vault, la
 
 
 def test_folders_that_are_moved_in_out_and_about(repo, vault, large):
-    with Keeper(vault):
+    with Indexer(vault._connection):
         found(vault, "warm")
         repo.write("outside/deep/a.yaml", "content: walrus\n")
         (repo.path / "outside").rename(repo.vault / "shared/in")
@@ -111,7 +111,7 @@ def test_folders_that_are_moved_in_out_and_about(repo, vault, large):
 
 
 def test_lost_events_lead_to_a_scan(repo, vault, large, monkeypatch):
-    watcher = Keeper(vault).watcher
+    watcher = Indexer(vault._connection).watcher
     with monkeypatch.context() as patch:
         for _ in range(2):
             found(vault, "warm")

@@ -1,7 +1,10 @@
 """The layers, and what each command loads."""
 
 import ast
+import graphlib
+import inspect
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,13 +12,20 @@ from pathlib import Path
 import pytest
 
 import mpfs
+from mpfs.cli import write
+from mpfs.model.schema import OPTIONAL
+from mpfs.servers.mcp_schema import TOOLS
+from mpfs.store import scaffold
 
+TOP = Path(mpfs.__file__).parent
 LAYERS = [
     {"errors", "model"},
     {"store"},
-    {"index", "embeddings", "state"},
+    {"index", "embeddings", "state", "anchors"},
     {"retrieval", "extraction", "git", "formats"},
-    {"api"},
+    {"runtime"},
+    {"features"},
+    {"vault"},
     {"cli", "servers", "__main__", "__init__"},
 ]
 HEAVY = {"numpy", "tantivy", "yaml", "ruamel", "usearch", "model2vec", "model2vec_rs", "tiktoken"}
@@ -35,24 +45,87 @@ main()
 """
 
 
-def height(name):
-    return next(number for number, layer in enumerate(LAYERS) if name in layer)
+def sources():
+    """Each module's dotted name below `mpfs`, and its syntax tree."""
+    for file in sorted(TOP.rglob("*.py")):
+        name = ".".join(file.relative_to(TOP).with_suffix("").parts).removesuffix(".__init__")
+        yield name, ast.parse(file.read_text(encoding="utf-8"))
+
+
+def imports():
+    """For each module, the others that it imports, in functions and for typing too."""
+    trees = dict(sources())
+    found = {name: set() for name in trees}
+    for own, tree in trees.items():
+        for node in ast.walk(tree):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            if isinstance(node, ast.ImportFrom):
+                assert not node.level, f"{own} has a relative import"
+                names = [f"{node.module}.{alias.name}" for alias in node.names]
+            for name in (n.removeprefix("mpfs.") for n in names if n.startswith("mpfs.")):
+                found[own] |= {name if name in trees else name.rpartition(".")[0]} - {"", own}
+    return found
+
+
+def height(module):
+    return next(n for n, layer in enumerate(LAYERS) if module.partition(".")[0] in layer)
 
 
 def test_imports_point_down():
-    top = Path(mpfs.__file__).parent
-    upward = []
-    for file in top.rglob("*.py"):
-        own = file.relative_to(top).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            if isinstance(node, ast.ImportFrom):
-                assert not node.level, f"{file} has a relative import"
-                names = [f"{node.module}.{alias.name}" for alias in node.names]
-            for parts in (name.split(".") for name in names if name.startswith("mpfs.")):
-                if parts[1] != "__version__" and height(parts[1]) > height(own):
-                    upward.append(f"{file.relative_to(top)} imports {'.'.join(parts)}")
-    assert upward == []
+    pairs = [(own, other) for own, others in imports().items() for other in others]
+    assert [(own, other) for own, other in pairs if height(other) > height(own)] == []
+
+
+def test_no_files_import_each_other_in_a_circle():
+    graph = imports()
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(graph)
+
+
+def test_nothing_reaches_into_anothers_privates():
+    of_libraries = {"_replace", "_asdict", "_fields", "_make", "_exit"}
+    reached = []
+    for own, tree in sources():
+        for node in ast.walk(tree):
+            names = []
+            if isinstance(node, ast.Attribute) and ast.unparse(node.value) not in ("self", "cls"):
+                names = [node.attr]
+            elif isinstance(node, ast.ImportFrom):
+                names = [alias.name for alias in node.names]
+            private = {name for name in names if re.match(r"_[^_]", name)} - of_libraries
+            reached += [f"{own}:{node.lineno} {name}" for name in private]
+    assert reached == []
+
+
+def test_sql_lives_beside_its_tables():
+    statement = re.compile(r"\b(SELECT|INSERT|DELETE FROM|WHERE|ORDER BY|NOT NULL)\b|\w = \?")
+    holders = {
+        own.partition(".")[0]
+        for own, tree in sources()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Constant) and statement.search(str(node.value))
+    }
+    assert holders == {"index", "state"}
+
+
+def test_a_class_of_ours_has_one_base_at_most():
+    classes = [n for _, tree in sources() for n in ast.walk(tree) if isinstance(n, ast.ClassDef)]
+    assert [each.name for each in classes if len(each.bases) > 1] == []
+
+
+def test_every_door_takes_every_writable_field():
+    flags = {option.name for option in write.remember.params} & {
+        o.name for o in write.update.params
+    }
+    for door in (
+        inspect.signature(mpfs.Vault.remember).parameters,
+        inspect.signature(mpfs.Vault.update).parameters,
+        flags,
+        TOOLS["remember"].properties,
+        TOOLS["facts"].properties,
+        scaffold.schema()["properties"],
+        mpfs.Fact.__dataclass_fields__,
+    ):
+        assert set(OPTIONAL) <= set(door)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def holder(lock, hold):
 
     def work():
         def holding(*arguments):
-            db = vault._copies.db._db
+            db = vault._connection.workspace.source.copies.db._db
             is_written = file.exists() and "dusk" in file.read_text()
             is_due = {"catalog": is_written, "copies": is_written and db and db.in_transaction}
             if not held and is_due.get(lock, True):

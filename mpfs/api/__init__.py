@@ -1,1 +1,0 @@
-"""The operations of `Vault`, one concern a file. Scope is enforced here and nowhere above."""

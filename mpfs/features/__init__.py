@@ -1,0 +1,1 @@
+"""The operations, as plain functions of a request."""

@@ -1,0 +1,1 @@
+"""Learning from conversations, and reviewing what was learnt."""

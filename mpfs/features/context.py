@@ -1,0 +1,229 @@
+"""Text for prompts: the packed context, the `<memories>` block, and compaction."""
+
+from typing import TYPE_CHECKING, Any
+
+from mpfs.errors import UsageError
+from mpfs.features.facts import drift_of, facts_of, filter_for
+from mpfs.features.refs import load_session, resolve_ref, save_session
+from mpfs.features.search import Found, about_first, find
+from mpfs.index.catalog import DOCUMENTS, Row
+from mpfs.index.filters import Filter
+from mpfs.model.fact import Chunk, Fact
+from mpfs.model.results import Context, Packed
+from mpfs.retrieval import pointers
+from mpfs.retrieval.pointers import Listed, Pointer
+from mpfs.retrieval.session import Session
+from mpfs.runtime import arguments
+from mpfs.runtime.arguments import Words
+from mpfs.runtime.request import Request
+from mpfs.runtime.revision import run_at
+from mpfs.store.names import text_hash
+
+if TYPE_CHECKING:
+    from mpfs.retrieval.packing import Packing, Wanted
+
+_FEWEST_RAISED = 20
+_MOST_RAISED = 300
+_TOKENS_PER_FACT = 25
+_MOST_CHUNKS = 10
+_JUDGED = 10
+
+
+def context(request: Request, /, *, at: object, **given: Any) -> Context:
+    if at:
+        given["session"] = None
+        return run_at(request, at, lambda past: _pack(past, **given))
+    return _pack(request, **given)
+
+
+def _pack(
+    request: Request,
+    query: str,
+    budget: object,
+    session: str | None,
+    files: Words,
+    window: object,
+    used: object,
+    explain: object,
+) -> Context:
+    from mpfs.retrieval.packing import Packer, Shares
+
+    settings, query = request.settings, arguments.query(query)
+    parts = Shares(settings.pointer_budget, settings.fact_budget, settings.knowledge_budget)
+    limit, fullness = _room(sum(parts) if budget is None else budget, window, used)
+    reach = min(max(_FEWEST_RAISED, limit // _TOKENS_PER_FACT if budget else 0), _MOST_RAISED)
+    request.refresh()
+    only = filter_for(request)
+    found = about_first(
+        request, find(request, query, only, reach, weigh=True, judge=True), files, only
+    )
+    facts = listed_facts(request, only)
+    listed = _pointers(request, facts, found)
+    is_asked = bool(query.strip() or files)
+    if session:
+        raised = _in_session(request, session, found, fullness, facts)
+    elif is_asked:
+        raised = [(each.row, 0) for each in found[: max(reach, _count_relevant(found))]]
+    else:
+        raised = [(row, 0) for row in _rows_in_order(request, [*listed][:_MOST_RAISED])]
+    wanted = _wanted(request, [(row, level) for row, level in raised if row.n in listed])
+    counter = request.models.counter(settings.tokenizer)
+    packer = Packer(listed, wanted, _chunks(request, query), counter.count)
+    packing = packer.pack(limit, parts, pointers_first=not (is_asked or (session and wanted)))
+    read = [e.row.path for e in found if e.is_relevant and e.row.n in packing.levels]
+    request.usage.touch(read, request.now(), hit=False)
+    context = _described(packing, limit, facts, listed)
+    if arguments.flag("explain", explain):
+        context.explain = {"tokenizer": counter.name, "parts": packing.spending()}
+    return context
+
+
+def inject(
+    request: Request, query: str = "", *, session: str | None = None, files: Words = None
+) -> Context:
+    from mpfs.embeddings import tokens
+    from mpfs.retrieval import injection
+
+    settings = request.settings
+    if not (settings.enabled and settings.inject):
+        return Context("", 0, None, 0, [])
+    request.refresh()
+    only, most = filter_for(request), settings.inject_max_items
+    found = find(request, arguments.query(query), only, max(most, _JUDGED), weigh=True, judge=True)
+    relevant = [each.row for each in about_first(request, found, files, only) if each.is_relevant]
+    state = load_session(request, session) if session else Session({})
+    facts = [f for f in facts_of(request, relevant[:most]) if state.given.get(f.path) != _said(f)]
+    limits = (settings.inject_max_chars, request.options.max_chars)
+    text, levels = injection.block(facts, min(filter(None, limits), default=0))
+    given = facts[: len(levels)]
+    request.usage.touch((fact.path for fact in given), request.now(), hit=False)
+    if session and given:
+        state.given |= {fact.path: _said(fact) for fact in given}
+        save_session(request, session, state)
+    packed = [
+        Packed(fact.id, level, fact.scope, fact.ref, fact.stale)
+        for fact, level in zip(facts, levels, strict=False)
+    ]
+    # Loading a vocabulary would double the time that a prompt waits for its hook.
+    is_counted = text and not request.options.is_hurried
+    counter = request.models.counter(settings.tokenizer) if is_counted else tokens.ESTIMATE
+    return Context(text, counter.count(text), None, len(relevant) - len(packed), packed)
+
+
+def reset_session(request: Request, session: str) -> None:
+    save_session(request, session, Session({}))
+
+
+def compact(request: Request, ref: str, *, level: int | None = None) -> Fact:
+    (fact,) = facts_of(request, [resolve_ref(request, ref)])
+    lower = min(fact.compaction_level + 1, 2)
+    fact.compaction_level = (
+        lower if level is None else int(arguments.choice("level", level, *"012"))
+    )
+    request.usage.set_level([fact.path], fact.compaction_level)
+    return fact
+
+
+def reset_compaction(request: Request, ref: str | None = None, *, all: bool = False) -> list[Fact]:
+    if arguments.flag("all", all) == (ref is not None):
+        raise UsageError("name one fact, or all of them")
+    if ref is None:
+        request.refresh()
+    held = [path for path, use in request.usage.of().items() if use.level]
+    rows = request.visible.at(held) if ref is None else [resolve_ref(request, ref)]
+    request.usage.set_level((row.path for row in rows), 0)
+    return facts_of(request, rows)
+
+
+def _wanted(request: Request, raised: list[tuple[Row, int]]) -> list["Wanted"]:
+    """A level set by hand holds, whatever level the turn would give."""
+    from mpfs.retrieval.packing import Wanted
+
+    facts = facts_of(request, [row for row, _ in raised])
+    return [
+        Wanted(row.n, fact, max(level, fact.compaction_level))
+        for (row, level), fact in zip(raised, facts, strict=True)
+    ]
+
+
+def listed_facts(request: Request, only: Filter) -> list[Listed]:
+    facts = map(Listed._make, request.visible.listed(only))
+    return [f._replace(is_live=False) if f.n in only.without else f for f in facts]
+
+
+def _pointers(request: Request, facts: list[Listed], found: list[Found]) -> dict[int, Pointer]:
+    """Every live fact's pointer: the matches first, then by importance, then the newest."""
+    named = pointers.pointers(facts)
+    for row in request.catalog.rows_among("n", (f.n for f in facts if f.about and f.is_live)):
+        if (drift := drift_of(request, row)) and drift.stale:
+            named[row.n] = named[row.n]._replace(stale=True)
+    ranked = sorted(facts, key=lambda fact: (-fact.weight, -(fact.changed or 0), fact.path))
+    order = [*(each.row.n for each in found), *(fact.n for fact in ranked)]
+    return {n: named[n] for n in order if n in named}
+
+
+def _in_session(
+    request: Request, name: str, found: list[Found], fullness: float, facts: list[Listed]
+) -> list[tuple[Row, int]]:
+    """What this turn wants, then what earlier turns raised, each at the level of its age."""
+    session = load_session(request, name)
+    session.turn += 1
+    now = [each.row.path for each in found if each.is_relevant]
+    session.use(now)
+    save_session(request, name, session)
+    numbers = {fact.path: fact.n for fact in facts if fact.is_live}
+    held = [path for path in dict.fromkeys([*now, *session.held()]) if path in numbers]
+    rows = _rows_in_order(request, [numbers[path] for path in held])
+    return [(row, session.level(row.path, fullness)) for row in rows]
+
+
+def _rows_in_order(request: Request, numbers: list[int]) -> list[Row]:
+    rows = {row.n: row for row in request.catalog.rows_among("n", numbers)}
+    return [rows[n] for n in numbers if n in rows]
+
+
+def _chunks(request: Request, query: str) -> list[Chunk]:
+    if not (
+        query.strip() and request.settings.knowledge_paths and request.settings.knowledge_budget
+    ):
+        return []
+    request.refresh_documents()
+    found = find(request, query, Filter((DOCUMENTS,)), _MOST_CHUNKS, judge=True)
+    facts = facts_of(request, [each.row for each in found[:_MOST_CHUNKS] if each.is_relevant])
+    return [fact for fact in facts if isinstance(fact, Chunk)]
+
+
+def _room(budget: object, window: object, used: object) -> tuple[int, float]:
+    """The budget, cut to what the window has left, and how full the window is."""
+    limit = arguments.whole("budget", budget)
+    if window is None:
+        if used is not None:
+            raise UsageError("used needs window, the size of the model's context")
+        return limit, 0.0
+    size, taken = arguments.whole("window", window), arguments.whole("used", used or 0)
+    return min(limit, max(size - taken, 0)), taken / max(size, 1)
+
+
+def _described(
+    packing: "Packing", budget: int, facts: list[Listed], listed: dict[int, Pointer]
+) -> Context:
+    by_number = {fact.n: fact for fact in facts}
+    packed = [
+        Packed(by_number[n].id, level, by_number[n].scope, listed[n].ref, listed[n].stale)
+        for n, level in packing.levels.items()
+    ]
+    chunks = [_cited(chunk) for chunk in packing.chunks]
+    return Context(packing.text, packing.tokens, budget, len(listed) - len(packed), packed, chunks)
+
+
+def _count_relevant(found: list[Found]) -> int:
+    return sum(each.is_relevant for each in found)
+
+
+def _said(fact: Fact) -> int:
+    return text_hash(fact.content) ^ fact.stale
+
+
+def _cited(chunk: Chunk) -> dict[str, Any]:
+    lines = {"start_line": chunk.start_line, "end_line": chunk.end_line}
+    return {"ref": chunk.id, "path": chunk.path, **lines, "heading": chunk.pointer}

@@ -1,0 +1,104 @@
+"""Collecting expired facts, rebuilding the index, and bringing back lost private files."""
+
+from typing import TYPE_CHECKING, Any
+
+from mpfs.features.facts import expired_rows, facts_of, filter_for, live_rows
+from mpfs.features.search import open_view
+from mpfs.index.catalog import DOCUMENTS, Row
+from mpfs.model.fact import Fact, Seen
+from mpfs.runtime import arguments
+from mpfs.runtime.request import Request
+
+if TYPE_CHECKING:
+    from mpfs.store.batch import Batch
+
+_AT_ONCE = 200
+
+
+def gc(request: Request, *, dry_run: bool = False) -> dict[str, Any]:
+    dry_run = arguments.flag("dry_run", dry_run)
+    request.refresh()
+    rows = [row for row in expired_rows(request) if not row.place.committed]
+    sessions = request.usage.collect_sessions(request.now(), dry_run=dry_run)
+    if not dry_run:
+        for start in range(0, len(rows), _AT_ONCE):
+            _expire(request, rows[start : start + _AT_ONCE])
+        _restart_lost_clocks(request)
+        missing_paths(request)
+        if request.index.is_bloated():
+            request.index.start_again()
+    expired = sorted(row.place.id for row in rows)
+    return {"expired": expired, "sessions": sessions, "dry_run": dry_run}
+
+
+def reindex(request: Request) -> dict[str, Any]:
+    request.index.start_again()
+    embedder = request.models.embedder(request.settings.embedding_model, retry=True)
+    request.models.counter(request.settings.tokenizer, retry=True)
+    catch_up(request, thorough=True)
+    return {
+        "facts": len(live_rows(request)),
+        "chunks": chunk_count(request),
+        "skipped": sum(problem.skipped for problem in request.problems()),
+        "model": embedder.name if embedder else None,
+    }
+
+
+def restore_missing(request: Request) -> list[Fact]:
+    request.refresh()
+    paths = missing_paths(request)
+
+    def write(batch: "Batch") -> None:
+        for path in paths:
+            for name, data in request.copies.files_of(path).items():
+                if batch.files.read(name) is None:
+                    batch.files.put(name, data)
+
+    if paths:
+        request.write(write)
+    facts = facts_of(request, request.visible.at(paths))
+    for fact in facts:
+        fact.action = "restored"
+    return facts
+
+
+def catch_up(request: Request, *, thorough: bool = False) -> None:
+    """Do now all the indexing that the next search would have to wait for."""
+    request.refresh(thorough=thorough)
+    request.refresh_documents()
+    with open_view(request, filter_for(request)):
+        pass
+
+
+def prepare(request: Request) -> None:
+    """Fetch the models and do all pending indexing."""
+    catch_up(request)
+    request.models.counter(request.settings.tokenizer)
+
+
+def chunk_count(request: Request) -> int:
+    return len(request.visible.paths_in(DOCUMENTS))
+
+
+def missing_paths(request: Request) -> list[str]:
+    def is_elsewhere(same: int) -> bool:
+        return bool(request.visible.with_text(same))
+
+    return request.copies.missing(f"private/{request.owner}", is_elsewhere, request.now())
+
+
+def _expire(request: Request, rows: list[Row]) -> None:
+    def write(batch: "Batch") -> None:
+        for row in rows:
+            stored = batch.load(row.place)
+            if stored and stored.fields == row.fields:  # else it has just been changed
+                batch.change(stored, {"status": "expired"}, "expire")
+
+    request.write(write)
+
+
+def _restart_lost_clocks(request: Request) -> None:
+    """Start the TTL clocks of facts that the index knows but lost usage data does not."""
+    own = request.visible.paths_in(f"private/{request.owner}")
+    lost = request.visible.at(request.usage.unclocked(own))
+    request.usage.saw([Seen(row.place, b"", row.fields) for row in lost], request.now())

@@ -1,0 +1,194 @@
+"""Stating, changing, forgetting and restoring facts."""
+
+from typing import TYPE_CHECKING, Any
+
+from mpfs.errors import AmbiguousError, RefusedError, UsageError
+from mpfs.features.facts import drift_of, facts_of
+from mpfs.features.refs import ambiguous, resolve_ref
+from mpfs.features.write_rules import (
+    check_key_is_free,
+    check_may_reuse,
+    default_scope,
+    derived,
+    folder_for,
+    load_row,
+    revival_of,
+)
+from mpfs.index.catalog import Row
+from mpfs.model import fields
+from mpfs.model.fact import Fact, Place
+from mpfs.model.fields import Fields, Scope
+from mpfs.runtime import arguments
+from mpfs.runtime.request import Request
+from mpfs.store import history, names
+from mpfs.store.names import text_hash
+
+if TYPE_CHECKING:
+    from mpfs.store.batch import Batch, Stored
+
+
+def remember(
+    request: Request,
+    /,
+    *,
+    scope: object = None,
+    namespace: object = None,
+    allow_secret: object = False,
+    **given: Any,
+) -> Fact:
+    values = _values(request, given)
+    if not values.get("content"):
+        raise UsageError("content is empty; say what to remember")
+    named, folder = arguments.scope_and_namespace(scope, namespace)
+    folder = names.namespace(folder)
+    request.refresh()
+    known = _known(request, values, named, folder)
+    folder = folder_for(folder, values)
+    target = named or default_scope(request, f"{folder}/", values.get("key"))
+
+    def write(batch: "Batch") -> tuple[Place, Fields, str]:
+        stored = batch.load(known.place) if known else None
+        if stored is None or not _is_restatement(stored, values):
+            request.check_may_write(target)
+            place, stored = batch.slot(target, request.owner, folder, values)
+            if stored is None:
+                new = derived(request, place, values, {}, is_confirmed=True)
+                new = fields.essential(new | {"author": batch.author, "created": batch.now})
+                return batch.create(place, new), new, "added"
+        check_may_reuse(request, stored)
+        return _restate(request, batch, stored, values)
+
+    allowed = arguments.flag("allow_secret", allow_secret)
+    return saved_fact(request, *request.write(write, allow_secret=allowed))
+
+
+def update(request: Request, /, ref: str, *, allow_secret: object = False, **given: Any) -> Fact:
+    values = _values(request, given)
+    if not values:
+        raise UsageError("nothing to update; give a field, such as content")
+    row = resolve_ref(request, ref)
+    if values.get("key"):
+        check_key_is_free(request, values["key"], row.place, row)
+
+    def write(batch: "Batch") -> tuple[Place, Fields, str]:
+        stored = load_row(request, batch, row)
+        is_new_text = values.get("content", stored.fields["content"]) != stored.fields["content"]
+        changes = derived(request, row.place, values, stored.fields, is_confirmed=is_new_text)
+        after = batch.change(stored, changes, "update")
+        return row.place, after.fields, "unchanged" if after is stored else "updated"
+
+    allowed = arguments.flag("allow_secret", allow_secret)
+    return saved_fact(request, *request.write(write, allow_secret=allowed))
+
+
+def forget(request: Request, key: str) -> Fact:
+    row = resolve_ref(request, key, prefer=None)
+    if key == row.place.id != row.fields.get("key"):  # one fact's id may be another's key
+        request.refresh()
+        if others := request.visible.with_key(key):
+            raise ambiguous(key, [row, *others])
+    return amend(request, row, {"status": "superseded"}, "delete", "deleted")
+
+
+def restore(request: Request, ref: str) -> Fact:
+    row = resolve_ref(request, ref, prefer="inactive")
+    return amend(request, row, revival_of(request, row.fields), "restore", "restored")
+
+
+def verify(request: Request, ref: str) -> Fact:
+    row = resolve_ref(request, ref)
+    drift = drift_of(request, row)
+    if drift is None:
+        raise UsageError(f"{ref} is about no code; give it `about` paths with an update")
+    if drift.gone:
+        raise RefusedError(
+            f"{', '.join(drift.gone)} is gone; run `mpfs check --fix` if it was renamed, "
+            "or else update the fact's `about` or delete the fact"
+        )
+    changes = derived(request, row.place, {}, row.fields, is_confirmed=True)
+    return amend(request, row, changes, "verify", "verified", new_version=False)
+
+
+def _values(request: Request, given: dict[str, Any]) -> Fields:
+    """The given fields, checked."""
+    values = {name: given[name] for name in fields.READERS if name in given}
+    if values.get("about") is not None:
+        values["about"] = arguments.project_paths("about", values["about"], request.layout.project)
+    return fields.checked(values)
+
+
+def _known(request: Request, values: Fields, scope: Scope | None, namespace: str) -> Row | None:
+    """The fact that `values` state again: the one with that key, or else with that content."""
+    key = values.get("key")
+    visible = request.visible
+    rows = [
+        row
+        for row in (
+            visible.with_key(key) if key else visible.with_text(text_hash(values["content"]))
+        )
+        if scope in (None, row.place.scope) and namespace in ("", row.place.namespace.lower())
+    ]
+    rows = [row for row in rows if row.fields.get("status", "active") == "active"] or rows
+    if key:
+        rows = [row for row in rows if row.place.namespace == namespace] or rows
+        # A copied file keeps its key. The original is the one that is named after it.
+        rows = [r for r in rows if r.place.id.rpartition("/")[2] == names.encode(key)] or rows
+        if len(rows) > 1:
+            listed = ", ".join(f"{row.place.scope}:{row.place.id}" for row in rows)
+            raise AmbiguousError(f"key {key!r} is set in {listed}; give a scope or namespace")
+    return min(rows, key=lambda row: row.path, default=None)
+
+
+def _is_restatement(stored: "Stored", values: Fields) -> bool:
+    """Whether `values` state this fact, asked under the lock: the file may have changed."""
+    if values.get("key"):
+        return bool(stored.fields.get("key") == values["key"])
+    return text_hash(stored.fields["content"]) == text_hash(values["content"])
+
+
+def _restate(
+    request: Request, batch: "Batch", stored: "Stored", values: Fields
+) -> tuple[Place, Fields, str]:
+    old = stored.fields
+    values = {name: value for name, value in values.items() if value is not None}
+    is_same = fields.is_restated(old["content"], values["content"])
+    if is_same:
+        del values["content"]
+        if "source" in old:
+            values.pop("source", None)
+        grown = fields.confirmed(fields.value_of(old, "confidence"))
+        values["confidence"] = max(grown, values.get("confidence", 0))
+    revival = revival_of(request, old)
+    changes = revival | derived(request, stored.place, values, old, is_confirmed=True)
+    differing = {name for name in changes if changes[name] != fields.value_of(old, name)}
+    if differing <= {"confidence", "verified"}:
+        after = batch.change(stored, changes, "confirm", new_version=False)
+        return stored.place, after.fields, "confirmed"
+    action, done = ("restore", "restored") if revival and is_same else ("update", "updated")
+    return stored.place, batch.change(stored, changes, action).fields, done
+
+
+def amend(
+    request: Request, row: Row, changes: Fields, action: str, done: str, *, new_version: bool = True
+) -> Fact:
+    def write(batch: "Batch") -> Fields:
+        stored = load_row(request, batch, row)
+        return batch.change(stored, changes, action, new_version=new_version).fields
+
+    return saved_fact(request, row.place, request.write(write), done)
+
+
+def saved_fact(request: Request, place: Place, values: Fields, action: str) -> Fact:
+    """What a write returns: the fact as this write left it, whatever has happened since."""
+    if action in ("confirmed", "restored"):  # the file may not have changed
+        request.usage.touch([place.path], request.now(), hit=False)
+    updated = history.updated(request.layout, place)
+    (fact,) = facts_of(request, [Row(0, place.audience(values), place.path, updated, values)])
+    fact.action = action
+    if action in ("added", "updated") and not fact.about:
+        from mpfs.index import anchors
+
+        fact.suggested_about = anchors.mentioned(request.layout.project, fact.content) or None
+    if fact.orphaned and action in ("added", "updated"):
+        request.warn(f"no file in the repository matches {', '.join(fact.about)}")
+    return fact

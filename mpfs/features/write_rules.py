@@ -1,0 +1,79 @@
+"""The rules that every way of writing a fact shares."""
+
+from typing import TYPE_CHECKING
+
+from mpfs.errors import NotFoundError, RefusedError
+from mpfs.index.catalog import Row
+from mpfs.model import dates
+from mpfs.model.fact import Place
+from mpfs.model.fields import Fields, Scope
+from mpfs.runtime.request import Request
+from mpfs.store import names
+
+if TYPE_CHECKING:
+    from mpfs.store.batch import Batch, Stored
+
+
+def default_scope(request: Request, *named: str | None) -> Scope:
+    """For a new fact with these ids, keys or folders. What is under `user/` is personal."""
+    is_personal = any((name or "").startswith("user/") for name in named)
+    return "private" if is_personal else request.settings.default_scope
+
+
+def folder_for(namespace: str | None, values: Fields) -> str:
+    """The folder of a new fact. With no namespace and no key, its pointer's topic names it."""
+    if namespace or values.get("key"):
+        return namespace or ""
+    return names.namespace_of_pointer(values.get("pointer") or "")
+
+
+def check_may_reuse(request: Request, stored: "Stored") -> None:
+    if not request.may_see(stored.place, stored.fields):
+        raise RefusedError("that name cannot be used here; choose another key or namespace")
+
+
+def expiry(request: Request, place: Place, values: Fields) -> Fields:
+    """The changes that make a committed fact's `ttl_days` a date, the same for everyone."""
+    if not place.committed or not values.get("ttl_days"):
+        return {}
+    end = request.now() + values["ttl_days"] * dates.DAY
+    return {"ttl_days": None, "expires": dates.from_timestamp(end)[:10]}
+
+
+def derived(
+    request: Request, place: Place, values: Fields, old: Fields, *, is_confirmed: bool
+) -> Fields:
+    """`values` and what follows: no old summary, an expiry date, the code's state."""
+    changes = dict(values)
+    if "summary" in old and values.get("content", old["content"]) != old["content"]:
+        changes.setdefault("summary", None)
+    changes |= expiry(request, place, changes)
+    about = changes.get("about", old.get("about"))
+    if about != old.get("about") or (about and is_confirmed):
+        from mpfs.index import anchors
+
+        changes["verified"] = anchors.snapshot(request.project, about or []) or None
+    return changes
+
+
+def revival_of(request: Request, old: Fields) -> Fields:
+    changes: Fields = {"status": None} if old.get("status", "active") != "active" else {}
+    if "expires" in old and (dates.timestamp(old["expires"]) or 0) <= request.now():
+        changes |= {} if old.get("pinned") else {"expires": None}
+    return changes
+
+
+def load_row(request: Request, batch: "Batch", row: Row) -> "Stored":
+    """The file of a resolved fact, as it is under the lock."""
+    stored = batch.load(row.place)
+    if stored is None or not request.may_see(stored.place, stored.fields):
+        raise NotFoundError(f"{row.place.id} was moved or removed just now; look it up again")
+    return stored
+
+
+def check_key_is_free(request: Request, key: str, place: Place, own: Row) -> None:
+    request.refresh()
+    for row in request.visible.with_key(key):
+        is_beside = (row.place.folder, row.place.namespace) == (place.folder, place.namespace)
+        if is_beside and row.path != own.path and row.place.id != place.id:
+            raise RefusedError(f"{row.path} has the key {key!r} already; change one of them")

@@ -1,0 +1,90 @@
+"""The questions that operations ask of the catalog, each answered for given audiences only."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mpfs.index.catalog import DOCUMENTS, Catalog, Row
+from mpfs.index.filters import Filter
+
+
+class Lookup:
+    """Rows of any status come back, unless a method says otherwise."""
+
+    def __init__(self, catalog: Catalog, audiences: tuple[str, ...]) -> None:
+        self._catalog, self._audiences = catalog, audiences
+        self._where, self._values = Filter(audiences).sql()
+
+    def all(self) -> list[Row]:
+        return self._rows("1")
+
+    def active(self) -> list[Row]:
+        return self._rows("status = 'active'")
+
+    def inactive(self) -> list[Row]:
+        return self._rows("status != 'active'")
+
+    def anchored(self) -> list[Row]:
+        return self._rows("status = 'active' AND about NOT NULL")
+
+    def expiring(self, by: float) -> list[Row]:
+        return self._rows("expires <= ? AND status = 'active'", by)
+
+    def with_key(self, key: str) -> list[Row]:
+        return self._rows("key = ?", key)
+
+    def with_text(self, text_hash: int) -> list[Row]:
+        return self._rows("same = ?", text_hash)
+
+    def at(self, paths: Iterable[str]) -> list[Row]:
+        rows = self._catalog.rows_among("path", paths)
+        return [row for row in rows if row.audience in self._audiences]
+
+    def matching(self, only: Filter) -> list[Row]:
+        """In the order of their ids."""
+        where, values = only.sql()
+        return self._catalog.rows(f"{where} ORDER BY id, audience", values)
+
+    def listed(self, only: Filter) -> list[Any]:
+        """The columns of `pointers.Listed`, which are cheaper than whole rows."""
+        where, values = only.sql()
+        columns = "n, audience, path, id, key, pointer, about, weight, changed, status = 'active'"
+        return self._catalog.query(f"SELECT {columns} FROM docs WHERE {where}", values)
+
+    def anchors(self, only: Filter) -> dict[int, list[str]]:
+        """The `about` of each active row that has one."""
+        where, values = only.sql()
+        sql = f"SELECT n, about FROM docs WHERE about NOT NULL AND status = 'active' AND +{where}"
+        return {n: about.split("\n") for n, about in self._catalog.query(sql, values)}
+
+    def pointers(self) -> list[tuple[int, str, str]]:
+        """Each row's number, id and pointer."""
+        sql = f"SELECT n, id, pointer FROM docs WHERE {self._where}"
+        return self._catalog.query(sql, self._values)
+
+    def some_names(self) -> set[str]:
+        """The keys, or else ids, of up to 5,000 active rows."""
+        sql = f"SELECT coalesce(key, id) FROM docs WHERE {self._where} AND status = 'active'"
+        return {name for (name,) in self._catalog.query(f"{sql} LIMIT 5000", self._values)}
+
+    def paths_in(self, audience: str) -> list[str]:
+        found = self._catalog.query("SELECT path FROM docs WHERE audience = ?", [audience])
+        return [path for (path,) in found]
+
+    def chunks_of(self, path: str) -> list[Row]:
+        return self._catalog.rows("path = ? AND audience = ?", (f"@{path}", DOCUMENTS))
+
+    def withheld(self) -> set[str]:
+        """The ids that committed facts have only outside these audiences."""
+        facts = self._catalog.query("SELECT id, audience FROM docs WHERE path NOT LIKE 'private/%'")
+        visible = {name for name, audience in facts if audience in self._audiences}
+        return {name for name, _ in facts} - visible
+
+    def files(self) -> dict[str, tuple[bytes, bool]]:
+        """Each file's digest, and whether it is a document or a fact for these audiences."""
+        audience = "SELECT audience FROM docs WHERE docs.path = files.path"
+        sql = f"SELECT path, digest, ({audience}) FROM files"
+        seen = (*self._audiences, DOCUMENTS)
+        return {path: (digest, who in seen) for path, digest, who in self._catalog.query(sql)}
+
+    def _rows(self, where: str, *values: object) -> list[Row]:
+        return self._catalog.rows(f"+{self._where} AND {where}", [*self._values, *values])

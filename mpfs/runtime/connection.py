@@ -1,0 +1,54 @@
+"""A caller's way into a workspace. Each call through it is one request."""
+
+import time
+from collections.abc import Callable
+from typing import Concatenate, ParamSpec, TypeVar
+
+from mpfs.runtime.caller import Caller, Notices, identify
+from mpfs.runtime.options import Options
+from mpfs.runtime.request import Request
+from mpfs.runtime.workspace import Workspace
+from mpfs.store.layout import Layout
+from mpfs.store.settings import Settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Connection:
+    """Safe between threads. Any number of them may share one workspace."""
+
+    def __init__(self, workspace: Workspace, caller: Caller) -> None:
+        self.workspace, self.caller = workspace, caller
+        self.layout = workspace.source.layout
+
+    @classmethod
+    def open(
+        cls,
+        layout: Layout,
+        options: Options,
+        agent: str | None = None,
+        notices: Notices | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> "Connection":
+        """A connection to a workspace of its own."""
+        caller = identify(agent, options, notices or Notices(), clock)
+        opened = cls(Workspace(layout, options, caller), caller)
+        opened.settings()
+        return opened
+
+    def settings(self) -> Settings:
+        """The settings as their files have them now."""
+        with self.workspace.lock:
+            settings = self.workspace.source.read_settings()
+            for remark in settings.remarks:
+                self.caller.notices.warn_once(str(remark))
+            return settings
+
+    def run(
+        self, feature: Callable[Concatenate[Request, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        with self.workspace.lock:
+            self.settings()
+            request = Request(self.workspace, self.workspace.source, self.caller)
+            return request.run(lambda it: feature(it, *args, **kwargs))

@@ -1,0 +1,449 @@
+"""`Vault`: every operation of the Python API. Each is carried out in `features/`."""
+
+import contextlib
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, BinaryIO, Self
+
+from mpfs.errors import VaultError
+from mpfs.features import (
+    context,
+    diff,
+    edit,
+    inspect,
+    listing,
+    maintenance,
+    merge,
+    move,
+    search,
+    status,
+    transfer,
+    write,
+)
+from mpfs.features.capture import run as capture
+from mpfs.features.check import run as checking
+from mpfs.features.refs import expand
+from mpfs.features.transfer import File
+from mpfs.model.fact import Fact
+from mpfs.model.fields import SCOPES
+from mpfs.model.results import Context, Hit
+from mpfs.runtime import arguments
+from mpfs.runtime.arguments import Words
+from mpfs.runtime.connection import Connection
+from mpfs.runtime.options import PYTHON
+from mpfs.store import layout
+
+
+class Vault:
+    """A folder of facts, as one agent may see it. It is safe to share between threads."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection, self._run = connection, connection.run
+
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        agent: str | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> Self:
+        """Open the vault at `path`, else at `MPFS_VAULT`, else the nearest one upward.
+
+        With no `agent` and no `MPFS_AGENT`, the caller is the vault's owner. `clock` gives the
+        time in seconds since 1970. Warnings go to the logger `mpfs`.
+        """
+        return cls(Connection.open(layout.find(path), PYTHON, agent, clock=clock))
+
+    @classmethod
+    def init(
+        cls,
+        path: str | os.PathLike[str] = layout.DEFAULT_NAME,
+        *,
+        default_scope: str = "private",
+        agent: str | None = None,
+    ) -> Self:
+        """Create a vault and open it. The files of one that exists are left as they are."""
+        from mpfs.git import driver
+        from mpfs.store import scaffold
+
+        scope = arguments.choice("default_scope", default_scope, *SCOPES)
+        created = scaffold.create(os.fspath(path), scope)
+        with contextlib.suppress(VaultError):  # a vault needs no git
+            driver.configure(created)
+        return cls(Connection.open(created, PYTHON, agent))
+
+    @property
+    def path(self) -> str:
+        """The vault's folder."""
+        return self._connection.layout.root
+
+    def close(self) -> None:
+        """Release the index and stop watching. Everything is on disk already."""
+        self._connection.workspace.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def remember(
+        self,
+        content: str,
+        *,
+        key: str | None = None,
+        scope: str | None = None,
+        namespace: str | None = None,
+        summary: str | None = None,
+        pointer: str | None = None,
+        keywords: Words = None,
+        confidence: float | None = None,
+        importance: float | None = None,
+        ttl_days: int | None = None,
+        expires: str | None = None,
+        pinned: bool | None = None,
+        about: Words = None,
+        source: str | None = None,
+        allow_secret: bool = False,
+    ) -> Fact:
+        """Store a fact, and return it with `action` set to what happened.
+
+        A known key is `updated` where it is. Known content is `confirmed`: its confidence grows.
+        A deleted or expired fact is `restored`. Anything else is `added`.
+        """
+        return self._run(write.remember, **_given(locals()))
+
+    def update(
+        self,
+        ref: str,
+        *,
+        content: str | None = None,
+        key: str | None = None,
+        summary: str | None = None,
+        pointer: str | None = None,
+        keywords: Words = None,
+        confidence: float | None = None,
+        importance: float | None = None,
+        ttl_days: int | None = None,
+        expires: str | None = None,
+        pinned: bool | None = None,
+        about: Words = None,
+        source: str | None = None,
+        allow_secret: bool = False,
+    ) -> Fact:
+        """Change the given fields of a fact. An empty string removes a field."""
+        return self._run(write.update, **_given(locals()))
+
+    def forget(self, key: str) -> Fact:
+        """Delete a fact softly: its file stays, marked `superseded`. `key` is any REF."""
+        return self._run(write.forget, key)
+
+    def restore(self, ref: str) -> Fact:
+        """Bring back a deleted or expired fact."""
+        return self._run(write.restore, ref)
+
+    def verify(self, ref: str) -> Fact:
+        """Confirm that a fact still holds for its code as that is now."""
+        return self._run(write.verify, ref)
+
+    def move(self, ref: str, id: str) -> Fact:
+        """Give a fact another id within its scope. Its history moves with it."""
+        return self._run(move.move, ref, id)
+
+    def promote(
+        self,
+        ref: str,
+        scope: str,
+        *,
+        replace: bool = False,
+        confirm: bool = False,
+        allow_secret: bool = False,
+    ) -> Fact:
+        """Move a fact to another scope. Private history stays private.
+
+        `replace` overwrites a fact of that id there. `confirm` is needed to make a committed fact
+        private, which takes it away from the team.
+        """
+        return self._run(
+            move.promote, ref, scope, replace=replace, confirm=confirm, allow_secret=allow_secret
+        )
+
+    def purge(self, ref: str, *, confirm: bool = False) -> Fact:
+        """Remove a fact's file, its history and its safety copy. This cannot be undone."""
+        return self._run(move.purge, ref, confirm=confirm)
+
+    def read_file(self, ref: str) -> dict[str, str]:
+        """The `path` and `text` of a fact's file, even one that is broken or has a conflict."""
+        return self._run(edit.read_file, ref)
+
+    def edit(
+        self, ref: str, text: str, *, original: str | None = None, allow_secret: bool = False
+    ) -> Fact:
+        """Save `text` as a fact's file, record the fact as it was, and raise its version.
+
+        `original` is what `read_file` gave. Changes made to the file since then are merged in.
+        Editing a file that has a conflict resolves it.
+        """
+        return self._run(edit.edit, ref, text, original=original, allow_secret=allow_secret)
+
+    def search(
+        self,
+        query: str = "",
+        *,
+        limit: int = 10,
+        mode: str = "hybrid",
+        scope: str | None = None,
+        namespace: str | None = None,
+        keywords: Words = None,
+        since: str | None = None,
+        until: str | None = None,
+        files: Words = None,
+        knowledge: bool = False,
+        at: str | None = None,
+        explain: bool = False,
+    ) -> list[Hit]:
+        """The facts that best match `query`. This changes nothing, not even usage.
+
+        `mode` is `hybrid`, `text` or `vector`. Facts about `files` come first. `knowledge` adds
+        chunks of the repository's documents. `at` answers as of a git revision.
+        """
+        return self._run(search.search, **_given(locals()))
+
+    def recall(
+        self,
+        query: str,
+        *,
+        scope: str | None = None,
+        namespace: str | None = None,
+        limit: int = 5,
+        explain: bool = False,
+    ) -> list[Hit]:
+        """Search as an agent should: recency, use, importance and confidence count too.
+
+        Each fact returned gets a hit and a longer life, in local state only.
+        """
+        return self._run(
+            search.recall, query, scope=scope, namespace=namespace, limit=limit, explain=explain
+        )
+
+    def expand(self, refs: str | list[str], *, session: str | None = None) -> list[Fact]:
+        """The facts, or document chunks, that `refs` name, in full.
+
+        This counts as a use: it extends their TTL, and raises them again in `session`, or else
+        in the session that this agent used last.
+        """
+        return self._run(expand, refs, session=session)
+
+    def list_facts(
+        self,
+        *,
+        scope: str | None = None,
+        namespace: str | None = None,
+        keywords: Words = None,
+        since: str | None = None,
+        until: str | None = None,
+        status: str = "active",
+        unused_days: int | None = None,
+        expiring_days: int | None = None,
+        stale: bool = False,
+        limit: int | None = None,
+    ) -> list[Fact]:
+        """Facts in the order of their ids.
+
+        `status` is `active`, `expired`, `deleted` or `all`. `unused_days` keeps facts that have
+        not been changed or used on this machine for that long, and `expiring_days` those that
+        will expire within that time.
+        """
+        return self._run(listing.list_facts, **_given(locals()))
+
+    def inspect(self, ref: str) -> Fact:
+        """A fact of any status, with `history` and `changes`. This does not count as a use.
+
+        `history` lists what happened to it, oldest first, from its records and from git.
+        `changes` lists the files that it is about and that have changed since it was verified.
+        """
+        return self._run(inspect.inspect, ref)
+
+    def context(
+        self,
+        query: str = "",
+        *,
+        budget: int | None = None,
+        session: str | None = None,
+        files: Words = None,
+        window: int | None = None,
+        used: int | None = None,
+        at: str | None = None,
+        explain: bool = False,
+    ) -> Context:
+        """Every visible fact as a pointer, and the most relevant in full, within `budget` tokens.
+
+        In a `session`, facts that were raised step down as they go unused, and faster as the
+        model's `window` fills: `used` is how many of its tokens are taken.
+        """
+        return self._run(context.context, **_given(locals()))
+
+    def inject(
+        self, query: str = "", *, session: str | None = None, files: Words = None
+    ) -> Context:
+        """The `<memories>` block for a prompt, or for `files`; empty if nothing applies.
+
+        In a `session`, a fact is given once, and again only if it has changed.
+        """
+        return self._run(context.inject, query, session=session, files=files)
+
+    def reset_session(self, session: str) -> None:
+        """Forget what a session has been given, as when its conversation was compacted."""
+        self._run(context.reset_session, session)
+
+    def compact(self, ref: str, *, level: int | None = None) -> Fact:
+        """Hold a fact at a level in prompts: 0 full, 1 summary, 2 pointer; by default one lower."""
+        return self._run(context.compact, ref, level=level)
+
+    def reset_compaction(self, ref: str | None = None, *, all: bool = False) -> list[Fact]:
+        """Let one fact, or `all`, be shown in full again. Returns the facts that were reset."""
+        return self._run(context.reset_compaction, ref, all=all)
+
+    def import_files(
+        self,
+        files: File | Iterable[File | BinaryIO],
+        *,
+        scope: str | None = None,
+        dry_run: bool = False,
+        allow_secret: bool = False,
+    ) -> dict[str, Any]:
+        """Import files, folders of notes or open binary streams. Each one's format is detected.
+
+        The result lists refs under `added`, `updated` and `unchanged`. Under `skipped` (rightly
+        left out) and `failed` (bad records) it lists `file`, `line` and `reason`. A bad record
+        never stops the others. `scope` overrides the records' own.
+        """
+        return transfer.import_files(self._connection, files, scope, dry_run, allow_secret)
+
+    def import_facts(
+        self,
+        records: Iterable[Mapping[str, Any]],
+        *,
+        scope: str | None = None,
+        dry_run: bool = False,
+        allow_secret: bool = False,
+    ) -> dict[str, Any]:
+        """As `import_files`, for records like those of `export`. Only `content` is required.
+
+        In the result, `line` is a record's position, from 1.
+        """
+        return transfer.import_facts(self._connection, records, scope, dry_run, allow_secret)
+
+    def export(
+        self, *, scope: str | None = None, namespace: str | None = None, history: bool = False
+    ) -> list[dict[str, Any]]:
+        """Every fact that the caller may see, deleted ones too, as `import_facts` takes them."""
+        return self._run(transfer.export, scope=scope, namespace=namespace, history=history)
+
+    def export_agents_md(
+        self, path: File | None = None, *, budget: int = 2000, check: bool = False
+    ) -> dict[str, Any]:
+        """Keep the most important shared facts in a marked block of `path`, or of `AGENTS.md`.
+
+        Returns `path`, `facts`, `omitted` and `changed`. With `check`, nothing is written and
+        `changed` says whether the block is out of date.
+        """
+        return self._run(transfer.export_agents_md, path, budget=budget, check=check)
+
+    def extract(
+        self,
+        messages: str | list[Any] | dict[str, Any],
+        *,
+        source: str = "conversation",
+        dry_run: bool = False,
+    ) -> list[dict[str, Any]]:
+        """Learn private facts from a conversation, with the model in the user's settings.
+
+        `messages` is a transcript's text, or OpenAI or Anthropic messages. Each candidate comes
+        back with its `outcome`: `new`, `known`, `changed`, `proposed` or `dropped`. Turns that
+        were read before are passed over.
+        """
+        return capture.extract(self._connection, messages, source, dry_run)
+
+    def extract_queued(self) -> list[dict[str, Any]]:
+        """As `extract`, for the turns that automatic capture has queued."""
+        return capture.extract_queued(self._connection)
+
+    def unreviewed(self) -> list[dict[str, Any]]:
+        """Captured facts and proposals that await review, oldest first, with their evidence."""
+        return self._run(capture.unreviewed)
+
+    def review(self, ref: str, decision: str, *, content: str | None = None) -> Fact:
+        """Settle one of `unreviewed`: `share`, `keep` (private) or `reject` it.
+
+        `content` rewords it first. Sharing a proposal changes the committed fact. What is
+        rejected is not captured again.
+        """
+        return self._run(capture.review, ref, decision, content=content)
+
+    def check(self, *, fix: bool = False, stale: bool = False) -> list[dict[str, Any]]:
+        """What is wrong in the caller's files: `path`, `line`, `code`, `message` and `severity`.
+
+        `stale` adds facts whose code has changed or gone. `fix` first records hand edits and
+        follows renamed code, and lists what it did with the severity `fixed`.
+        """
+        return self._run(checking.check, fix=fix, stale=stale)
+
+    def diff(self, revisions: str | None = None) -> dict[str, Any]:
+        """Compare committed facts: `A..B`, `A...B`, or one revision with the working tree.
+
+        Returns the commits `from` and `to`, and the facts `gained`, `changed`, `lost` and
+        `touched`, which are those about code that changed. The default is HEAD.
+        """
+        return self._run(diff.diff, revisions)
+
+    def setup_git(self, *, dry_run: bool = False, remove: bool = False) -> dict[str, Any]:
+        """Have git merge facts field by field in this clone. `changes` lists what that took.
+
+        `remove` undoes it for this clone, and leaves the team's `.gitattributes` as it is.
+        """
+        return self._run(merge.setup_git, dry_run=dry_run, remove=remove)
+
+    def conflicts(self, ref: str | None = None) -> list[dict[str, Any]]:
+        """The facts that a merge left undecided, or the one that `ref` names.
+
+        `ours` and `theirs` are the file as `resolve` would leave it for that side, or None where
+        that side removed it. `fields` names what differs between them.
+        """
+        return self._run(merge.list_conflicts, ref)
+
+    def resolve(self, ref: str, take: str) -> list[Fact]:
+        """Settle a conflict with `ours`, `theirs`, or `both` as two facts; or else use `edit`.
+
+        The side that loses goes into the fact's history, and git is told that the file is merged.
+        """
+        return self._run(merge.resolve, ref, take)
+
+    def status(self) -> dict[str, Any]:
+        """Counts of the caller's facts, what needs attention, the models and the settings."""
+        return self._run(status.status)
+
+    def gc(self, *, dry_run: bool = False) -> dict[str, Any]:
+        """Mark the caller's expired private facts, and drop old sessions and safety copies.
+
+        Committed facts are never touched. Returns `expired` (ids), `sessions` and `dry_run`.
+        """
+        return self._run(maintenance.gc, dry_run=dry_run)
+
+    def reindex(self) -> dict[str, Any]:
+        """Build every index again from the files, and fetch models that are missing.
+
+        Usage is kept. Returns `facts`, `chunks`, `skipped` and `model`.
+        """
+        return self._run(maintenance.reindex)
+
+    def restore_missing(self) -> list[Fact]:
+        """Bring back, from their safety copies, private facts whose files have gone."""
+        return self._run(maintenance.restore_missing)
+
+
+def _given(names: dict[str, Any]) -> dict[str, Any]:
+    """A method's arguments, from its `locals()`."""
+    return {name: value for name, value in names.items() if name != "self"}
