@@ -89,7 +89,9 @@ def review(refs: tuple[str, ...], edit: str | None, everything: bool, **flags: b
 
     With no flags, this asks about each one at a terminal, and lists them anywhere else.
     """
-    decisions = [name for name, given in flags.items() if given] or ["keep"] * (edit is not None)
+    decisions = [name for name, given in flags.items() if given]
+    if edit is not None and not decisions:
+        decisions = ["keep"]
     if len(decisions) > 1:
         raise UsageError("give only one of --share, --keep and --reject")
     if bool(decisions) != (bool(refs) or everything) or (refs and everything):

@@ -93,7 +93,7 @@ class Statement:
         An honest reordering, such as the passive, changes the filler between the two as well.
         """
         for first, last in combinations([stem for stem in self.order if stem in other.stems], 2):
-            ours, theirs = self._between(first, last), other._between(last, first)
+            ours, theirs = self.between(first, last), other.between(last, first)
             same_filler = ours - self.stems == theirs - other.stems
             if same_filler and (ours & theirs) - _SYMMETRIC:
                 return True
@@ -117,7 +117,7 @@ class Statement:
     def word_after(self, stem: str) -> str:
         return next(iter(self.words[self.words.index(stem) + 1 :]), "")
 
-    def _between(self, first: str, last: str) -> set[str]:
+    def between(self, first: str, last: str) -> set[str]:
         return set(self.words[self.words.index(first) + 1 : self.words.index(last)])
 
 

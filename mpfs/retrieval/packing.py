@@ -81,7 +81,7 @@ class Packer:
         shown, whole = self._pointers(room, {})
         is_whole = len(shown) == len(self._listed)
         if pointers_first:
-            spare = (room - whole) * is_whole
+            spare = room - whole if is_whole else 0
             for_facts = min(spare, max(parts.facts, shares.facts))
         else:
             facts, in_facts = self._facts(shares.facts)
@@ -99,8 +99,10 @@ class Packer:
         levels |= {n: "pointer" for n in shown if n not in levels}
         omitted = len(self._listed) - len(levels)
         listing = pointers.lines(self._listed[n] for n in shown)
+        if omitted:
+            listing.append(self._note(omitted))
         blocks = [
-            "\n".join([_OPEN, *listing, *[self._note(omitted)] * bool(omitted)]),
+            "\n".join([_OPEN, *listing]),
             "\n".join(text for _, text in facts.values()),
             "\n\n".join(text for _, text in chunks),
         ]
@@ -151,7 +153,9 @@ class Packer:
         return packed, used
 
     def _entry(self, pointer: Pointer, body: str, is_all: bool) -> str:
-        remarks = [*["summary"] * (not is_all), *["stale: its code has changed"] * pointer.stale]
+        remarks = [] if is_all else ["summary"]
+        if pointer.stale:
+            remarks.append("stale: its code has changed")
         remark = f" ({'; '.join(remarks)})" if remarks else ""
         return f"[{pointer.ref}]{remark} {untagged(body)}"
 

@@ -101,7 +101,7 @@ class Plan:
             self.is_done = True
             disk.remove_tree(self._receipt)
 
-    def _go_on(self, name: str) -> None:
+    def go_on(self, name: str) -> None:
         self._has_begun = self._is_written = True
         with contextlib.suppress(OSError, MpfsError, ChangedError):
             if name.endswith(PLAN):
@@ -195,7 +195,7 @@ def finish(lease: Lease) -> None:
             inside(lease.base, step.path)
             if step.path.split("/")[0] not in SCOPES or not step.path.lower().endswith(EXTENSIONS):
                 return
-        Plan(lease, steps, os.path.splitext(name)[0])._go_on(name)
+        Plan(lease, steps, os.path.splitext(name)[0]).go_on(name)
 
 
 def digest(data: bytes | None) -> str | None:

@@ -207,7 +207,7 @@ class _File:
             advice = f"a vault cannot choose models; set it in {home.settings_file()}"
             self._remark(f"`{key}` is ignored: {advice}", key)
         else:
-            self._unknown(key, (*_MEMORY, *_MODELS, *_PANDO, *["paths"] * (table == "knowledge")))
+            self._unknown(key, (*_MEMORY, *_MODELS, *_PANDO, "paths"))
 
     def _documents(self, key: str, value: object) -> list[str]:
         kept = []

@@ -44,7 +44,7 @@ class Transaction:
         if self.read(path) != data:
             self.written[path] = data
 
-    def _plans(self, leases: dict[str, Lease]) -> list[Plan]:
+    def plans(self, leases: dict[str, Lease]) -> list[Plan]:
         """One for each worktree. That which removes goes last: a crash leaves two, never none."""
         parts: dict[str, list[Step]] = {}
         for path, data in self.written.items():
@@ -62,7 +62,7 @@ def run(layout: Layout, operation: Callable[[Transaction], T]) -> tuple[T, Writt
         try:
             with _leased(layout) as leases:
                 result = operation(transaction)
-                plans = transaction._plans(leases)
+                plans = transaction.plans(leases)
                 is_done = _commit(plans, transaction.written)
             if is_done or _resume(layout, plans, transaction.written):
                 return result, transaction.written

@@ -20,8 +20,8 @@ from mpfs.store import scaffold
 TOP = Path(mpfs.__file__).parent
 LAYERS = [
     {"errors", "model"},
-    {"store"},
-    {"index", "embeddings", "state", "anchors"},
+    {"store", "anchors", "claims"},
+    {"index", "embeddings", "state"},
     {"retrieval", "extraction", "git", "formats"},
     {"runtime"},
     {"features"},
@@ -30,6 +30,7 @@ LAYERS = [
 ]
 HEAVY = {"numpy", "tantivy", "yaml", "ruamel", "usearch", "model2vec", "model2vec_rs", "tiktoken"}
 HEAVY |= {"mcp", "watchdog", "huggingface_hub", "tokenizers", "markdown_it", "click"}
+HEAVY |= {"tree_sitter", "onnxruntime"}
 SEARCH = {"numpy", "tantivy"}
 REPORT = """
 import os, sys
@@ -82,7 +83,15 @@ def test_no_files_import_each_other_in_a_circle():
 
 
 def test_nothing_reaches_into_anothers_privates():
-    of_libraries = {"_replace", "_asdict", "_fields", "_make", "_exit"}
+    of_libraries = {
+        "_replace",
+        "_asdict",
+        "_fields",
+        "_make",
+        "_exit",
+        "_pat_str",
+        "_mergeable_ranks",
+    }
     reached = []
     for own, tree in sources():
         for node in ast.walk(tree):
@@ -93,7 +102,7 @@ def test_nothing_reaches_into_anothers_privates():
                 names = [alias.name for alias in node.names]
             private = {name for name in names if re.match(r"_[^_]", name)} - of_libraries
             reached += [f"{own}:{node.lineno} {name}" for name in private]
-    assert reached == []
+    assert not reached, "\n".join(reached)
 
 
 def test_sql_lives_beside_its_tables():
