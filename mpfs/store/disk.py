@@ -3,6 +3,7 @@
 import contextlib
 import os
 import stat
+import sys
 import time
 import zlib
 
@@ -66,8 +67,10 @@ def replace(path: str | os.PathLike[str], data: bytes) -> None:
         os.makedirs(folder, exist_ok=True)
         write_new(temporary, data)
         keep_mode(os.fspath(path), temporary)
+        flush_drive(folder)
         rename(temporary, os.fspath(path))
         sync_folder(folder)
+        flush_drive(folder)
     except OSError as error:
         raise storage_error(error, os.fspath(path)) from None
     finally:
@@ -116,6 +119,22 @@ def sync_folder(path: str) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def flush_drive(folder: str) -> None:
+    """Makes what was synced durable on macOS, whose `fsync` leaves it in the drive's cache.
+
+    One call empties the whole cache and is slow, so it follows a group of syncs and not each.
+    """
+    if sys.platform == "darwin":
+        import fcntl
+
+        with contextlib.suppress(OSError):  # network disks refuse
+            descriptor = os.open(folder, os.O_RDONLY)
+            try:
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            finally:
+                os.close(descriptor)
 
 
 def names_in(folder: str | os.PathLike[str]) -> list[str]:

@@ -16,7 +16,7 @@ import zlib
 
 from mpfs.store import disk
 from mpfs.store.heartbeat import Heartbeat, Silence, last_beat
-from mpfs.store.layout import inside
+from mpfs.store.paths import inside
 
 PLAN, UNDO, RECEIPT = ".plan", ".undo", ".done"
 """Endings of the files that `plan` names after a token."""

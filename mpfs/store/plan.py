@@ -18,8 +18,8 @@ from mpfs.model import limits
 from mpfs.model.fact import EXTENSIONS
 from mpfs.model.fields import SCOPES
 from mpfs.store import disk
-from mpfs.store.layout import inside
 from mpfs.store.lease import PLAN, RECEIPT, UNDO, Lease
+from mpfs.store.paths import inside
 
 _PLAN_BYTES = 64 * 1024 * 1024
 _SYNC_TOGETHER = 16
@@ -59,6 +59,7 @@ class Plan:
             # From several threads, so that the disk flushes once for many files.
             with ThreadPoolExecutor(_SYNC_TOGETHER) as pool:
                 list(pool.map(disk.sync_file, staged))
+        disk.flush_drive(self.lease.folder)
         if any(_digest_of(self._target(step)) != step.before for step in self.steps):
             raise ChangedError
 
@@ -167,6 +168,7 @@ class Plan:
                 with contextlib.suppress(OSError):
                     os.rmdir(f"{self.lease.base}/{folder}")
             disk.sync_folder(f"{self.lease.base}/{folder}")
+        disk.flush_drive(self.lease.base)
 
     def _target(self, step: Step) -> str:
         return f"{self.lease.base}/{step.path}"

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 
 import pytest
 from faults import FAULTS, WRITES, Scene, at_step, die, fork, is_killed_at, is_sound, trials
@@ -98,3 +99,20 @@ def test_taking_back_and_recovery_can_be_killed_too(scene):
         if not is_killed:
             break
     assert number > 5
+
+
+def test_on_macos_the_drive_is_flushed_before_a_file_moves_into_place_and_after(scene, monkeypatch):
+    import fcntl
+
+    file, seen = scene.repo.vault / "shared/kiln.yaml", []
+
+    def refuse(descriptor, command):
+        seen.append((command, "dusk" in file.read_text()))
+        raise OSError("as a network disk does")
+
+    with scene.open() as vault:
+        monkeypatch.setattr(sys, "platform", "darwin")
+        monkeypatch.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+        monkeypatch.setattr(fcntl, "fcntl", refuse)
+        assert WRITES["update"](vault).action == "updated"
+    assert seen == [(51, False), (51, True)]
