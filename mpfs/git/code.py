@@ -1,20 +1,25 @@
 """How the code that a fact describes has changed since the fact was verified."""
 
 import bisect
-import contextlib
 import re
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
-from mpfs.errors import MpfsError
 from mpfs.git import log, objects
 from mpfs.index import anchors
-from mpfs.index.project import Project
+from mpfs.index.project import READ_BYTES, Project, Version, blob_id_of, version_of
 from mpfs.model import globs, limits
 from mpfs.model.fields import Fields
-from mpfs.store import disk
-from mpfs.store.layout import Layout, inside
+from mpfs.store import disk, secrets
+from mpfs.store.layout import Layout
+
+if TYPE_CHECKING:
+    from mpfs.anchors.parts import Record
 
 _COMMITS_SEARCHED = 200
+_VERSIONS_SEARCHED = 20
+_SHA1_CHARS = 40
+_EMPTY = Version("", "")
 _MOST_DIFFS = 20
 _DIFF_LINES = 200
 
@@ -33,46 +38,127 @@ def covered(pattern: str, paths: list[str]) -> list[str]:
 
 
 class Code:
-    """The working tree, seen from facts' anchors. It lives for one operation."""
+    """The working tree or a commit, seen from facts' anchors. It lives for one operation."""
 
     def __init__(self, layout: Layout, project: Project) -> None:
         self._layout, self._project = layout, project
+        self._start = project.commit or "HEAD"
         self._listings: dict[tuple[str, str], dict[str, str] | None] = {}
+        self._histories: dict[str, list[Version]] = {}
 
     def changes(self, fields: Fields) -> list[dict[str, Any]]:
-        """Each changed file. An anchor stands in for its files where git cannot name them."""
-        found: dict[str, str] = {}
+        """Each changed file or part. An anchor stands in for files that git cannot name."""
+        found: dict[str, dict[str, Any]] = {}
+        verified = fields.get("verified", {})
         for anchor in fields.get("about", []):
             if not anchors.drift(self._project, fields | {"about": [anchor]}).stale:
                 continue
+            if anchors.is_narrow(self._project, anchor, verified):
+                found[anchor] = self._part_change(anchor, verified.get(anchor))
+                continue
             then, now = self.verified(anchor, fields), self._project.blobs(anchor)
             if not then:
-                found[anchor] = "modified" if now else "removed"
+                found[anchor] = {"change": "modified" if now else "removed"}
                 continue
             for path in sorted(then | now):
                 if then.get(path) != now.get(path):
                     gone = "modified" if path in now else "removed"
-                    found[path] = gone if path in then else "added"
-        return [{"path": path, "change": change} for path, change in found.items()]
+                    found[path] = {"change": gone if path in then else "added"}
+        return [{"path": path} | change for path, change in found.items()]
 
-    def with_diffs(self, fields: Fields) -> list[dict[str, Any]]:
-        """A `diff` is None where git lacks the old text, or the file is not tracked text."""
-        changes = self.changes(fields)
-        top = self._layout.repository
-        if not top or not changes:
-            return [change | {"diff": None} for change in changes]
-        then = {p: b for a in fields["about"] for p, b in (self.verified(a, fields) or {}).items()}
+    def with_diffs(self, fields: Fields, most: int = _MOST_DIFFS) -> list[dict[str, Any]]:
+        """A `diff` is None where the old text is lost, or the file is not tracked text."""
+        changes = [change | {"diff": None} for change in self.changes(fields)]
+        verified = fields.get("verified", {})
         # An anchor from a cloned vault could name `.env`, or a fact that the caller may not see.
-        paths = [c["path"] for c in changes[:_MOST_DIFFS] if is_code(self._layout, c["path"])]
-        tracked = set(log.listed(top, paths)) if paths else set()
-        blobs = [then[path] for path in paths if re.fullmatch("[0-9a-f]{40}", then.get(path, ""))]
-        texts = objects.read(top, blobs, limits.DOCUMENT_BYTES)
+        shown = [change for change in changes[:most] if is_code(self._layout, change["path"])]
+        narrow = [c for c in shown if anchors.is_narrow(self._project, c["path"], verified)]
+        tracked = self._tracked([globs.path_of(change["path"]) for change in shown])
+        for change in narrow:
+            if "error" not in change:
+                change |= self._part_diff(change["path"], verified.get(change["path"]), tracked)
+        self._add_file_diffs([change for change in shown if change not in narrow], fields, tracked)
+        return changes
+
+    def earlier(self, path: str, blob: str) -> Version | None:
+        """The version of a file whose id starts with `blob`, if git has it."""
+        return next((each for each in self._versions(path, blob) if each.blob.startswith(blob)), None)
+
+    def earlier_part(self, anchor: str, record: "Record") -> str | None:
+        """A part's text when it was verified: from this machine, or any commit that has it."""
+        from mpfs.anchors import parts
+
+        if text := anchors.recorded_text(self._project, anchor, record.digest):
+            return text
+        for version in self._versions(globs.path_of(anchor), record.blob):
+            part = parts.follow(anchor, record, *version)
+            if part and part.record.digest == record.digest:
+                return secrets.redact(part.text)
+        return None
+
+    def _versions(self, path: str, blob: str) -> Iterator[Version]:
+        """The blob, then the file's last versions. Git's ids differ with SHA-256 or CRLF."""
+        top = self._layout.repository
+        if not top:
+            return
+        if re.fullmatch("[0-9a-f]{16,40}", blob):
+            yield from _read(top, [blob])
+        if path not in self._histories:
+            recent = log.commits(top, [path], f"-{_VERSIONS_SEARCHED}", start=self._start)
+            own = [change for commit in recent for change in commit.changes if change.path == path]
+            self._histories[path] = _read(top, [change.new for change in own])
+        yield from self._histories[path]
+
+    def _tracked(self, paths: list[str]) -> set[str]:
+        top = self._layout.repository
+        if not top or not paths:
+            return set()
+        return set(paths if self._project.commit else log.listed(top, paths))
+
+    def _add_file_diffs(self, changes: list[dict[str, Any]], fields: Fields, tracked: set[str]) -> None:
+        if not changes or not self._layout.repository:
+            return
+        then = {p: b for a in fields["about"] for p, b in (self.verified(a, fields) or {}).items()}
         for change in changes:
             path, how = change["path"], change["change"]
-            old = b"" if how == "added" else texts.get(then.get(path, ""))
-            new = b"" if how == "removed" else _read(top, path) if path in tracked else None
-            change["diff"] = _diff(old, new) if path in paths else None
-        return changes
+            if how == "removed":
+                new: Version | None = _EMPTY
+            else:
+                new = self._project.version(path) if path in tracked else None
+            if new and (how == "added" or path in then):
+                old = _EMPTY if how == "added" else self.earlier(path, then[path])
+                if old and max(len(old.text), len(new.text)) <= limits.DOCUMENT_BYTES:
+                    change["diff"] = _diff(old.text, new.text)
+
+    def _part_change(self, anchor: str, value: str | None) -> dict[str, Any]:
+        from mpfs.anchors import definitions
+
+        state, path = anchors.state(self._project, anchor, value), globs.path_of(anchor)
+        if state != "broken":
+            return {"change": state}
+        version = self._project.version(path)
+        found = definitions.of(path, version.text) if version else None
+        where = f" at line {found.faults[0]}" if found and found.faults else ""
+        return {"change": "modified", "error": f"does not parse{where}"}
+
+    def _part_diff(self, anchor: str, value: str | None, tracked: set[str]) -> dict[str, Any]:
+        """`diff`; or `now`, the part's text, if what it was is lost."""
+        from mpfs.anchors import parts
+
+        path, record = globs.path_of(anchor), parts.parse(value)
+        if record is None:
+            return {}
+        version = self._project.version(path)
+        if version and path not in tracked:
+            is_own = anchors.recorded_text(self._project, anchor, record.digest) is not None
+            if not is_own or path not in self._project.documents(path):
+                return {}
+        old = self.earlier_part(anchor, record)
+        part = parts.follow(anchor, record, *version, old) if version else None
+        new = secrets.redact(part.text) if part else ""
+        if old is None:
+            return {"now": "\n".join(new.split("\n")[:_DIFF_LINES])} if new else {}
+        return {"diff": _diff(old, new)}
 
     def verified(self, anchor: str, fields: Fields) -> dict[str, str] | None:
         """The anchor's files when it was verified. None for a digest that git cannot explain."""
@@ -86,7 +172,7 @@ class Code:
     def _with_digest(self, anchor: str, digest: str) -> dict[str, str] | None:
         """The anchor's files in the newest commit where they have that digest."""
         top, folders = self._layout.repository, [globs.fixed_part(anchor)]
-        recent = log.commits(top, folders, f"-{_COMMITS_SEARCHED}") if top else []
+        recent = log.commits(top, folders, f"-{_COMMITS_SEARCHED}", start=self._start) if top else []
         if not top or not recent:
             return None
         newest = objects.tree(top, recent[0].id, folders).items()
@@ -94,27 +180,27 @@ class Code:
         others = log.against(top, recent[0].id, [commit.id for commit in recent[1:]], folders)
         paths = {*base, *(change.path for commit in others for change in commit.changes)}
         inner = {p for p in paths if globs.covers(anchor, p) and is_code(self._layout, p)}
+        blobs = {blob for path, blob in base.items() if path in inner}
+        blobs |= {c.new for commit in others for c in commit.changes if c.path in inner}
+        texts = objects.read(top, [blob for blob in blobs if len(blob) > _SHA1_CHARS], None)
+        as_sha1 = {blob: blob_id_of(data) for blob, data in texts.items()}
         for changes in ([], *(commit.changes for commit in others)):
             files = base | {change.path: change.new for change in changes}
-            files = {path: blob for path, blob in files.items() if blob and path in inner}
+            files = {p: as_sha1.get(blob, blob) for p, blob in files.items() if blob and p in inner}
             if anchors.digest(files) == digest:
                 return files
         return None
 
 
-def _read(top: str, path: str) -> bytes | None:
-    with contextlib.suppress(MpfsError):
-        data = disk.read(inside(top, path), limits.DOCUMENT_BYTES)
-        return data if data is not None and len(data) <= limits.DOCUMENT_BYTES else None
-    return None
+def _read(top: str, blobs: list[str]) -> list[Version]:
+    texts = objects.read(top, blobs, READ_BYTES)
+    return [version for data in texts.values() if (version := version_of(data))]
 
 
-def _diff(old: bytes | None, new: bytes | None) -> str | None:
+def _diff(old: str, new: str) -> str | None:
     import difflib
 
-    if old is None or new is None or b"\0" in old or b"\0" in new:
-        return None
-    before, after = (data.decode(errors="replace").splitlines() for data in (old, new))
-    lines = list(difflib.unified_diff(before, after, lineterm=""))[2:]
-    rest = [f"… {len(lines) - _DIFF_LINES:,} more lines"] * (len(lines) > _DIFF_LINES)
-    return "\n".join(lines[:_DIFF_LINES] + rest) or None
+    lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]
+    if len(lines) > _DIFF_LINES:
+        lines[_DIFF_LINES:] = [f"… {len(lines) - _DIFF_LINES:,} more lines"]
+    return "\n".join(lines) or None

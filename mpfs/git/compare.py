@@ -109,7 +109,9 @@ class Range:
     def _is_unchanged(self, change: Change) -> bool:
         path = f"{self._top}/{change.path}"
         with contextlib.suppress(OSError):
-            return bool(change.old and change.new) and blob_id(path, os.lstat(path)) == change.old
+            if change.old and change.new:
+                kind = "sha1" if len(change.old) == 40 else "sha256"
+                return blob_id(path, os.lstat(path), kind) == change.old
         return False
 
 

@@ -26,15 +26,20 @@ class Renames:
         """`about` and `verified` under today's names.
 
         The blob ids stay those that were verified, so a file that also changed stays stale.
+        Narrow anchors are left as they are.
         """
-        about = []
+        about, known = [], fields.get("verified", {})
+        whole = [a for a in fields["about"] if not anchors.is_narrow(self._project, a, known)]
         verified = {  # what no anchor covers any more is no rename's business
             path: blob
-            for path, blob in fields.get("verified", {}).items()
-            if not any(globs.covers(anchor, path) for anchor in fields["about"])
+            for path, blob in known.items()
+            if anchors.is_part(blob) or not any(globs.covers(anchor, path) for anchor in whole)
         }
         for anchor in fields["about"]:
-            moved = self._now_at(anchor)
+            if anchor not in whole:
+                about.append(anchor)
+                continue
+            moved = self.now_at(anchor)
             about.append(moved)
             verified |= self._verified(anchor, moved, fields)
         return {"about": list(dict.fromkeys(about)), "verified": verified or None}
@@ -48,13 +53,13 @@ class Renames:
         files = {}
         for path, blob in then.items():
             name = _rebased(path, anchor, moved)
-            if now and name not in now and (renamed := self._now_at(path)) in now:
+            if now and name not in now and (renamed := self.now_at(path)) in now:
                 name = renamed if renamed not in then else name
             files[name] = blob
         is_digest = anchors.is_digest(fields.get("verified", {}).get(anchor, ""))
         return {moved: anchors.digest(files)} if is_digest else files
 
-    def _now_at(self, anchor: str) -> str:
+    def now_at(self, anchor: str) -> str:
         """The anchor itself, unless its files have gone and can be found."""
         if anchor not in self._followed:
             name: str | None = anchor

@@ -1,8 +1,10 @@
 """One commit's files, read from git with no checkout."""
 
+from typing import Any
+
 from mpfs.git import code, objects, states
 from mpfs.index import anchors
-from mpfs.index.project import Project, blob_id_of
+from mpfs.index.project import READ_BYTES, Project, Version, blob_id_of, version_of
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
 from mpfs.store.layout import Layout
@@ -12,6 +14,7 @@ class Snapshot(Project):
     """The project as anchors and knowledge paths would have seen it at that commit."""
 
     def __init__(self, layout: Layout, commit: str) -> None:
+        self.commit = commit
         self.top = objects.top_of(layout)
         self.tree = objects.tree(self.top, commit)
         self._prefix = layout.prefix
@@ -19,6 +22,8 @@ class Snapshot(Project):
         self._submodules = [p for p in self._code if self.tree[p].mode == objects.SUBMODULE]
         self._covered: dict[str, list[str]] = {}
         self._with_lf: dict[str, str] = {}
+        self._memos: dict[str, Any] = {}
+        self._versions: dict[str, Version | None] = {}
 
     def facts(self) -> dict[Place, str]:
         """The blob of each committed fact. A link is none."""
@@ -49,6 +54,22 @@ class Snapshot(Project):
             if entry.mode != objects.SUBMODULE
         }
 
+    def has(self, path: str) -> bool:
+        return any(f"{each}/".startswith(f"{path}/") for each in self._under(path))
+
+    def version(self, path: str) -> Version | None:
+        if path not in self._versions:
+            blob = self.tree[path].blob if path in self.documents(path) else ""
+            texts = objects.read(self.top, [blob], READ_BYTES)
+            self._versions[path] = version_of(texts.get(blob))
+        return self._versions[path]
+
+    def memo(self, name: str) -> Any:
+        return self._memos.get(name)
+
+    def keep(self, name: str, value: object) -> None:
+        self._memos[name] = value
+
     def save(self) -> None:
         """There is nothing to keep: git answers for a whole commit at once."""
 
@@ -57,7 +78,7 @@ class Snapshot(Project):
         inner = tuple(f"{path}/" for path in self._submodules)
         about = [anchor for anchor in fields.get("about", []) if not f"{anchor}/".startswith(inner)]
         fields = fields | {"about": about}
-        # `verified` has the ids of files with LF line ends, and git those of files as committed.
+        # `verified` has SHA-1 ids of files with LF line ends, and git may have other ids.
         changed = anchors.drift(self, fields).changed
         doubted = {self.tree[path].blob for anchor in changed for path in self.documents(anchor)}
         texts = objects.read(self.top, doubted - self._with_lf.keys(), None)

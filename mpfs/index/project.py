@@ -12,7 +12,7 @@ import os
 import sqlite3
 import stat
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from mpfs.errors import MpfsError
 from mpfs.index.catalog import BusyError, Catalog, DamagedError
@@ -23,15 +23,26 @@ from mpfs.store.layout import Layout, inside
 _Memo = dict[str, Any]  # "watched": {path: stamp}, "files": {path: [stamp, blob id]}
 _NEVER_SOURCE = frozenset(("node_modules", "__pycache__"))  # stands in for ignore rules
 _TEXT_BYTES = 32 * 1024 * 1024
+READ_BYTES = 8 * 1024 * 1024
+
+
+class Version(NamedTuple):
+    """A text file at one time: its blob id, and its text with LF line ends."""
+
+    blob: str
+    text: str
 
 
 class Project:
     """Lives for one operation. Call `save` at its end to keep what was learnt."""
 
+    commit: str | None = None
+    """The commit that the files are read from. None for the working tree."""
+
     def __init__(self, layout: Layout, catalog: Catalog) -> None:
         self._layout, self._catalog = layout, catalog
         self._top = layout.project
-        self._memos: dict[str, _Memo] = {}
+        self._memos: dict[str, Any] = {}
         self._blobs: dict[str, dict[str, str]] = {}
         self._changed: set[str] = set()
 
@@ -57,6 +68,29 @@ class Project:
                     found[path] = known[1]
         return self._blobs[anchor]
 
+    def has(self, path: str) -> bool:
+        return bool(self._mode(path))
+
+    def version(self, path: str) -> Version | None:
+        """None for what is absent, a link, binary or very large."""
+        with contextlib.suppress(MpfsError):
+            if self._is_inside(path):
+                return version_of(disk.read(f"{self._top}/{path}", READ_BYTES))
+        return None
+
+    def memo(self, name: str) -> Any:
+        """What `keep` was given, in this operation or an earlier one. None if it is lost."""
+        if name not in self._memos:
+            self._memos[name] = None
+            # This may follow a write, which a fault of the index must not cause to be made again.
+            with contextlib.suppress(sqlite3.Error, DamagedError, ValueError, TypeError):
+                self._memos[name] = self._catalog.memo(name)
+        return self._memos[name]
+
+    def keep(self, name: str, value: object) -> None:
+        self._memos[name] = value
+        self._changed.add(name)
+
     def save(self) -> None:
         if self._changed:
             with contextlib.suppress(BusyError, sqlite3.Error), self._catalog.writing(wait=False):
@@ -66,11 +100,7 @@ class Project:
 
     def _listing(self, pattern: str, *, keep_named_file: bool = False) -> _Memo:
         name = f"{'anchor' if keep_named_file else 'documents'} {pattern}"
-        memo: _Memo = {"watched": {}, "files": {}}
-        # This may follow a write, which a fault of the index must not cause to be made again.
-        with contextlib.suppress(sqlite3.Error, DamagedError, ValueError, TypeError):
-            for (kept,) in self._catalog.query("SELECT value FROM memos WHERE name = ?", [name]):
-                memo = json.loads(kept)
+        memo: _Memo = self.memo(name) or {"watched": {}, "files": {}}
         is_file = self._is_inside(pattern) and stat.S_ISREG(self._mode(pattern))
         if is_file and keep_named_file:
             memo = {"watched": {}, "files": {pattern: memo["files"].get(pattern)}}
@@ -163,23 +193,30 @@ class Project:
         return (disk.settled_stamp if settled else disk.stamp)(path, status)
 
 
-def blob_id(path: str, status: os.stat_result) -> str:
+def blob_id(path: str, status: os.stat_result, kind: str = "sha1") -> str:
     """Git's id for the file with LF line ends, so that every checkout agrees."""
     if stat.S_ISLNK(status.st_mode):
-        return blob_id_of(os.fsencode(os.readlink(path)))
+        return blob_id_of(os.fsencode(os.readlink(path)), kind)
     if not stat.S_ISREG(status.st_mode):
         return ""
     with open(path, "rb") as file:
         if status.st_size <= _TEXT_BYTES:
-            return blob_id_of(file.read())
-        digest = hashlib.sha1(b"blob %d\0" % status.st_size, usedforsecurity=False)
+            return blob_id_of(file.read(), kind)
+        digest = hashlib.new(kind, b"blob %d\0" % status.st_size, usedforsecurity=False)
         return hashlib.file_digest(file, lambda: digest).hexdigest()
 
 
-def blob_id_of(data: bytes) -> str:
+def blob_id_of(data: bytes, kind: str = "sha1") -> str:
     if b"\0" not in data[:8000]:
         data = data.replace(b"\r\n", b"\n")
-    return hashlib.sha1(b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+    return hashlib.new(kind, b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()
+
+
+def version_of(data: bytes | None) -> Version | None:
+    if data is None or len(data) > READ_BYTES or b"\0" in data[:8000]:
+        return None
+    text = data.decode("utf-8-sig", "backslashreplace").replace("\r\n", "\n")
+    return Version(blob_id_of(data), text)
 
 
 def _above(path: str) -> Iterator[str]:

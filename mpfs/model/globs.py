@@ -4,6 +4,21 @@ import re
 from fnmatch import fnmatchcase
 
 _WILD = r"[*?\[]"
+_NARROW = r"(.+?)(?:::([^/]+)|(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?)"
+
+
+def split(anchor: str) -> tuple[str, str, tuple[int, int] | None]:
+    """An anchor's path, with the name in `a.py::name` or the first and last line in `a.py:3-5`."""
+    found = re.fullmatch(_NARROW, anchor) if ":" in anchor or "#L" in anchor else None
+    if not found:
+        return anchor, "", None
+    path, name, first, last = found.groups()
+    return path, name or "", (int(first), int(last or first)) if first else None
+
+
+def path_of(anchor: str) -> str:
+    """The file of a narrow anchor. Any other anchor is its own path."""
+    return split(anchor)[0]
 
 
 def is_glob(pattern: str) -> bool:
@@ -12,6 +27,7 @@ def is_glob(pattern: str) -> bool:
 
 def fixed_part(pattern: str) -> str:
     """The path up to the folder before the first wildcard."""
+    pattern = path_of(pattern)
     wild = re.search(_WILD, pattern)
     return (pattern[: wild.start()].rpartition("/")[0] or ".") if wild else pattern
 
@@ -20,8 +36,9 @@ def covers(pattern: str, path: str) -> bool:
     """Whether `path` is the pattern, matches it, or lies below a folder that does.
 
     `*` stays within one name and `**` spans folders. A name such as `[id].tsx` matches itself.
+    A narrow anchor covers its file.
     """
-    if pattern in (".", path) or path.startswith(pattern + "/"):
+    if pattern in (".", path) or path.startswith(pattern + "/") or path_of(pattern) == path:
         return True
     if not is_glob(pattern):
         return False
@@ -42,7 +59,9 @@ def covers(pattern: str, path: str) -> bool:
 
 
 def specificity(pattern: str, path: str) -> tuple[bool, int, int]:
-    """Greater for a pattern that says more: the file itself, then the deeper folder or glob."""
+    """Greater for a pattern that says more: part of the file, all of it, the deeper folder."""
+    if pattern != path and path_of(pattern) == path:
+        return True, path.count("/") + 2, 0
     fixed = fixed_part(pattern)
     depth = 0 if fixed == "." else fixed.count("/") + 1
     return pattern == path, depth, len(re.sub(_WILD, "", pattern))

@@ -1,0 +1,95 @@
+"""Anchoring a fact that is written: the state of its code, and narrower anchors to suggest."""
+
+from mpfs.errors import UsageError
+from mpfs.index import anchors
+from mpfs.model import globs
+from mpfs.model.fields import Fields
+from mpfs.runtime.request import Request
+
+_FILES_READ = 5
+
+
+def confirmed(request: Request, about: list[str], old: Fields, *, is_given: bool) -> Fields:
+    """`about` and `verified` for the code as it is now. `old` is the fact before this write.
+
+    A narrow anchor that the fact has already means the part that it has followed. If `about`
+    `is_given` by the writer, a part that cannot be found is refused; if not, it stays stale.
+    """
+    project, known = request.project, old.get("verified", {})
+    spelled: list[str] = []
+    verified: dict[str, str] = {}
+    for anchor in about:
+        if anchors.is_narrow(project, anchor, known):
+            anchor, value = _part(request, anchor, known.get(anchor), is_given)
+            verified |= {anchor: value} if value else {}
+        else:
+            verified |= anchors.snapshot(project, [anchor])
+        spelled.append(anchor)
+    return {"about": list(dict.fromkeys(spelled)) or None, "verified": verified or None}
+
+
+def _part(request: Request, anchor: str, value: str | None, is_given: bool) -> tuple[str, str | None]:
+    from mpfs.anchors import parts
+    from mpfs.git.code import Code
+
+    project, record = request.project, parts.parse(value)
+    state = anchors.state(project, anchor, value) if record else None
+    if not is_given and state in ("same", "broken", "removed"):
+        return anchor, value
+    part, version = None, project.version(globs.path_of(anchor))
+    if record and version:
+        is_changed = record.trace and state == "modified"
+        before = Code(request.layout, project).earlier_part(anchor, record) if is_changed else None
+        part = parts.follow(anchor, record, *version, before)
+        if part is None and not is_given:
+            return anchor, value
+        if part and part.anchor != anchor:
+            request.warn(f"the lines of {anchor} are now {part.anchor}")
+        elif part and state == "same":
+            return anchor, value
+    try:
+        part = part or anchors.select(project, anchor)
+    except UsageError:
+        if is_given:
+            raise
+        return anchor, value
+    return part.anchor, anchors.record(project, part)
+
+
+def unconfirmed(request: Request, fields: Fields) -> str | None:
+    """Why a fact that has just been through `confirmed` is stale all the same, and what to do."""
+    drift = anchors.drift(request.project, fields)
+    if not drift.stale:
+        return None
+    if drift.gone:
+        return (
+            f"{', '.join(drift.gone)} is gone; run `mpfs check --fix` if it was renamed, "
+            "or else update the fact's `about` or delete the fact"
+        )
+    anchor = drift.changed[0]
+    if anchors.state(request.project, anchor, fields.get("verified", {}).get(anchor)) == "broken":
+        return (
+            f"{globs.path_of(anchor)} does not parse; fix it, "
+            "or if it is valid, update the fact with its `about` again"
+        )
+    return f"what became of {anchor} is unclear; update the fact's `about` with the new lines"
+
+
+def suggested(request: Request, fields: Fields) -> list[str] | None:
+    """A better `about` for a fact: the paths that it names if it has none, as narrow as can be."""
+    project, given = request.project, fields.get("about", [])
+    about = given or anchors.mentioned(request.layout.project, fields["content"])
+    whole = [anchor for anchor in about if globs.path_of(anchor) == anchor][:_FILES_READ]
+    better: list[str] = []
+    for anchor in about:
+        version = project.version(anchor) if anchor in whole else None
+        found = []
+        if version:
+            from mpfs.anchors import suggest
+            from mpfs.git.code import is_code
+
+            if is_code(request.layout, anchor):
+                found = suggest.parts(anchor, version.text, fields["content"])
+        better += found or [anchor]
+    better = list(dict.fromkeys(better))
+    return better if better != given else None
