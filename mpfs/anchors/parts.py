@@ -108,8 +108,10 @@ def select(anchor: str, blob: str, source: str) -> Part:
     return Part(f"{path}::{names[0]}", record, text)
 
 
-def follow(anchor: str, record: Record, blob: str, source: str, old: str | None = None) -> Part | None:
-    """The recorded part in a file's `source`, changed or not. `old` is its recorded text, if known."""
+def follow(
+    anchor: str, record: Record, blob: str, source: str, old: str | None = None
+) -> Part | None:
+    """The recorded part in `source`, changed or not. `old` is its recorded text, if known."""
     path, name, _ = globs.split(anchor)
     if record.trace:
         lines = Lines(source)

@@ -15,7 +15,9 @@ _SECTIONS = {
     "lost": "Lost",
     "touched": "About code that changed",
 }
+_WHEN_GIVEN = ("always", "applies_to", "before", "hold")
 _MOST_FILES = 10
+_MOST_IDS = 20
 _NOTHING = "No change to the team's memory."
 
 
@@ -32,35 +34,62 @@ def diff(revisions: str, form: str) -> None:
     """Show what the team's memory gained, changed and lost.
 
     One revision, or HEAD, is compared with the working tree. A..B compares two, and A...B shows
-    what B did since it left A. Facts about code that changed are listed too.
+    what B did since it left A. Facts about code that changed are listed too, each
+    stale one with the lines that changed.
     """
     common.show(common.vault().diff(revisions), _print_text if form == "text" else _print_markdown)
 
 
 def _print_text(result: dict[str, Any]) -> None:
-    sections = [name for name in _SECTIONS if result[name]]
-    for name in sections:
-        title = output.style(f"{_SECTIONS[name]} ({len(result[name]):,})", bold=True)
-        click.echo("\n" * (name != sections[0]) + title)
-        for entry in result[name]:
+    sections, verified = _folded(result)
+    for number, (name, entries) in enumerate(sections.items()):
+        title = output.style(f"{_SECTIONS[name]} ({len(entries):,})", bold=True)
+        click.echo(f"\n{title}" if number else title)
+        for entry in entries:
             click.echo(f"  {output.style(one_line(entry['id']), 'cyan')}  {_remarks(entry)}")
             changes.echo(_patch(name, entry))
-    if not sections:
+    if verified:
+        title = output.style(f"Verified again ({len(verified):,}):", bold=True)
+        line = f"{title} {_some([one_line(name) for name in verified], _MOST_IDS)}"
+        click.echo(f"\n{line}" if sections else line)
+    if not sections and not verified:
         output.note(_NOTHING)
 
 
 def _print_markdown(result: dict[str, Any]) -> None:
     """Stored text stays inside code marks, where it can be no link, mention or HTML."""
-    blocks = ["## Memory"]
-    for name, title in _SECTIONS.items():
-        blocks += [f"### {title} ({len(result[name]):,})"] * bool(result[name])
-        for entry in result[name]:
-            label, patch = one_line(entry["id"]), "\n".join(_patch(name, entry))
-            tick, fence = _ticks(label, 1), _ticks(patch, 3)
-            space = " " * (len(tick) > 1)
-            blocks.append(f"{tick}{space}{label}{space}{tick} ({_remarks(entry)})")
+    sections, verified = _folded(result)
+    blocks = []
+    for name, entries in sections.items():
+        blocks.append(f"### {_SECTIONS[name]} ({len(entries):,})")
+        for entry in entries:
+            patch = "\n".join(_patch(name, entry))
+            fence = _ticks(patch, 3)
+            blocks.append(f"{_code(entry['id'])} ({_remarks(entry)})")
             blocks.append(f"{fence}diff\n{patch}\n{fence}")
-    click.echo("\n\n".join(blocks if blocks[1:] else [*blocks, _NOTHING]))
+    if verified:
+        names = _some([_code(name) for name in verified], _MOST_IDS)
+        blocks.append(f"**Verified again ({len(verified):,}):** {names}")
+    click.echo("\n\n".join(["## Memory", *(blocks or [_NOTHING])]))
+
+
+def _folded(result: dict[str, Any]) -> tuple[dict[str, list[dict[str, Any]]], list[str]]:
+    """The sections that have entries; and the ids of facts that were only verified again."""
+    bare = {
+        entry["path"]: entry["id"]
+        for entry in result["changed"]
+        if entry["how"] == "confirmed"
+        and all(change["field"] != "confidence" for change in entry["changes"])
+    }
+    sections = {
+        name: [
+            entry
+            for entry in result[name]
+            if entry["path"] not in bare or entry["how"] not in ("confirmed", "verified")
+        ]
+        for name in _SECTIONS
+    }
+    return {name: entries for name, entries in sections.items() if entries}, list(bare.values())
 
 
 def _remarks(entry: dict[str, Any]) -> str:
@@ -69,12 +98,28 @@ def _remarks(entry: dict[str, Any]) -> str:
 
 def _patch(section: str, entry: dict[str, Any]) -> list[str]:
     patch = list(changes.lines(entry.get("changes", [])))
-    if not any(change["field"] == "content" for change in entry.get("changes", ())):
+    named = {change["field"] for change in entry.get("changes", ())}
+    if "content" not in named:
         patch[:0] = changes.marked({"gained": "+", "lost": "-"}.get(section, " "), entry["content"])
-    if files := entry.get("files"):
-        more = f" and {len(files) - _MOST_FILES:,} more" * (len(files) > _MOST_FILES)
-        patch.append(f"! {changes.value(files[:_MOST_FILES])}{more}")
+    if section != "touched":
+        unchanged = [name for name in _WHEN_GIVEN if name in entry and name not in named]
+        patch += [f"  {name}: {changes.value(entry[name])}" for name in unchanged]
+    elif lines := entry.get("changed_lines"):
+        patch += [line if line[:1] in "+- …" else f"! {line}" for line in lines.split("\n")]
+    else:
+        patch.append(f"! {_some([one_line(path) for path in entry['files']], _MOST_FILES)}")
     return patch
+
+
+def _some(names: list[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def _code(text: str) -> str:
+    label = one_line(text)
+    tick = _ticks(label, 1)
+    return f"{tick} {label} {tick}" if len(tick) > 1 else f"`{label}`"
 
 
 def _ticks(text: str, least: int) -> str:

@@ -1,14 +1,17 @@
 """What the team's memory gained, changed and lost."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from mpfs.features.facts import live_rows
-from mpfs.model import fields
+from mpfs.model import fields, globs
+from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
 from mpfs.runtime.revision import withheld
 
 if TYPE_CHECKING:
     from mpfs.git.compare import Range, Side
+    from mpfs.index.project import Project
 
 
 def diff(request: Request, revisions: str | None = None) -> dict[str, Any]:
@@ -27,14 +30,17 @@ def diff(request: Request, revisions: str | None = None) -> dict[str, Any]:
         if new is None or shown(new):  # a fact that is now hidden from the caller is left out
             for section, entry in compare.entries(shown(old), new, broken):
                 sections[section].append(entry)
-    sections["touched"] = [entry for side, entry in _touched(request, span) if shown(side)]
+    sections["touched"] = _touched(request, span, shown)
     for entries in sections.values():
         entries.sort(key=lambda entry: (entry["id"], entry["scope"]))
     return {"from": span.old, "to": span.new, **sections}
 
 
-def _touched(request: Request, span: "Range") -> list[tuple["Side", dict[str, Any]]]:
+def _touched(
+    request: Request, span: "Range", shown: "Callable[[Side], Side | None]"
+) -> list[dict[str, Any]]:
     """The facts about code that changed, and whether each is verified for the range's end."""
+    from mpfs.features.anchors.changes import excerpt
     from mpfs.git import code, compare
     from mpfs.git.snapshot import Snapshot
     from mpfs.index import anchors
@@ -43,16 +49,36 @@ def _touched(request: Request, span: "Range") -> list[tuple["Side", dict[str, An
     if not paths:
         return []
     snapshot = Snapshot(request.layout, span.new) if span.new else None
+    project = snapshot or request.project
     rows = [] if snapshot else live_rows(request, request.visible.anchored())
     facts = snapshot.anchored() if snapshot else {row.place: row.fields for row in rows}
     about = {anchor for values in facts.values() for anchor in values["about"]}
     covered = {anchor: code.covered(anchor, paths) for anchor in about}
+    at_end = code.Code(request.layout, project)
     touched = []
-    for place, values in facts.items():
-        if files := sorted({path for anchor in values["about"] for path in covered[anchor]}):
-            drift = snapshot.drift(values) if snapshot else anchors.drift(request.project, values)
+    for side in filter(shown, (compare.Side(*fact) for fact in facts.items())):
+        values = side.fields
+        reached = [a for a in values["about"] if covered[a] and _is_hit(span, project, a, values)]
+        if reached:
+            drift = snapshot.drift(values) if snapshot else anchors.drift(project, values)
             fresh = "verified" if "verified" in values else "unverified"
             how = "orphaned" if drift.orphaned else "stale" if drift.stale else fresh
-            side = compare.Side(place, values)
-            touched.append((side, compare.entry(side, how) | {"files": files}))
+            entry = compare.entry(side, how)
+            entry["files"] = sorted({path for anchor in reached for path in covered[anchor]})
+            if drift.stale:
+                entry["changed_lines"] = "\n".join(excerpt(at_end, values))
+            touched.append(entry)
     return touched
+
+
+def _is_hit(span: "Range", project: "Project", anchor: str, values: Fields) -> bool:
+    """For an anchor whose file changed: whether that change is to what the anchor names."""
+    from mpfs.anchors import parts
+    from mpfs.index import anchors
+
+    verified = values.get("verified", {})
+    if not anchors.is_narrow(project, anchor, verified):
+        return True
+    path = globs.path_of(anchor)
+    old, new = span.at_start(path), project.version(path)
+    return not old or not new or parts.differs(anchor, verified.get(anchor), old.text, new.text)

@@ -37,6 +37,11 @@ def covered(pattern: str, paths: list[str]) -> list[str]:
     return [path for path in paths[first:last] if globs.covers(pattern, path)]
 
 
+def committed(top: str, commit: str, path: str) -> Version | None:
+    """A text file as a commit has it."""
+    return next(iter(_read(top, [f"{commit}:{path}"])), None)
+
+
 class Code:
     """The working tree or a commit, seen from facts' anchors. It lives for one operation."""
 
@@ -68,7 +73,9 @@ class Code:
 
     def with_diffs(self, fields: Fields, most: int = _MOST_DIFFS) -> list[dict[str, Any]]:
         """A `diff` is None where the old text is lost, or the file is not tracked text."""
-        changes = [change | {"diff": None} for change in self.changes(fields)]
+        changes = self.changes(fields)
+        for change in changes:
+            change["diff"] = None
         verified = fields.get("verified", {})
         # An anchor from a cloned vault could name `.env`, or a fact that the caller may not see.
         shown = [change for change in changes[:most] if is_code(self._layout, change["path"])]
@@ -82,7 +89,9 @@ class Code:
 
     def earlier(self, path: str, blob: str) -> Version | None:
         """The version of a file whose id starts with `blob`, if git has it."""
-        return next((each for each in self._versions(path, blob) if each.blob.startswith(blob)), None)
+        return next(
+            (each for each in self._versions(path, blob) if each.blob.startswith(blob)), None
+        )
 
     def earlier_part(self, anchor: str, record: "Record") -> str | None:
         """A part's text when it was verified: from this machine, or any commit that has it."""
@@ -115,7 +124,9 @@ class Code:
             return set()
         return set(paths if self._project.commit else log.listed(top, paths))
 
-    def _add_file_diffs(self, changes: list[dict[str, Any]], fields: Fields, tracked: set[str]) -> None:
+    def _add_file_diffs(
+        self, changes: list[dict[str, Any]], fields: Fields, tracked: set[str]
+    ) -> None:
         if not changes or not self._layout.repository:
             return
         then = {p: b for a in fields["about"] for p, b in (self.verified(a, fields) or {}).items()}
@@ -172,7 +183,9 @@ class Code:
     def _with_digest(self, anchor: str, digest: str) -> dict[str, str] | None:
         """The anchor's files in the newest commit where they have that digest."""
         top, folders = self._layout.repository, [globs.fixed_part(anchor)]
-        recent = log.commits(top, folders, f"-{_COMMITS_SEARCHED}", start=self._start) if top else []
+        recent = (
+            log.commits(top, folders, f"-{_COMMITS_SEARCHED}", start=self._start) if top else []
+        )
         if not top or not recent:
             return None
         newest = objects.tree(top, recent[0].id, folders).items()

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mpfs.errors import FileError, UsageError
-from mpfs.git import log, objects, states
+from mpfs.git import code, log, objects, states
 from mpfs.git.log import Change
-from mpfs.index.project import blob_id
+from mpfs.index.project import Version, blob_id
+from mpfs.model import globs
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields, value_of
 from mpfs.store import gitrun, history
@@ -16,6 +17,7 @@ from mpfs.store.history import Record
 from mpfs.store.layout import Layout
 
 _ENDED = {"superseded": "deleted", "expired": "expired"}
+_WHEN_GIVEN = ("always", "applies_to", "before", "hold")
 
 
 class Side(NamedTuple):
@@ -45,6 +47,15 @@ class Range:
         self.files = (
             log.between(top, self.old, self.new) if self.old and self.new else self._dirty()
         )
+        self._old_versions: dict[str, Version | None] = {}
+
+    def at_start(self, path: str) -> Version | None:
+        """A text file as it was where the range starts."""
+        if path not in self._old_versions:
+            self._old_versions[path] = (
+                code.committed(self._top, self.old, path) if self.old else None
+            )
+        return self._old_versions[path]
 
     def pairs(self) -> tuple[list[tuple[Side | None, Side | None]], set[Place]]:
         """Each fact that differs, before and after; and the files that can no longer be read."""
@@ -100,7 +111,7 @@ class Range:
     def _dirty(self) -> list[Change]:
         """Untracked files count, since a new fact is one until it is added."""
         tracked = {c.path: c for c in (log.since(self._top, self.old) if self.old else ())}
-        which = ("--others", "--exclude-standard", *["--cached"] * (self.old is None))
+        which = ("--others", "--exclude-standard", *(["--cached"] if self.old is None else []))
         for path in log.listed(self._top, ["."], *which):
             old = tracked[path].old if path in tracked else ""
             tracked[path] = Change("A", path, path, old, "unknown")
@@ -129,7 +140,7 @@ def entries(
         how = _ENDED[new.fields["status"]] if new else gone
         yield "lost", entry(old, how) | {"changes": []}
     elif new and is_now and changes:
-        named = {change["field"] for change in changes}
+        named = {change["field"] for change in changes if not _is_renumbering(change)}
         how = "confirmed" if named <= {*states.CONFIRMED} else "updated"
         yield (
             "changed",
@@ -140,7 +151,16 @@ def entries(
 def entry(side: Side, how: str) -> dict[str, Any]:
     place, fields = side
     where = {"id": place.id, "scope": place.scope_with(fields), "path": place.path}
-    return where | {"how": how, "content": fields["content"]}
+    said = {"how": how, "content": fields["content"]}
+    return where | said | {name: fields[name] for name in _WHEN_GIVEN if fields.get(name)}
+
+
+def _is_renumbering(change: dict[str, Any]) -> bool:
+    """Whether only the numbers of line anchors differ, as when lines that moved are verified."""
+    if change["field"] != "about":
+        return False
+    old, new = ([globs.split(anchor) for anchor in change[end] or ()] for end in ("from", "to"))
+    return [(p, name, bool(n)) for p, name, n in old] == [(p, name, bool(n)) for p, name, n in new]
 
 
 def _is_active(side: Side) -> bool:

@@ -70,13 +70,12 @@ def _is_stale_through(request: Request, row: Row, files: list[str]) -> bool:
 
 def _differs_from_commit(request: Request, anchor: str, value: str | None) -> bool:
     from mpfs.anchors import parts
-    from mpfs.git import objects
-    from mpfs.index.project import version_of
+    from mpfs.git.code import committed
 
     top, path = request.layout.repository, globs.path_of(anchor)
     if not top:
         return True
-    then = version_of(objects.read(top, [f"HEAD:{path}"], None).get(f"HEAD:{path}"))
+    then = committed(top, "HEAD", path)
     now = request.project.version(path)
     return not then or not now or parts.differs(anchor, value, then.text, now.text)
 
@@ -118,7 +117,9 @@ def _edits(diff: str) -> list[list[str]]:
     from mpfs.store import secrets
 
     edits = []
-    changed = itertools.groupby(secrets.redact(diff).split("\n"), lambda line: line[:1] in ("-", "+"))
+    changed = itertools.groupby(
+        secrets.redact(diff).split("\n"), lambda line: line[:1] in ("-", "+")
+    )
     for run in (list(lines) for is_changed, lines in changed if is_changed):
         old, new = ([line for line in run if line[0] == mark and line[1:].strip()] for mark in "-+")
         edits += [[line for line in pair if line] for pair in itertools.zip_longest(old, new)]

@@ -28,7 +28,9 @@ def confirmed(request: Request, about: list[str], old: Fields, *, is_given: bool
     return {"about": list(dict.fromkeys(spelled)) or None, "verified": verified or None}
 
 
-def _part(request: Request, anchor: str, value: str | None, is_given: bool) -> tuple[str, str | None]:
+def _part(
+    request: Request, anchor: str, value: str | None, is_given: bool
+) -> tuple[str, str | None]:
     from mpfs.anchors import parts
     from mpfs.git.code import Code
 
@@ -70,7 +72,7 @@ def unconfirmed(request: Request, fields: Fields) -> str | None:
     if anchors.state(request.project, anchor, fields.get("verified", {}).get(anchor)) == "broken":
         return (
             f"{globs.path_of(anchor)} does not parse; fix it, "
-            "or if it is valid, update the fact with its `about` again"
+            "or if it is valid, remember the fact again with its `about`"
         )
     return f"what became of {anchor} is unclear; update the fact's `about` with the new lines"
 

@@ -4,11 +4,10 @@ import os
 
 from mpfs.anchors import definitions, languages, parts
 from mpfs.anchors.parts import Part, Record
-from mpfs.git import log, objects
-from mpfs.git.code import Code, is_code
+from mpfs.git import log
+from mpfs.git.code import Code, committed, is_code
 from mpfs.git.renames import Renames
 from mpfs.index import anchors
-from mpfs.index.project import version_of
 from mpfs.model import globs
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
@@ -36,7 +35,9 @@ def followed(request: Request, fields: Fields, code: Code, renames: Renames) -> 
     return {"about": list(dict.fromkeys(about)), "verified": verified or None}
 
 
-def _in_renamed_file(request: Request, anchor: str, value: str | None, renames: Renames) -> str | None:
+def _in_renamed_file(
+    request: Request, anchor: str, value: str | None, renames: Renames
+) -> str | None:
     path = globs.path_of(anchor)
     moved = renames.now_at(path) + anchor.removeprefix(path)
     return moved if anchors.state(request.project, moved, value) != "removed" else None
@@ -88,14 +89,16 @@ def _namesakes(request: Request, path: str, last: str) -> list[Part]:
         version = request.project.version(each)
         defined = definitions.of(each, version.text) if version else None
         if version and defined:
-            names = [n for n in defined.names if n.rpartition(".")[2] == last and defined.is_whole(n)]
+            names = [
+                n for n in defined.names if n.rpartition(".")[2] == last and defined.is_whole(n)
+            ]
             found += [parts.select(f"{each}::{name}", *version) for name in names]
     return found
 
 
 def _is_in(top: str, commit: str, anchor: str) -> bool:
     path, name, _ = globs.split(anchor)
-    version = version_of(objects.read(top, [f"{commit}:{path}"], None).get(f"{commit}:{path}"))
+    version = committed(top, commit, path)
     defined = definitions.of(path, version.text) if version else None
     return defined is not None and name in defined.names
 

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from mpfs.store.batch import Batch
 
 
-def narrow(request: Request, refs: Words = None, *, dry_run: object = False) -> list[dict[str, Any]]:
+def narrow(
+    request: Request, refs: Words = None, *, dry_run: object = False
+) -> list[dict[str, Any]]:
     is_dry = arguments.flag("dry_run", dry_run)
     request.refresh()
     named = fields.argument("refs", refs or [], lambda value: fields.items(value, r"\n"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from mpfs.errors import FileError
+from mpfs.features.anchors.moves import followed
 from mpfs.features.check.findings import Finding
 from mpfs.features.facts import drift_of, live_rows
 from mpfs.git import edits, states
@@ -56,7 +57,8 @@ def _record_edits(request: Request, top: str | None) -> list[Finding]:
 
 
 def _follow_renames(request: Request, top: str) -> list[Finding]:
-    renames = Renames(top, request.project, Code(request.layout, request.project))
+    code = Code(request.layout, request.project)
+    renames = Renames(top, request.project, code)
     found: dict[Place, dict[str, object]] = {}
     rows = [
         row
@@ -64,7 +66,7 @@ def _follow_renames(request: Request, top: str) -> list[Finding]:
         if (d := drift_of(request, row)) and d.stale
     ]
     for row in rows:
-        found[row.place] = renames.follow(row.fields)
+        found[row.place] = followed(request, renames.follow(row.fields), code, renames)
 
     def follow(batch: Batch, stored: Stored) -> Finding:
         about = batch.change(stored, found[stored.place], "rename").fields["about"]
