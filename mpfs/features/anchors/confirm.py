@@ -1,9 +1,9 @@
 """Anchoring a fact that is written: the state of its code, and narrower anchors to suggest."""
 
-from mpfs.errors import UsageError
+from mpfs.errors import RefusedError, UsageError
 from mpfs.index import anchors
 from mpfs.model import globs
-from mpfs.model.fields import Fields
+from mpfs.model.fields import Fields, essential
 from mpfs.runtime.request import Request
 
 _FILES_READ = 5
@@ -56,6 +56,14 @@ def _part(
             raise
         return anchor, value
     return part.anchor, anchors.record(project, part)
+
+
+def reverified(request: Request, old: Fields) -> Fields:
+    """The changes that verifying makes. They hold `about` only if changed lines have moved."""
+    changes = confirmed(request, old["about"], old, is_given=False)
+    if reason := unconfirmed(request, essential(old | changes)):
+        raise RefusedError(reason)
+    return changes if changes["about"] != old["about"] else {"verified": changes["verified"]}
 
 
 def unconfirmed(request: Request, fields: Fields) -> str | None:

@@ -2,12 +2,9 @@
 
 from typing import TYPE_CHECKING, Any
 
-from mpfs.anchors import parts, suggest
 from mpfs.features.facts import live_rows
 from mpfs.features.refs import resolve_ref
 from mpfs.features.write_rules import load_row
-from mpfs.git.code import Code, is_code
-from mpfs.index import anchors
 from mpfs.index.catalog import Row
 from mpfs.model import fields, globs
 from mpfs.model.fields import Fields
@@ -16,12 +13,16 @@ from mpfs.runtime.arguments import Words
 from mpfs.runtime.request import Request
 
 if TYPE_CHECKING:
+    from mpfs.git.code import Code
     from mpfs.store.batch import Batch
 
 
 def narrow(
     request: Request, refs: Words = None, *, dry_run: object = False
 ) -> list[dict[str, Any]]:
+    from mpfs.git.code import Code
+    from mpfs.index import anchors
+
     is_dry = arguments.flag("dry_run", dry_run)
     request.refresh()
     named = fields.argument("refs", refs or [], lambda value: fields.items(value, r"\n"))
@@ -55,8 +56,12 @@ def narrow(
     ]
 
 
-def _narrowed(request: Request, code: Code, old: Fields) -> Fields | None:
+def _narrowed(request: Request, code: "Code", old: Fields) -> Fields | None:
     """The parts are taken from the file as it was verified, so this confirms nothing new."""
+    from mpfs.anchors import parts, suggest
+    from mpfs.git.code import is_code
+    from mpfs.index import anchors
+
     project, verified = request.project, dict(old.get("verified", {}))
     about: list[str] = []
     for anchor in old.get("about", []):
