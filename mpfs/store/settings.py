@@ -80,6 +80,7 @@ _MODELS: dict[str, Callable[[object], Any]] = {
     "llm_api_key": _name,
     "llm_timeout": lambda value: fields.whole(value, 1),
 }
+VARIABLES = {name: f"MPFS_{name.upper()}" for name in _MODELS}
 _TABLES = ("remembrances", "", "memory", "agents", "knowledge", "models")  # later ones win
 
 
@@ -135,7 +136,7 @@ def load(layout: Layout) -> Settings:
         _File(settings, os.path.realpath(own), own, trusted=True).apply()
     _File(settings, of_vault, of_vault, trusted=False).apply()
     for name, read in _MODELS.items():
-        variable = f"MPFS_{name.upper()}"
+        variable = VARIABLES[name]
         if value := os.environ.get(variable, "").strip():
             setattr(settings, name, fields.argument(variable, value, read))
             settings.origins[name] = variable
