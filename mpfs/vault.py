@@ -105,6 +105,10 @@ class Vault:
         expires: str | None = None,
         pinned: bool | None = None,
         about: Words = None,
+        always: bool | None = None,
+        applies_to: Words = None,
+        before: Words = None,
+        hold: bool | None = None,
         source: str | None = None,
         allow_secret: bool = False,
     ) -> Fact:
@@ -130,6 +134,10 @@ class Vault:
         expires: str | None = None,
         pinned: bool | None = None,
         about: Words = None,
+        always: bool | None = None,
+        applies_to: Words = None,
+        before: Words = None,
+        hold: bool | None = None,
         source: str | None = None,
         allow_secret: bool = False,
     ) -> Fact:

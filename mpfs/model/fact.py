@@ -85,6 +85,10 @@ class Fact:
     content: str
     keywords: list[str] = field(default_factory=list)
     about: list[str] = field(default_factory=list)
+    always: bool = False
+    applies_to: list[str] = field(default_factory=list)
+    before: list[str] = field(default_factory=list)
+    hold: bool = False
     confidence: float = 0.8
     importance: float = 0.5
     status: str = "active"

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
 from mpfs.errors import UsageError
-from mpfs.model import dates, limits
+from mpfs.model import commands, dates, limits, patterns
 from mpfs.model.schema import FIELDS
 
 Fields = dict[str, Any]
@@ -26,6 +26,8 @@ DEFAULTS: Fields = {
     "status": "active",
     "version": 1,
     "pinned": False,
+    "always": False,
+    "hold": False,
 }
 _MOST_MARKS = 500
 _SURROGATE = "[\ud800-\udfff]"
@@ -107,6 +109,29 @@ def _inside(path: str) -> str:
     if "\0" in path:
         raise ValueError(f"{path!r} holds a null character; remove it")
     return result
+
+
+def lines(value: object) -> list[str]:
+    found = items(value, r"\n")
+    if len(found) > limits.PATHS:
+        raise ValueError(f"lists more than {limits.PATHS}; keep fewer")
+    return [unicodedata.normalize("NFC", each) for each in found]
+
+
+def globs(value: object) -> list[str]:
+    """A comma outside braces separates globs too."""
+    if isinstance(value, str) and not re.match(r"""\s*\[\s*["'\]]""", value):
+        value = [value]  # `[ab].[ch]` is a glob, and no list
+    return lines([glob for line in lines(value) for glob in patterns.split(line)])
+
+
+def delivery_faults(values: Mapping[str, Any]) -> dict[str, str]:
+    """By field, why its globs or patterns cannot work."""
+    faults = {
+        "applies_to": patterns.fault(values.get("applies_to") or ()),
+        "before": commands.fault(values.get("before") or ()),
+    }
+    return {name: fault for name, fault in faults.items() if fault}
 
 
 def blobs(value: object) -> dict[str, str]:
@@ -193,6 +218,8 @@ _BY_KIND: dict[str, Callable[[object], Any]] = {
     "text": text,
     "keywords": keywords,
     "paths": paths,
+    "globs": globs,
+    "commands": lines,
     "fraction": fraction,
     "status": one_of(*STATUSES),
     "version": lambda value: whole(value, 1),
@@ -212,7 +239,8 @@ def canonical_name(name: str) -> str:
     """`Content` and `TTL-days` are fields too. Any other name stays as it was typed."""
     if name in READERS:
         return name
-    folded = re.sub(r"[- ]", "_", name.strip().lower()).replace("ttldays", "ttl_days")
+    folded = re.sub(r"[- ]", "_", name.strip().lower())
+    folded = {"ttldays": "ttl_days", "appliesto": "applies_to"}.get(folded, folded)
     return folded if folded in READERS else name
 
 
@@ -228,11 +256,14 @@ def normalise(name: str, value: object) -> Any:
 
 def checked(values: Mapping[str, object]) -> Fields:
     """Normalise a caller's values. None is left out; an empty value becomes None: remove it."""
-    return {
+    result = {
         name: argument(name, value, lambda given: normalise(name, given))  # noqa: B023
         for name, value in values.items()
         if value is not None
     }
+    for name, fault in delivery_faults(result).items():
+        raise UsageError(f"{name} {fault}")
+    return result
 
 
 def argument(name: str, value: object, read: Callable[[object], Any]) -> Any:

@@ -25,6 +25,8 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "text": _TEXT,
     "keywords": _WORDS,
     "paths": _WORDS,
+    "globs": _WORDS,
+    "commands": _WORDS,
     "fraction": _SHARE,
     "status": {"enum": list(STATUSES)},
     "version": {"type": "integer", "minimum": 1},

@@ -58,6 +58,7 @@ _MEMORY: dict[str, Callable[[object], Any]] = {
     "default_scope": fields.one_of(*SCOPES),
     "default_trust": fields.fraction,
     "protected_min_trust": fields.fraction,
+    "start_budget": lambda value: "auto" if str(value).lower() == "auto" else fields.whole(value),
     "pointer_budget": fields.whole,
     "fact_budget": fields.whole,
     "knowledge_budget": fields.whole,
@@ -74,6 +75,7 @@ _PANDO = {
 }
 _MODELS: dict[str, Callable[[object], Any]] = {
     "embedding_model": _name,
+    "context_model": _name,
     "tokenizer": _name,
     "llm_url": _name,
     "llm_model": _name,
@@ -97,10 +99,12 @@ class Settings:
     default_scope: Scope = "private"
     default_trust: float = 0.5
     protected_min_trust: float = 0.7
+    start_budget: int | str = "auto"
     pointer_budget: int = 2000
     fact_budget: int = 4000
     knowledge_budget: int = 6000
     embedding_model: str = ""
+    context_model: str = ""
     tokenizer: str = ""
     llm_url: str = ""
     llm_model: str = ""
