@@ -7,6 +7,7 @@ from mpfs.errors import FileError
 from mpfs.model import fields as field_rules
 from mpfs.model import limits
 from mpfs.model.fields import READERS, TEXT_FIELDS, Fields
+from mpfs.model.schema import DELIVERY
 from mpfs.store import textfile
 from mpfs.store.textfile import Style
 from mpfs.store.yaml import reader
@@ -49,6 +50,8 @@ def parse(data: bytes, path: str) -> FactFile:
         try:
             value = read_value(name, entry.value)
         except ValueError as error:
+            if name in DELIVERY:  # once an unknown field, which kept no fact from being served
+                continue
             raise FileError(f"`{name}` {error}", path, entry.line) from None
         if value is not None or name not in READERS:
             fields[name] = value
@@ -74,6 +77,9 @@ def remarks(file: FactFile) -> list[Remark]:
             likely = likely_field(name)
             advice = f"did you mean `{likely}`?" if likely else f"name it `x-{name}` if it is yours"
             found.append(Remark(entry.line, "unknown-field", f"unknown field `{name}`; {advice}"))
+        elif name in DELIVERY:
+            if fault := _delivery_fault(name, entry, file.fields):
+                found.append(Remark(entry.line, "pattern", f"`{name}` {fault}"))
         elif name in _WORDED and isinstance(entry.value, Plain):
             if _is_cut(entry, file.text):
                 message = f"the rest of `{name}` from the # reads as a comment; quote the value"
@@ -82,6 +88,16 @@ def remarks(file: FactFile) -> list[Remark]:
                 message = f"the first word of `{name}` reads as a YAML anchor; quote the value"
                 found.append(Remark(entry.line, "yaml", message))
     return found
+
+
+def _delivery_fault(name: str, entry: Entry, fields: Fields) -> str | None:
+    try:
+        value = read_value(name, entry.value)
+    except ValueError as error:
+        return f"is ignored: it {error}"
+    if name == "hold" and value and "before" not in fields:
+        return "does nothing without `before`; name the command there"
+    return field_rules.delivery_faults({name: value}).get(name)
 
 
 def likely_field(name: str) -> str | None:
