@@ -46,7 +46,7 @@ def _print_event(event: dict[str, Any]) -> None:
     when = (event["at"] or "").replace("T", " ")[:16] or "undated"
     agent = "" if event["agent"] in (None, "default") else f"as {event['agent']}"
     commit = event["commit"] and f"in {event['commit'][:7]} {event['subject']}"
-    details = (event["by"], agent, "(private)" * (event["scope"] == "private"), commit)
+    details = (event["by"], agent, "(private)" if event["scope"] == "private" else "", commit)
     action = output.style(one_line(event["action"]), "yellow")
     said = one_line(" ".join(filter(None, details)))
     click.echo(f"  {one_line(when):16}  {action}  {said}".rstrip())

@@ -9,7 +9,7 @@ from mpfs.cli.common import command
 from mpfs.cli.edit import edit_fact
 from mpfs.cli.write import allow_secret_option, print_saved
 from mpfs.errors import MpfsError, UsageError
-from mpfs.model.display import count
+from mpfs.model.display import count, one_line
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
@@ -98,7 +98,7 @@ def _settle(
 
 def _ask(conflict: dict[str, Any]) -> str:
     _print_conflict(conflict)
-    if not conflict["fields"]:
+    if not conflict["fields"] and len(set(conflict.get("paths", {}).values())) < 2:
         return "ours" if click.confirm("Take this?", default=True, err=True) else "skip"
     choices = click.Choice([*_ANSWERS, *_ANSWERS.values()], case_sensitive=False)
     question = "Take [o]urs, [t]heirs or [b]oth, [e]dit, or [s]kip"
@@ -119,9 +119,15 @@ def _print_conflict(conflict: dict[str, Any]) -> None:
         state = "was removed on one side and changed on the other"
     elif not conflict["fields"]:
         state, sides = "merges field by field", [("merged", ours, "", "green")]
+    if "paths" in conflict and not conflict["fields"]:
+        state = "was moved in the merge"
     click.echo(f"{output.style(conflict['path'], 'cyan', bold=True)} {output.style(state)}")
+    for name, path in conflict.get("paths", {}).items():
+        click.echo(f"  {output.style(name, bold=True)} puts it in {one_line(path)}")
     for name, text, other, colour in sides:
-        click.echo(f"  {output.style(name, colour, bold=True)}{': removed' * (text is None)}")
+        click.echo(
+            f"  {output.style(name, colour, bold=True)}{': removed' if text is None else ''}"
+        )
         _print_side(text or "", other or "", colour)
     click.echo()
 

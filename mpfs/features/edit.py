@@ -3,15 +3,7 @@
 from typing import TYPE_CHECKING
 
 from mpfs.errors import FileError, NotFoundError, RefusedError, UsageError
-from mpfs.features.merge import (
-    Outcome,
-    mark_merged,
-    may_open,
-    named_among,
-    settle,
-    text_of,
-    text_on_disk,
-)
+from mpfs.features.merge import mark_merged, may_open, named_among, text_of, text_on_disk
 from mpfs.features.refs import resolve_ref
 from mpfs.features.write import saved_fact
 from mpfs.features.write_rules import check_key_is_free, derived
@@ -22,9 +14,11 @@ from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 
 if TYPE_CHECKING:
-    from mpfs.git.conflicts import Conflict, Stages
+    from mpfs.features.settling import Outcome
+    from mpfs.git.conflicts import Conflict
     from mpfs.store.batch import Batch
     from mpfs.store.factfile import FactFile
+    from mpfs.store.unmerged import Stages
 
 
 class OvertakenError(RefusedError):
@@ -40,7 +34,7 @@ def read_file(request: Request, ref: str) -> dict[str, str]:
     from mpfs.git import conflicts
 
     place = _editable(request, ref)
-    stages = conflicts.unmerged(request.layout).get(place.path, {})
+    stages = conflicts.unmerged(request.layout)
     return {
         "path": place.path,
         "text": _opened(request, place, text_on_disk(request, place)[0], stages)[0],
@@ -67,9 +61,9 @@ def edit(
     if key and all(row.path != place.path for row in request.visible.with_key(key)):
         check_key_is_free(request, key, place, Row(0, "", place.path, None, proposed.fields))
 
-    def write(batch: "Batch") -> tuple[Outcome, list[str]]:
+    def write(batch: "Batch") -> tuple["Outcome", list[str]]:
         on_disk, style = text_of(place, batch.files.read(place.path))
-        current, conflict = _opened(request, place, on_disk, unmerged.get(place.path, {}))
+        current, conflict = _opened(request, place, on_disk, unmerged)
         merged = typed if base in (None, current) else _caught_up(place, base or "", typed, current)
         file = factfile.parse(style.encode(merged), place.path)
         changes = _record_edit(request, batch, place, current, conflict, file)
@@ -80,7 +74,7 @@ def edit(
     outcome, written = request.write(
         write, allow_secret=arguments.flag("allow_secret", allow_secret)
     )
-    mark_merged(request, place, written, unmerged)
+    mark_merged(request, [place], written, unmerged)
     for remark in factfile.remarks(proposed):
         request.warn_once(f"{place.path}:{remark.line}: {remark.message}")
     return saved_fact(request, *outcome)
@@ -99,14 +93,19 @@ def _editable(request: Request, ref: object) -> Place:
 
 
 def _opened(
-    request: Request, place: Place, text: str, stages: "Stages"
+    request: Request, place: Place, text: str, unmerged: dict[str, "Stages"]
 ) -> tuple[str, "Conflict | None"]:
     """What there is to edit: with a conflict, markers around only what really clashes."""
     from mpfs.git import conflicts, merge
+    from mpfs.git.places import Unmerged
+    from mpfs.store.unmerged import DISPLACED
 
-    conflict = conflicts.read(request.layout, text, stages)
+    state = Unmerged(request.layout, unmerged)
+    if state.dispute(place):
+        raise FileError(DISPLACED, place.path, kind="unmerged")
+    conflict = conflicts.read(request.layout, text, unmerged.get(place.path, {}))
     if (conflict or not merge.parsed(text)) and not may_open(
-        request, place, text, *(conflict.sides if conflict else ())
+        request, state, place, text, *(conflict.sides if conflict else ())
     ):
         raise NotFoundError(f"no fact is named {place.id!r}; search or list facts to find it")
     ours, theirs = conflict.choices if conflict else (None, None)
@@ -122,6 +121,7 @@ def _record_edit(
     new: "FactFile",
 ) -> Fields:
     """Returns the changes that follow from those that were typed."""
+    from mpfs.features.settling import settle
     from mpfs.git import conflicts, mergefields
 
     if conflict:

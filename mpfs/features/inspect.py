@@ -4,6 +4,7 @@ from mpfs.features.facts import facts_of
 from mpfs.features.refs import resolve_ref
 from mpfs.model.fact import Fact
 from mpfs.runtime.request import Request
+from mpfs.runtime.revision import sight
 
 
 def inspect(request: Request, ref: str) -> Fact:
@@ -11,7 +12,7 @@ def inspect(request: Request, ref: str) -> Fact:
 
     row = resolve_ref(request, ref)
     (fact,) = facts_of(request, [row])
-    timeline = Timeline(request.layout, row.place, row.fields, request.may_see)
+    timeline = Timeline(request.layout, row.place, row.fields, sight(request))
     fact.history = timeline.events(request.copies.recorded(row.path).get(row.path), request.owner)
     fact.changes = []
     if fact.stale:

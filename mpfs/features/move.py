@@ -3,7 +3,9 @@
 from typing import TYPE_CHECKING
 
 from mpfs.errors import RefusedError
+from mpfs.features import traces
 from mpfs.features.facts import facts_of
+from mpfs.features.missing import lost_files
 from mpfs.features.refs import resolve_ref
 from mpfs.features.write import amend, saved_fact
 from mpfs.features.write_rules import check_key_is_free, load_row
@@ -12,7 +14,6 @@ from mpfs.model.fields import SCOPES, Fields
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 from mpfs.store import disk, names
-from mpfs.store.names import text_hash
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch, Stored
@@ -91,16 +92,18 @@ def purge(request: Request, ref: str, *, confirm: bool = False) -> Fact:
         raise RefusedError(f"purging {row.place.id} cannot be undone", remedy="confirm")
     (fact,) = facts_of(request, [row])
 
-    def write(batch: "Batch") -> None:
-        batch.remove(load_row(request, batch, row).place, with_history=True)
-        former = row.place._replace(scope="private", owner=request.owner, extension=".yaml")
-        if not any(batch.files.read(former._replace(extension=e).path) for e in EXTENSIONS):
-            batch.remove(former, with_history=True)  # from before it was promoted
-        _tell_capture(request, batch, row.place, None)
+    missing = set(lost_files(request))
 
-    request.write(write)
+    def write(batch: "Batch") -> traces.Traces:
+        stored = load_row(request, batch, row)
+        found = traces.Traces(request, batch, stored)
+        batch.remove(stored.place)
+        found.remove_records(missing)
+        _tell_capture(request, batch, row.place, None)
+        return found
+
+    request.write(write).drop_copies()
     request.usage.moved(row.path, None)
-    request.copies.purge(row.path, text_hash(fact.content))
     request.catalog.empty_log()
     if row.place.committed:
         request.warn(f"{row.place.id} is purged; {_IN_GIT}")
@@ -114,12 +117,9 @@ def _relocate(
     from mpfs.store.yaml import writer
 
     old = stored.place
-    is_published = place.committed and not old.committed
-    for path in () if is_published else batch.history_paths(old):
-        batch.files.put(f"{place.history}/{path.rpartition('/')[2]}", batch.files.read(path))
-    batch.record(old if is_published else place, stored.fields, action)
+    traces.carry(request, batch, stored, place, action)
     saved = batch.save(place, writer.relocated(stored.file, place), changes)
-    batch.remove(old, with_history=not is_published)
+    batch.remove(old)
     _tell_capture(request, batch, old, place)
     return saved.fields
 

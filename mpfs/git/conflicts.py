@@ -10,11 +10,10 @@ from mpfs.model.fields import Fields
 from mpfs.store import gitrun, textfile
 from mpfs.store.layout import Layout
 from mpfs.store.textfile import Style
+from mpfs.store.unmerged import Stages, is_displaced, stages_of
 
 Texts = tuple[str | None, str | None]
 """Ours and theirs. None is a side that removed the file."""
-Stages = dict[int, str]
-"""Blob ids by git's numbers: 1 is the base, 2 ours and 3 theirs. See `unmerged` for 0."""
 
 
 class Conflict(NamedTuple):
@@ -30,18 +29,13 @@ def unmerged(layout: Layout) -> dict[str, Stages]:
     If one side moved a fact and the other added to its history, git moves the new record too, and
     waits for a confirmation. The fact is then listed as well, with that record as stage 0.
     """
-    listing = layout.repository and gitrun.attempt(layout.root, "ls-files", "--unmerged", "-z")
-    found: dict[str, Stages] = {}
-    for entry in filter(None, os.fsdecode(listing or b"").split("\0")):
-        said, _, path = entry.partition("\t")
-        mode, blob, stage = said.split()
-        if mode.startswith("100"):
-            found.setdefault(path, {})[int(stage)] = blob
+    found = stages_of(layout)
+    for path, stages in list(found.items()):
         scope, is_record, record = path.partition("/.history/")
         for extension in EXTENSIONS if is_record else ():
             fact = f"{scope}/{record.rpartition('/')[0]}{extension}"
             if os.path.lexists(layout.locate(fact)):
-                found.setdefault(fact, {})[0] = blob
+                found.setdefault(fact, {})[0] = max(stages.values())
     return found
 
 
@@ -71,7 +65,7 @@ def read(layout: Layout, text: str, stages: Stages) -> Conflict | None:
         # With no base, what one side added cannot be told from what the other removed.
         choices = merge.texts(marked.base, marked.sides).sides if marked.base else marked.sides
         return Conflict(choices, marked.sides)
-    if list(stages) == [0]:
+    if list(stages) == [0] or is_displaced(stages):
         return Conflict((text, text), (text, text))
     if base is None or (ours is None and theirs is None):
         return None

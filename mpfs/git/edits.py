@@ -98,8 +98,8 @@ class Committed:
         folder = self._layout.prefix + place.history
         records = [
             record
-            for name, record in states.records(self._layout, place).items()
-            if f"{folder}/{name}" not in self._head and _is_in_effect(record, now)
+            for name, record in history.by_name(self._layout, place).items()
+            if f"{folder}/{name}" not in self._head and states.is_in_effect(record, now)
         ]
         if not records:
             return [Edit(head)] if _is_by_hand(head, now, []) else []
@@ -120,7 +120,7 @@ class Committed:
                 continue
             names = self._records.get((commit.id, place.history), [])
             records = [
-                states.records(self._layout, place).get(name, {"action": ""}) for name in names
+                history.by_name(self._layout, place).get(name, {"action": ""}) for name in names
             ]
             if new is None or _is_by_hand(old, new, records):
                 seen.append(old)
@@ -134,9 +134,3 @@ def _is_by_hand(old: Fields, new: Fields, records: list[Record]) -> bool:
     confirmed = fields.confirmed(fields.value_of(old, "confidence")) == new.get("confidence")
     explained = states.CONFIRMED if records or confirmed else ("verified",)
     return any(name not in explained for name in states.differing(old, new))
-
-
-def _is_in_effect(record: Record, now: Fields) -> bool:
-    """A write that `git restore` took back leaves its record, and the version it had raised."""
-    raises = record["action"] not in (*states.CONFIRMING, "move", "promote")
-    return states.version(record["fact"]) + raises <= states.version(now)

@@ -1,6 +1,7 @@
 """A fact's fields at one moment, and how two such states differ."""
 
-from collections.abc import Callable, Iterable
+import json
+from collections.abc import Iterable
 from typing import Any
 
 from mpfs.errors import FileError, MpfsError
@@ -11,7 +12,6 @@ from mpfs.store import disk, history, names
 from mpfs.store.history import Record
 from mpfs.store.layout import Layout
 
-MaySee = Callable[[Place, Fields], bool]
 CONFIRMING = ("confirm", "verify")
 """The actions that change a fact and leave its version."""
 CONFIRMED = ("confidence", "verified")
@@ -52,12 +52,6 @@ def read(layout: Layout, path: str) -> bytes | None:
         return None
 
 
-def records(layout: Layout, place: Place) -> dict[str, Record]:
-    """By file name, oldest first."""
-    listed = history.names(layout, place)
-    return dict(zip(listed, history.read(layout, place), strict=False)) if listed else {}
-
-
 def version(state: Fields | None) -> int:
     return 0 if state is None else int(value_of(state, "version"))
 
@@ -79,11 +73,23 @@ def is_same(one: Fields, other: Fields) -> bool:
     return version(one) == version(other) and not differing(one, other)
 
 
+def signature(state: Fields) -> str:
+    """Equal for two states of which `is_same` holds."""
+    return json.dumps(essential(state), sort_keys=True)
+
+
 def marks(place: Place, state: Fields, past: Iterable[Record] = ()) -> list[tuple[str, str]]:
     """What a fact keeps when it moves, surest first. Two files that share one are one fact."""
     texts = [state["content"], *(record["fact"].get("content", "") for record in past)]
     key = [("key", state["key"])] if "key" in state else []
     return [("id", place.id), *(("text", same_text(text)) for text in texts), *key]
+
+
+def is_in_effect(record: Record, now: Fields) -> bool:
+    """False for a write that `git restore` took back, which leaves its record behind."""
+    if record["action"] in (*CONFIRMING, "move", "promote"):
+        return version(record["fact"]) <= version(now)
+    return version(record["fact"]) < version(now)
 
 
 def is_last_write(place: Place, copy: Fields | None, now: Fields, past: list[Record]) -> bool:

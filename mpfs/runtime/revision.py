@@ -1,13 +1,19 @@
 """Answering from the vault as it was at a git revision."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from mpfs.index.lookup import Lookup
+from mpfs.model.fact import Place
+from mpfs.model.fields import Fields
 from mpfs.runtime import arguments
 from mpfs.runtime.caller import Notices
 from mpfs.runtime.request import Request
 from mpfs.runtime.source import Revision, Source, is_document
 from mpfs.store.layout import SETTINGS_NAME
+
+if TYPE_CHECKING:
+    from mpfs.git.sight import Sight
 
 T = TypeVar("T")
 
@@ -19,7 +25,7 @@ def run_at(request: Request, revision: object, work: Callable[[Request], T]) -> 
 
     name, layout = arguments.text("at", revision), request.layout
     commit = objects.resolve(objects.top_of(layout), name)
-    hidden, snapshot = withheld(request), Snapshot(layout, commit.id)
+    snapshot = Snapshot(layout, commit.id)
     if layout.prefix + SETTINGS_NAME not in snapshot.tree:
         request.warn(f"{name} has no vault at {layout.prefix or './'}")
     patterns = request.settings.knowledge_paths
@@ -28,15 +34,35 @@ def run_at(request: Request, revision: object, work: Callable[[Request], T]) -> 
     notices = Notices(lambda said: request.warn(f"at {commit.id[:7]}: {said}"), request.progress)
     caller = request.caller._replace(notices=notices, clock=lambda: commit.time)
     source = Source(folder, request.options, caller, Revision(snapshot, request.settings))
+    allowed = sight(request).allows
+
+    def guarded(past: Request) -> T:
+        if not caller.is_owner:
+            past.refresh()
+            rows = past.visible.all()
+            past.withheld = {row.place.id for row in rows if not allowed(row.place, row.fields)}
+        return work(past)
+
     try:
-        past = Request(request.workspace, source, caller)
-        past.withheld = hidden
-        return past.run(work)
+        return Request(request.workspace, source, caller).run(guarded)
     finally:
         source.close()
 
 
+def sight(request: Request) -> "Sight":
+    """What the caller may see of the past."""
+    from mpfs.git.sight import Sight
+
+    def present() -> dict[Place, Fields]:
+        request.refresh()
+        broken = (Place.of(each.path) for each in request.index.problems() if each.skipped)
+        rows = Lookup(request.catalog, ("shared", "protected", "private/")).all()
+        found: dict[Place, Fields] = {place: {} for place in broken if place and place.committed}
+        return found | {row.place: row.fields for row in rows}
+
+    return Sight(request.layout, request.may_see, present)
+
+
 def withheld(request: Request) -> set[str]:
-    """The ids of committed facts that the caller may not see now, nor in an earlier scope."""
     request.refresh()
     return request.visible.withheld()

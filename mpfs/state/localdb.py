@@ -3,11 +3,12 @@
 import contextlib
 import os
 import sqlite3
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
-from mpfs.store import home
+from mpfs.state import folder
 from mpfs.store.sqlite import error_name, is_busy, use_log
 
 T = TypeVar("T")
@@ -24,8 +25,11 @@ class LocalDb:
     def __init__(
         self, owner: str | None, name: str, schema: str, notify: Callable[[str], None]
     ) -> None:
-        """With no `owner`, it is kept in memory."""
-        self._folders = home.writable("data", "vaults", home.name_for(owner)) if owner else iter(())
+        """`owner` is a vault's private folder. With none, the database is kept in memory.
+
+        `schema` runs again whenever it has changed, so it may create only what does not exist.
+        """
+        self._folders = folder.candidates(owner) if owner else iter(())
         self._name, self._schema, self._notify = name, schema, notify
         self._path = ""
         self._db: sqlite3.Connection | None = None
@@ -91,8 +95,8 @@ class LocalDb:
             return self._db
         self._disconnect()
         if not self._path:
-            folder = next(self._folders, None)
-            self._path = f"{folder}/{self._name}.db" if folder else ":memory:"
+            place = next(self._folders, None)
+            self._path = f"{place}/{self._name}.db" if place else ":memory:"
         elif self._path != ":memory:":
             with contextlib.suppress(OSError):
                 os.makedirs(os.path.dirname(self._path), 0o700, exist_ok=True)
@@ -111,9 +115,11 @@ class LocalDb:
     def _prepare(self, db: sqlite3.Connection) -> None:
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA secure_delete = ON")
-        if not db.execute("PRAGMA user_version").fetchone()[0]:
+        version = zlib.crc32(self._schema.encode()) >> 1 or 1
+        if db.execute("PRAGMA user_version").fetchone()[0] != version:
             use_log(db, self._patience)
-            db.executescript(f"BEGIN IMMEDIATE; {self._schema}; PRAGMA user_version = 1; COMMIT")
+            noted = f"PRAGMA user_version = {version}"
+            db.executescript(f"BEGIN IMMEDIATE; {self._schema}; {noted}; COMMIT")
 
     def _disconnect(self) -> None:
         db, self._db = self._db, None

@@ -1,7 +1,8 @@
 """Changes to facts within one transaction: naming, history, versions and the credential check."""
 
+import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from mpfs.errors import FileError, RefusedError, UsageError
@@ -9,7 +10,7 @@ from mpfs.model import dates, limits
 from mpfs.model import fields as field_rules
 from mpfs.model.fact import EXTENSIONS, Place, pointer_of
 from mpfs.model.fields import DEFAULTS, Fields, Scope
-from mpfs.store import factfile, history, names, secrets
+from mpfs.store import factfile, history, names, secrets, unmerged
 from mpfs.store.factfile import FactFile
 from mpfs.store.transaction import Transaction
 from mpfs.store.yaml import writer
@@ -26,6 +27,13 @@ class Stored(NamedTuple):
         return self.file.fields
 
 
+class Unsaved(NamedTuple):
+    """What only a safety copy still has of one place: a state, and records by their paths."""
+
+    fields: Fields | None
+    records: dict[str, bytes]
+
+
 class Batch:
     def __init__(
         self,
@@ -34,18 +42,30 @@ class Batch:
         agent: str,
         author: str | None,
         allow_secret: bool | None,
+        unsaved: Callable[[Place, bytes | None], Unsaved] | None = None,
     ) -> None:
-        """`allow_secret` is None for a write that publishes nothing new."""
+        """`allow_secret` is None for a write that publishes nothing new.
+
+        `unsaved` is asked, with the file's bytes, before a place's fact or history first changes.
+        """
         self.files = files
         self.now = dates.from_timestamp(now)
         self.author = author
         self._agent = agent
         self._allow_secret = allow_secret
+        self._unsaved = unsaved
+        self._rescued: set[str] = set()
         self._recorded: dict[str, list[str]] = {}
+
+    @functools.cached_property
+    def _displaced(self) -> set[str]:
+        return unmerged.displaced(self.files.layout)
 
     def load(self, place: Place) -> Stored | None:
         """Raises FileError for a file that cannot be parsed, so that none is ever overwritten."""
         data = self.files.read(place.path)
+        if data is not None and place.committed and place.path in self._displaced:
+            raise FileError(unmerged.DISPLACED, place.path, kind="unmerged")
         return None if data is None else Stored(place, factfile.parse(data, place.path))
 
     def load_id(self, place: Place) -> Stored | None:
@@ -61,7 +81,7 @@ class Batch:
         A keyless fact is named from its content and `identity`, which tells equal texts apart.
         """
         owner = owner if scope == "private" else ""
-        for name in _names(fields, namespace, identity):
+        for name in _file_names(fields, namespace, identity):
             place = Place(scope, owner, f"{namespace}/{name}" if namespace else name)
             stored = self.load_id(place)
             if stored is None or _is_same(stored.fields, fields):
@@ -78,6 +98,7 @@ class Batch:
                 factfile.parse(data, place.path)
             except FileError as error:
                 raise UsageError(f"this fact {error.reason}") from None
+        self._rescue(place, fields)
         self.files.put(place.path, data + self._waiver(place, fields, "").encode())
         return place
 
@@ -115,6 +136,7 @@ class Batch:
             # The waiver goes with its credential, or it would hide the next one from `check`.
             text = re.sub(rf"(?m)^{ALLOW_SECRET}[ \t]*(?:\r?\n|\Z)", "", text)
         data = file.style.mark + text.encode(file.style.encoding)
+        self._rescue(place, edited.fields)
         self.files.put(place.path, data)
         return Stored(place, edited if text == edited.text else factfile.parse(data, place.path))
 
@@ -126,20 +148,60 @@ class Batch:
         self.add_record(place, said | more | {"fact": fields}, salt)
 
     def add_record(self, place: Place, record: history.Record, salt: str = "") -> None:
-        if place.history not in self._recorded:
-            self._recorded[place.history] = history.names(self.files.layout, place)
-        earlier = self._recorded[place.history]
+        self._rescue(place, record["fact"])
+        earlier = self._names(place)
         path, data = history.new_record(place, record, earlier, salt)
         earlier.append(path.rpartition("/")[2])
         self.files.put(path, data)
 
     def history_paths(self, place: Place) -> list[str]:
-        return [f"{place.history}/{name}" for name in history.names(self.files.layout, place)]
+        return [f"{place.history}/{name}" for name in self._names(place)]
 
-    def remove(self, place: Place, *, with_history: bool) -> None:
+    def records(self, place: Place) -> dict[str, history.Record]:
+        """By file name, oldest first, as this transaction has them."""
+        return {
+            name: history.load(f"{place.history}/{name}", self.files.read)
+            for name in sorted(set(self._names(place)))
+        }
+
+    def move_records(self, old: Place, names: list[str], new: Place | None) -> None:
+        """Give records to another place, or with None remove them."""
+        if new and new.history == old.history:
+            return
+        for name in names:
+            if new:
+                self._names(new).append(name)
+                self.files.put(f"{new.history}/{name}", self.files.read(f"{old.history}/{name}"))
+            self.files.put(f"{old.history}/{name}", None)
+        self._recorded[old.history] = sorted(set(self._names(old)) - set(names))
+
+    def remove(self, place: Place, *, with_history: bool = False) -> None:
         self.files.put(place.path, None)
-        for path in self.history_paths(place) if with_history else ():
-            self.files.put(path, None)
+        if with_history:
+            self.move_records(place, list(self._names(place)), None)
+
+    def _names(self, place: Place) -> list[str]:
+        if place.history not in self._recorded:
+            self._recorded[place.history] = history.names(self.files.layout, place)
+        return self._recorded[place.history]
+
+    def _rescue(self, place: Place, kept: Fields) -> None:
+        """A write replaces the place's safety copy, so history first gains what only that has.
+
+        `kept` is a state that the write keeps anyway.
+        """
+        if self._unsaved is None or place.history in self._rescued:
+            return
+        self._rescued.add(place.history)
+        data = self.files.read(place.path)
+        lost, records = self._unsaved(place, data)
+        names = self._names(place)
+        for path, record in records.items():
+            if self.files.read(path) is None:
+                self.files.put(path, record)
+                names.append(path.rpartition("/")[2])
+        if lost and lost != kept:
+            self.record(place, lost, "replace" if data is None else "edit")
 
     def _waiver(self, place: Place, values: object, known: str) -> str:
         """The comment that marks an allowed credential, if there is one; else a refusal."""
@@ -159,7 +221,7 @@ class Batch:
         return ""
 
 
-def _names(fields: Fields, namespace: str, identity: str) -> Iterator[str]:
+def _file_names(fields: Fields, namespace: str, identity: str) -> Iterator[str]:
     if key := fields.get("key"):
         yield from (names.encode(key), names.hashed(key))
         return

@@ -1,7 +1,9 @@
 """History records: one immutable file per change, holding the fact as it was before."""
 
 import contextlib
+import os
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,7 +15,7 @@ from mpfs.store import disk
 from mpfs.store.layout import Layout
 
 Record = dict[str, Any]
-"""`action`, `at`, `by`, `agent` and `fact`."""
+"""`action`, `at`, `by`, `agent` and `fact`. A move or promotion has `from`, the ref before it."""
 
 _NAME = r"(\d{8}T\d{6}(?:\.\d{6})?Z)-\w+\.yaml"
 
@@ -34,15 +36,39 @@ def updated(layout: Layout, place: Place) -> str | None:
 
 def read(layout: Layout, place: Place) -> list[Record]:
     """Oldest first. A record that cannot be read is listed with what is wrong with it."""
-    records = []
-    for name in names(layout, place):
-        path = f"{place.history}/{name}"
-        try:
-            data = disk.read(layout.guarded(path), limits.HISTORY_BYTES, path)
-            records.append(parse(data or b"", path))
-        except MpfsError as error:
-            records.append({"action": "unreadable", "at": "", "fact": {}, "error": str(error)})
-    return records
+    return list(by_name(layout, place).values())
+
+
+def by_name(layout: Layout, place: Place) -> dict[str, Record]:
+    def read_file(path: str) -> bytes | None:
+        return disk.read(layout.locate(path), limits.HISTORY_BYTES, path)
+
+    return {name: load(f"{place.history}/{name}", read_file) for name in names(layout, place)}
+
+
+def load(path: str, read_file: Callable[[str], bytes | None]) -> Record:
+    try:
+        return parse(read_file(path) or b"", path)
+    except MpfsError as error:
+        return {"action": "unreadable", "at": "", "fact": {}, "error": str(error)}
+
+
+def place_of(path: str) -> Place | None:
+    """The fact that the record at this path in the vault is about."""
+    folder, _, rest = path.partition("/.history/")
+    known_id, _, name = rest.rpartition("/")
+    return Place.of(f"{folder}/{known_id}.yaml") if re.fullmatch(_NAME, name) else None
+
+
+def places(layout: Layout, folder: str) -> list[Place]:
+    """Every id that has records in a scope's or an agent's folder, with or without a fact."""
+    top = layout.locate(f"{folder}/.history")
+    found = (
+        place_of(f"{folder}/.history{parent[len(top) :].replace(os.sep, '/')}/{name}")
+        for parent, _, files in os.walk(top)
+        for name in files
+    )
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def parse(data: bytes, path: str) -> Record:

@@ -9,7 +9,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from mpfs.errors import FileError, MpfsError, StorageError
+from mpfs.errors import FileError, MpfsError, StorageError, VaultError
 from mpfs.model import limits
 from mpfs.store import disk
 from mpfs.store.layout import Layout
@@ -57,6 +57,11 @@ class Transaction:
 
 def run(layout: Layout, operation: Callable[[Transaction], T]) -> tuple[T, Written]:
     """Run `operation` alone among writers, again if it must. Returns its result and its writes."""
+    if Layout.at(layout.root).private != layout.private:
+        raise VaultError(
+            "the main checkout has moved since this vault was opened, and private facts with it; "
+            "run `git worktree repair` there, and start this program again"
+        )
     for _ in range(_ATTEMPTS):
         transaction = Transaction(layout)
         try:
