@@ -55,6 +55,12 @@ def parse(value: str | None) -> Record | None:
     return None
 
 
+def agree(one: str | None, other: str | None) -> bool:
+    """Whether two records are of the same text, whatever else was in the file."""
+    first, second = parse(one), parse(other)
+    return first is not None and second is not None and first.digest == second.digest
+
+
 def state(anchor: str, value: str | None, text: str) -> State:
     """`value` is the anchor's record. Without one, a part can only be gone or unreadable."""
     path, name, numbers = globs.split(anchor)
