@@ -48,7 +48,7 @@ def _bound(target: "Node | None") -> list[str]:
         if node and node.type in ("identifier", "shorthand_property_identifier_pattern"):
             names.append(_text(node))
         elif node and "pattern" in node.type:
-            pending += node.named_children
+            pending += reversed(node.named_children)
     return names
 
 

@@ -106,14 +106,20 @@ class Lines:
             between = self._range(start + trace.gap_above, end - trace.gap_below)
             if self._growth(trace, above, below) <= 0:
                 return between
-        if old is None:
+        if not old:
             return between
-        return self._most_like(old, start, end) or between
+        twins = set(self._copies(trace.digest, trace.size))
+        starts = [at for at in range(start, end) if at not in twins]
+        usual = [] if between else [at for at in self._usual_starts(trace) if at in starts]
+        for among in (usual, starts[:_MOST_COMPARED]):
+            if found := self._most_like(old, among, end):
+                return found
+        return between
 
-    def _most_like(self, old: str, start: int, end: int) -> tuple[int, int] | None:
+    def _most_like(self, old: str, starts: list[int], end: int) -> tuple[int, int] | None:
         """From the best match for the first line of `old` to that for its last."""
         wanted = [line for line in old.split("\n") if line]
-        first = self._best(wanted[0], range(start, min(end, start + _MOST_COMPARED)))
+        first = self._best(wanted[0], starts)
         if first is None or len(wanted) == 1:
             return None if first is None else self._range(first, first + 1)
         usual = first + len(wanted) - 1
@@ -121,7 +127,7 @@ class Lines:
         last = self._best(wanted[-1], sorted(later, key=lambda at: abs(at - usual)))
         return self._range(first, min(usual + 1, end) if last is None else last + 1)
 
-    def _best(self, line: str, among: range | list[int]) -> int | None:
+    def _best(self, line: str, among: list[int]) -> int | None:
         from difflib import SequenceMatcher
 
         best, least = None, _ALIKE
@@ -136,7 +142,7 @@ class Lines:
         above = -1 if trace.above == _EDGE else self._unique.get(trace.above)
         below = len(self._hashes) if trace.below == _EDGE else self._unique.get(trace.below)
         if above is not None and below is not None and above >= below:
-            return None, None
+            return above, None  # a heading tends to move with what follows it
         return above, below
 
     def _usual_starts(self, trace: Trace) -> list[int]:

@@ -18,7 +18,8 @@ from mpfs.errors import MpfsError
 from mpfs.index.catalog import BusyError, Catalog, DamagedError
 from mpfs.model import globs
 from mpfs.store import disk, gitrun
-from mpfs.store.layout import Layout, inside
+from mpfs.store.layout import Layout
+from mpfs.store.paths import inside
 
 _Memo = dict[str, Any]  # "watched": {path: stamp}, "files": {path: [stamp, blob id]}
 _NEVER_SOURCE = frozenset(("node_modules", "__pycache__"))  # stands in for ignore rules
