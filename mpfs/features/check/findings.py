@@ -122,7 +122,7 @@ def duplicates(pairs: list[tuple[Row, Row]]) -> Iterator[Finding]:
 
 
 def stale(layout: Layout, row: Row, drift: Drift, changes: list[dict[str, Any]]) -> Finding:
-    named = [f"{change['path']} ({change['change']})" for change in changes]
+    named = [f"{change['path']} ({change.get('error', change['change'])})" for change in changes]
     more = f" and {len(named) - _MOST_FILES:,} more" if len(named) > _MOST_FILES else ""
     files = ", ".join(named[:_MOST_FILES]) + more
     advice = f"reread the fact, then update it or run `mpfs facts verify {row.place.id}`"
