@@ -7,7 +7,7 @@ from mpfs.features.facts import live_rows
 from mpfs.model import fields, globs
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
-from mpfs.runtime.revision import withheld
+from mpfs.runtime.revision import sight
 
 if TYPE_CHECKING:
     from mpfs.git.compare import Range, Side
@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 def diff(request: Request, revisions: str | None = None) -> dict[str, Any]:
     from mpfs.git import compare
 
+    request.refresh()
     given = fields.argument("revisions", revisions or "", fields.text).strip()
-    span, hidden = compare.Range(request.layout, given), withheld(request)
+    span, allows = compare.Range(request.layout, given), sight(request).allows
 
     def shown(side: "Side | None") -> "Side | None":
-        is_open = side and side.place.committed and side.place.id not in hidden
-        return side if side and is_open and request.may_see(*side) else None
+        return side if side and side.place.committed and allows(*side) else None
 
     sections: dict[str, list[dict[str, Any]]] = {"gained": [], "changed": [], "lost": []}
     pairs, broken = span.pairs()
