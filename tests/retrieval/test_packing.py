@@ -59,10 +59,10 @@ def test_every_printed_pointer_expands_to_its_own_fact(repo, vault):
     lines = context.text.split("\n\n")[0].splitlines()[2:]
     assert len(context.facts) == 49
     for packed in context.facts:
-        (topic,) = [
-            line.split(": ")[0] for line in lines if packed.ref in re.split("[:,] ", line)[1:]
-        ]
-        for fact in vault.expand([packed.ref, f"{topic}: {packed.ref}"]):
+        listed = [(line.split(": ")[0], re.split("[:,] ", line)[1:]) for line in lines]
+        forms = [(word, f"{topic}: {word}") for topic, words in listed for word in words]
+        (with_topic,) = [whole for word, whole in forms if packed.ref in (word, whole)]
+        for fact in vault.expand([packed.ref, with_topic]):
             assert (fact.id, fact.scope) == (packed.id, packed.scope)
 
 
