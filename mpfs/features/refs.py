@@ -6,13 +6,15 @@ import unicodedata
 from collections.abc import Iterator
 
 from mpfs.errors import AmbiguousError, FileError, NotFoundError, UsageError
-from mpfs.features.facts import facts_of
+from mpfs.features import naming
+from mpfs.features.facts import facts_of, live_rows
+from mpfs.features.naming import Group, Match
 from mpfs.index.catalog import Row
 from mpfs.model import labels
 from mpfs.model.display import clip, one_line
-from mpfs.model.fact import EXTENSIONS, Chunk, Fact, Place
+from mpfs.model.fact import EXTENSIONS, Chunk, Fact, Place, pointer_of
 from mpfs.model.fields import SCOPES
-from mpfs.retrieval.pointers import STALE
+from mpfs.retrieval.pointers import STALE, topic_of
 from mpfs.retrieval.session import Session
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
@@ -25,7 +27,7 @@ def expand(request: Request, refs: str | list[str], *, session: str | None = Non
     listed = refs if isinstance(refs, list | tuple) else [refs]
     if not listed:
         raise UsageError("refs is empty; name at least one fact")
-    facts = [_chunk(request, ref) or _active(request, ref) for ref in listed]
+    facts = [fact for ref in listed for fact in _expanded(request, arguments.text("ref", ref))]
     paths = [fact.path for fact in facts if not isinstance(fact, Chunk)]
     now = request.now()
     request.usage.touch(paths, now, hit=False)
@@ -46,64 +48,124 @@ def save_session(request: Request, name: object, session: Session) -> None:
     request.usage.save_session(request.agent, name, session.state(), request.now())
 
 
-def _active(request: Request, ref: object) -> Fact:
-    (fact,) = facts_of(request, [resolve_ref(request, ref)])
+def _expanded(request: Request, ref: str) -> list[Fact]:
+    """A chunk, a fact, or all the facts of a topic."""
+    if chunk := _chunk(request, ref):
+        return [chunk]
+    counted = re.fullmatch(r"(.+?)(?: \(\d+\)|:)", ref, re.DOTALL)
+    topic = counted[1] if counted else ref
+    row = _picked(request, ref, _by_id_or_key(request, ref))
+    is_as_listed = counted or topic == topic.upper()
+    if row is None and is_as_listed and (facts := _of_topic(request, topic)):
+        return facts
+    row = row or _found(request, ref, "loose", may_guess=False)
+    if row is None and (facts := _of_topic(request, topic)):
+        return facts
+    (fact,) = facts_of(request, [row or resolve_ref(request, ref, match="loose")])
     if fact.status != "active":
         state = "has expired" if fact.status == "expired" else "was deleted"
         raise NotFoundError(f"{fact.ref} {state}", remedy="restore")
-    return fact
+    return [fact]
+
+
+def _of_topic(request: Request, topic: str) -> list[Fact]:
+    return facts_of(request, live_rows(request, naming.under_topic(request, topic)))
 
 
 def resolve_ref(
-    request: Request, ref: object, *, prefer: str | None = "active", away_from: str = ""
+    request: Request,
+    ref: object,
+    *,
+    prefer: str | None = "active",
+    away_from: str = "",
+    match: Match = "whole",
 ) -> Row:
     """The one fact that `ref` names.
 
     Where several fit equally, `prefer` picks the `active` or `inactive` one, and `away_from` the
-    one that is not in that scope.
+    one that is not in that scope. The default `match` is safe for a write that can be undone.
     """
     given = arguments.text("ref", ref)
-    for scope, name in _readings(given):
-        for found in _candidates(request, name):
-            rows = [row for row in found if scope in ("", row.audience.partition("/")[0])]
-            rows = [row for row in rows if row.place.scope != away_from] or rows
-            if len(rows) > 1 and prefer:
-                facts = facts_of(request, rows[:200])
-                fits = [(fact.status == "active") == (prefer == "active") for fact in facts]
-                rows = [row for row, fit in zip(rows, fits, strict=False) if fit] or rows
-            if len(rows) > 1:
-                raise ambiguous(given, rows)
-            if rows:
-                return rows[0]
+    row = _found(request, given, match, prefer=prefer, away_from=away_from)
+    if row is None:
+        raise _not_found(request, given)
+    return row
+
+
+def _found(
+    request: Request,
+    given: str,
+    match: Match,
+    *,
+    prefer: str | None = "active",
+    away_from: str = "",
+    may_guess: bool = True,
+) -> Row | None:
+    """`may_guess` adds the start of an id, and the pointers of an earlier release."""
+    for scope, topic, name in _readings(given):
+        groups = (
+            group._replace(rows=[row for row in group.rows if _is_in(row, scope, topic)])
+            for group in _candidates(request, name, match, may_guess)
+        )
+        if row := _picked(request, given, groups, prefer, away_from):
+            return row
         _raise_if_unreadable(request, name)
-    raise _not_found(request, given)
+    return None
 
 
-def _candidates(request: Request, name: str) -> Iterator[list[Row]]:
+def _picked(
+    request: Request,
+    given: str,
+    groups: Iterator[Group],
+    prefer: str | None = "active",
+    away_from: str = "",
+) -> Row | None:
+    """The one fact of the first group that has any."""
+    rows, accepts = next((group for group in groups if group.rows), Group([]))
+    rows = [row for row in rows if row.place.scope != away_from] or rows
+    if len(rows) > 1 and prefer:
+        facts = facts_of(request, rows[:200])
+        fits = [(fact.status == "active") == (prefer == "active") for fact in facts]
+        rows = [row for row, fit in zip(rows, fits, strict=False) if fit] or rows
+    if len(rows) > 1:
+        raise ambiguous(given, rows)
+    if rows and not accepts(rows[0]):
+        raise NotFoundError(
+            f"no fact is named {clip(given, 80)!r}, and a change needs the whole name; "
+            f"did you mean {facts_of(request, rows)[0].ref}?"
+        )
+    return rows[0] if rows else None
+
+
+def _is_in(row: Row, scope: str, topic: str) -> bool:
+    if scope not in ("", row.audience.partition("/")[0]):
+        return False
+    if topic in ("", row.place.namespace.upper()):
+        return True
+    return topic == topic_of(row.place.id, pointer_of(row.place, row.fields))
+
+
+def _candidates(request: Request, name: str, match: Match, may_guess: bool) -> Iterator[Group]:
     """Groups of facts, from the surest kind of match to the loosest."""
+    yield from _by_id_or_key(request, name)
+    if not name.lower().endswith(EXTENSIONS):
+        _raise_if_unreadable(request, name)
+    yield from naming.by_label(request, name, match)
+    if may_guess:
+        yield naming.by_start(request, name, match)
+        yield naming.by_former_pointer(request, name, match)
+
+
+def _by_id_or_key(request: Request, name: str) -> Iterator[Group]:
     paths = paths_of(request, name)
     present = [path for path in paths if os.path.lexists(request.layout.locate(path))]
     known = request.catalog.known(paths)
     if present and not request.is_fresh and all(path in known for path in present):
         request.index.update(known)  # an id names its files, so the rest need no scan
-        yield request.visible.at(paths)
+        yield Group(request.visible.at(paths))
     request.refresh()
-    yield request.visible.at(paths)
-    yield request.visible.with_key(unicodedata.normalize("NFC", name))
-    if not name.lower().endswith(EXTENSIONS):
-        _raise_if_unreadable(request, name)
-    listed = request.visible.pointers()
-    handle, topic = labels.handle(name), labels.split_pointer(name)[0].upper()
-    labelled = [row for row in listed if handle and labels.handle(row[2]) == handle]
-    for numbers in (
-        [n for n, _, pointer in listed if pointer == name and topic],
-        [n for n, _, said in labelled if labels.split_pointer(said)[0].upper() == topic != ""],
-        [n for n, _, _ in labelled if not topic],
-        [n for n, _, pointer in listed if pointer == name],
-        [n for n, known_id, _ in listed if known_id.startswith(name)],
-        [n for n, known_id, _ in listed if known_id.rpartition("/")[2] == name],
-    ):
-        yield request.catalog.rows_among("n", numbers)
+    yield Group(request.visible.at(paths))
+    yield Group(request.visible.with_key(unicodedata.normalize("NFC", name)))
 
 
 def paths_of(request: Request, name: str) -> list[str]:
@@ -131,9 +193,9 @@ def _not_found(request: Request, given: str) -> NotFoundError:
     return NotFoundError(f"no fact is named {clip(given, 80)!r}; {advice}")
 
 
-def _chunk(request: Request, ref: object) -> Fact | None:
+def _chunk(request: Request, ref: str) -> Fact | None:
     """The chunk at those lines. If the document has changed, the one that is there now."""
-    named = re.fullmatch(r"\[?(.+)#L(\d{1,9})(?:-L?\d+)?\]?", arguments.text("ref", ref))
+    named = re.fullmatch(r"\[?(.+)#L(\d{1,9})(?:-L?\d+)?\]?", ref)
     if not named:
         return None
     request.refresh_documents()
@@ -142,16 +204,18 @@ def _chunk(request: Request, ref: object) -> Fact | None:
     return facts_of(request, (after or rows[::-1])[:1])[0] if rows else None
 
 
-def _readings(given: str) -> Iterator[tuple[str, str]]:
-    """Scope and name: first as given, then without what a pointer list prints around a name."""
+def _readings(given: str) -> Iterator[tuple[str, str, str]]:
+    """Scope, topic and name: as given, then without what a pointer list prints around a name."""
     bare = given.removesuffix(STALE).strip('[]"` ')
-    unlisted = labels.split_pointer(bare)[1].strip('"')
-    for text in dict.fromkeys((given, bare, unlisted)):
+    topic, unlisted = labels.split_pointer(bare)
+    readings = {given: "", bare: ""}
+    readings.setdefault(unlisted.strip('"'), topic.upper())
+    for text, under in readings.items():
         scope, colon, name = text.partition(":")
         if colon and scope in SCOPES and name.strip():
-            yield scope, name.strip()
+            yield scope, under, name.strip()
         if text:
-            yield "", text
+            yield "", under, text
 
 
 def ambiguous(given: str, rows: list[Row]) -> AmbiguousError:

@@ -6,6 +6,8 @@ from mpfs.errors import AmbiguousError, RefusedError, UsageError
 from mpfs.features.facts import drift_of, facts_of
 from mpfs.features.refs import ambiguous, resolve_ref
 from mpfs.features.write_rules import (
+    Step,
+    carry_out,
     check_key_is_free,
     check_may_reuse,
     default_scope,
@@ -13,6 +15,7 @@ from mpfs.features.write_rules import (
     folder_for,
     load_row,
     revival_of,
+    with_keywords,
 )
 from mpfs.index.catalog import Row
 from mpfs.model import fields
@@ -40,10 +43,10 @@ def remember(
     if not values.get("content"):
         raise UsageError("content is empty; say what to remember")
     named, folder = arguments.scope_and_namespace(scope, namespace)
-    folder = names.namespace(folder)
+    spellings = names.spellings(folder)
     request.refresh()
-    known = _known(request, values, named, folder)
-    folder = folder_for(folder, values)
+    known = _known(request, values, named, spellings)
+    folder = folder_for(spellings[0], values)
     target = named or default_scope(request, f"{folder}/", values.get("key"))
 
     def write(batch: "Batch") -> tuple[Place, Fields, str]:
@@ -63,8 +66,35 @@ def remember(
 
 
 def update(request: Request, /, ref: str, *, allow_secret: object = False, **given: Any) -> Fact:
+    allowed = arguments.flag("allow_secret", allow_secret)
+    return carry_out(request, [plan_update(request, ref, **given)], allowed)[0]
+
+
+def forget(request: Request, key: str) -> Fact:
+    return carry_out(request, [plan_deletion(request, key)])[0]
+
+
+def restore(request: Request, ref: str) -> Fact:
+    return carry_out(request, [plan_restoring(request, ref)])[0]
+
+
+def verify(request: Request, ref: str) -> Fact:
+    return carry_out(request, [plan_verifying(request, ref)])[0]
+
+
+def plan_update(
+    request: Request,
+    /,
+    ref: str,
+    *,
+    add_keywords: object = None,
+    remove_keywords: object = None,
+    **given: Any,
+) -> Step:
     values = _values(request, given)
-    if not values:
+    added = fields.argument("add_keywords", add_keywords, fields.keywords)
+    removed = fields.argument("remove_keywords", remove_keywords, fields.keywords)
+    if not (values or added or removed):
         raise UsageError("nothing to update; give a field, such as content")
     row = resolve_ref(request, ref)
     if values.get("key"):
@@ -74,39 +104,40 @@ def update(request: Request, /, ref: str, *, allow_secret: object = False, **giv
         stored = load_row(request, batch, row)
         is_new_text = values.get("content", stored.fields["content"]) != stored.fields["content"]
         changes = derived(request, row.place, values, stored.fields, is_confirmed=is_new_text)
+        if added or removed:
+            changes["keywords"] = with_keywords(stored.fields | changes, added, removed)
         after = batch.change(stored, changes, "update")
         return row.place, after.fields, "unchanged" if after is stored else "updated"
 
-    allowed = arguments.flag("allow_secret", allow_secret)
-    return saved_fact(request, *request.write(write, allow_secret=allowed))
+    return Step(row, write, lambda saved: saved_fact(request, *saved))
 
 
-def forget(request: Request, key: str) -> Fact:
-    row = resolve_ref(request, key, prefer=None)
-    if key == row.place.id != row.fields.get("key"):  # one fact's id may be another's key
+def plan_deletion(request: Request, ref: str) -> Step:
+    row = resolve_ref(request, ref, prefer=None)
+    if ref == row.place.id != row.fields.get("key"):  # one fact's id may be another's key
         request.refresh()
-        if others := request.visible.with_key(key):
-            raise ambiguous(key, [row, *others])
-    return amend(request, row, {"status": "superseded"}, "delete", "deleted")
+        if others := request.visible.with_key(ref):
+            raise ambiguous(ref, [row, *others])
+    return plan_amending(request, row, {"status": "superseded"}, "delete", "deleted")
 
 
-def restore(request: Request, ref: str) -> Fact:
+def plan_restoring(request: Request, ref: str) -> Step:
     row = resolve_ref(request, ref, prefer="inactive")
-    return amend(request, row, revival_of(request, row.fields), "restore", "restored")
+    return plan_amending(request, row, revival_of(request, row.fields), "restore", "restored")
 
 
-def verify(request: Request, ref: str) -> Fact:
+def plan_verifying(request: Request, ref: str) -> Step:
     row = resolve_ref(request, ref)
     drift = drift_of(request, row)
     if drift is None:
         raise UsageError(f"{ref} is about no code; give it `about` paths with an update")
     if drift.gone:
         raise RefusedError(
-            f"{', '.join(drift.gone)} is gone; run `mpfs check --fix` if it was renamed, "
-            "or else update the fact's `about` or delete the fact"
+            f"{ref} is about {', '.join(drift.gone)}, which is gone; run `mpfs check --fix` if it "
+            "was renamed, or else update the fact's `about` or delete the fact"
         )
     changes = derived(request, row.place, {}, row.fields, is_confirmed=True)
-    return amend(request, row, changes, "verify", "verified", new_version=False)
+    return plan_amending(request, row, changes, "verify", "verified", new_version=False)
 
 
 def _values(request: Request, given: dict[str, Any]) -> Fields:
@@ -117,7 +148,9 @@ def _values(request: Request, given: dict[str, Any]) -> Fields:
     return fields.checked(values)
 
 
-def _known(request: Request, values: Fields, scope: Scope | None, namespace: str) -> Row | None:
+def _known(
+    request: Request, values: Fields, scope: Scope | None, folders: tuple[str, ...]
+) -> Row | None:
     """The fact that `values` state again: the one with that key, or else with that content."""
     key = values.get("key")
     visible = request.visible
@@ -126,11 +159,12 @@ def _known(request: Request, values: Fields, scope: Scope | None, namespace: str
         for row in (
             visible.with_key(key) if key else visible.with_text(text_hash(values["content"]))
         )
-        if scope in (None, row.place.scope) and namespace in ("", row.place.namespace.lower())
+        if scope in (None, row.place.scope)
+        and (not folders[0] or row.place.namespace.lower() in folders)
     ]
     rows = [row for row in rows if row.fields.get("status", "active") == "active"] or rows
     if key:
-        rows = [row for row in rows if row.place.namespace == namespace] or rows
+        rows = [row for row in rows if row.place.namespace == folders[0]] or rows
         # A copied file keeps its key. The original is the one that is named after it.
         rows = [r for r in rows if r.place.id.rpartition("/")[2] == names.encode(key)] or rows
         if len(rows) > 1:
@@ -171,11 +205,18 @@ def _restate(
 def amend(
     request: Request, row: Row, changes: Fields, action: str, done: str, *, new_version: bool = True
 ) -> Fact:
+    step = plan_amending(request, row, changes, action, done, new_version=new_version)
+    return carry_out(request, [step])[0]
+
+
+def plan_amending(
+    request: Request, row: Row, changes: Fields, action: str, done: str, *, new_version: bool = True
+) -> Step:
     def write(batch: "Batch") -> Fields:
         stored = load_row(request, batch, row)
         return batch.change(stored, changes, action, new_version=new_version).fields
 
-    return saved_fact(request, row.place, request.write(write), done)
+    return Step(row, write, lambda values: saved_fact(request, row.place, values, done))
 
 
 def saved_fact(request: Request, place: Place, values: Fields, action: str) -> Fact:

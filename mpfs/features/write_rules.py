@@ -1,17 +1,45 @@
 """The rules that every way of writing a fact shares."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mpfs.errors import NotFoundError, RefusedError
 from mpfs.index.catalog import Row
-from mpfs.model import dates
-from mpfs.model.fact import Place
+from mpfs.model import dates, fields
+from mpfs.model.fact import Fact, Place
 from mpfs.model.fields import Fields, Scope
 from mpfs.runtime.request import Request
 from mpfs.store import names
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch, Stored
+
+
+class Step(NamedTuple):
+    """A checked change to one fact. `write` may run twice; `finish` gets what it returned."""
+
+    row: Row
+    write: "Callable[[Batch], Any]"
+    finish: Callable[[Any], Fact]
+
+
+def carry_out(request: Request, steps: list[Step], allow_secret: bool = False) -> list[Fact]:
+    """Write every step in one transaction, or none of them."""
+
+    def write(batch: "Batch") -> list[Any]:
+        results = []
+        for step in steps:
+            try:
+                results.append(step.write(batch))
+            except RefusedError as error:
+                if len(steps) == 1:
+                    raise
+                problem = f"nothing was changed: {step.row.place.id}: {error.problem}"
+                raise RefusedError(problem, remedy=error.remedy) from None
+        return results
+
+    results = request.write(write, allow_secret=allow_secret) if steps else []
+    return [step.finish(result) for step, result in zip(steps, results, strict=True)]
 
 
 def default_scope(request: Request, *named: str | None) -> Scope:
@@ -54,6 +82,15 @@ def derived(
 
         changes["verified"] = anchors.snapshot(request.project, about or []) or None
     return changes
+
+
+def with_keywords(values: Fields, added: list[str], removed: list[str]) -> list[str] | None:
+    """A fact's keywords with some added and some removed. Letter case does not tell them apart."""
+    gone = {word.lower() for word in removed}
+    kept = [word for word in values.get("keywords") or () if word.lower() not in gone]
+    known = {word.lower() for word in kept}
+    new = [word for word in added if word.lower() not in known]
+    return fields.argument("keywords", kept + new, fields.keywords) or None
 
 
 def revival_of(request: Request, old: Fields) -> Fields:

@@ -5,82 +5,145 @@ while the vault grows, so prompts that list pointers stay cacheable.
 """
 
 import functools
+import itertools
 import re
 import unicodedata
+from collections.abc import Iterable
 
+from mpfs.model import outline, wording
 from mpfs.model.display import clip
+from mpfs.model.gist import gist
+from mpfs.model.wording import FILLERS as FILLERS
+from mpfs.model.wording import SENTENCE_END
 
 SUMMARY_CHARS = 120
-_LABEL_WORDS = 3
-_LABEL_CHARS = 18
 _KEY_CHARS = 48
-
-# Words that hold a sentence together, and verbs too general to say what it is about.
-_FILLERS = """
-a about above after again against all almost along already also always am among an and another
-any anyone anything are around as at back be because been before behind being below between both
-but by call called calls came can cannot come comes could currently did do does doing done down
-during each either else even ever every everyone everything few first for from get gets getting
-give gives go goes going gone good got great had happen happens has have having he her here hers
-hey hi him his how however i if important in inside instead into is it its itself just keep keeps
-kept know last least less let like live lives long lot made make makes many may me mean means
-might more most much must my need needed needs neither never new next no nor not note nothing now
-of off often oh ok okay on once one only onto or other others otherwise our ours out outside over
-own per please put quite rather really remember run running runs said same say says see set sets
-several shall she should since so some someone something still such sure take takes than thank
-thanks that the their them then there these they thing things think this those though through to
-too two under unless until up upon us use used uses using usually very via want wants was way we
-well were what whatever when whenever where whether which while who whom whose why will with
-within without would wow yeah yes yet you your yours
-"""
-FILLERS = frozenset(_FILLERS.split())
-_WORD = r"\w+(?:[-./'’]\w+)*"
-_SENTENCE_END = r"[.!?](?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<!\betc.)(?=\s+[^a-z\s]|\s*$)|。|！|？"
+_HEADING_WORDS = 4
+_HEADING_CHARS = 28
+_ENDING_CHARS = 40
+_STEPS = 8
+_DIGEST = r"(?:^key)?--[a-z2-7]{10}$"
+# A person's topic is short. A derived one has no lower case, and may be in any script.
+_TOPIC = r"\w[\w ./-]{0,60}?|(?:[A-Z0-9_]|[^\x00-\x7f])(?:[A-Z0-9_ ./+'-]|[^\x00-\x7f]){0,400}?"
 
 
 def slug(text: str) -> str:
-    """Lower-case words joined by hyphens, without accents. Other scripts keep their letters."""
+    """Lower-case words joined by hyphens, without accents: a form in which names compare."""
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
         text = unicodedata.normalize("NFC", text)
-    return "-".join(re.findall(r"[^\W_]+", text.lower()))
+    return "-".join(wording.runs(text.lower()))
 
 
 def summary(content: str) -> str:
-    """The whole of a short fact; of a longer one, the opening sentences that fit."""
-    text = " ".join(content[:2000].split())
+    """The whole of a short fact; of a longer one, what governs it and its opening sentences."""
+    trail, body = outline.split(content)
+    text = " ".join(body[:2000].split())
+    lead = ""
+    if "\n" in body.strip() and (trail or len(text) > SUMMARY_CHARS):
+        leads, item = _introduced(body)
+        lead = "".join(f"{_shortened(each).rstrip(':：.')}: " for each in leads)
+        text = _prose(item[:2000]) or " ".join(item[:2000].split())
+    return "".join(f"{_shortened(step)} › " for step in trail[:_STEPS]) + lead + _shortened(text)
+
+
+def _introduced(body: str) -> tuple[list[str], str]:
+    """For one item of a list, the sentences that introduce it, and the item. Else all of `body`."""
+    text = body[:4000]
+    items = [*re.finditer(r"(?m)^( {0,40})(?:[-+*]|\d{1,9}[.)]) +", text)]
+    last = 0
+    while last + 1 < len(items) and all(len(i[1]) > len(items[last][1]) for i in items[last + 1 :]):
+        last += 1
+        if last == _STEPS:
+            break
+    if any(len(later[1]) <= len(items[last][1]) for later in items[last + 1 :]):
+        last -= 1  # several items of one list, which belong to what introduces them
+    if not items or last < 0 or "```" in text[: items[last].start()]:
+        return [], body
+    starts = [0, *(item.end() for item in items[:last])]
+    leads = (text[start : item.start()] for start, item in zip(starts, items, strict=False))
+    return [_deciding(lead) for lead in leads if lead.strip()], text[items[last].end() :]
+
+
+def _deciding(lead: str) -> str:
+    """The sentence of a lead-in that says no, or else the one next to the list."""
+    text = " ".join(lead.split())
+    ends = [0, *(end.end() for end in re.finditer(SENTENCE_END, text)), len(text)]
+    sentences = [said for a, b in itertools.pairwise(ends) if (said := text[a:b].strip())]
+    return next(filter(wording.negations, reversed(sentences)), sentences[-1])
+
+
+def _shortened(text: str) -> str:
     if len(text) <= SUMMARY_CHARS:
         return text
-    if "\n" in content.strip():
-        text = _prose(content[:2000]) or text
-    ends = [end.end() for end in re.finditer(_SENTENCE_END, text[: SUMMARY_CHARS + 42])]
+    ends = [end.end() for end in re.finditer(SENTENCE_END, text)]
     telling = [end for end in ends if 40 <= end <= SUMMARY_CHARS + 40]
     if telling:
         return text[: max((end for end in telling if end <= SUMMARY_CHARS), default=telling[0])]
-    return clip(text, SUMMARY_CHARS)
+    sentence = text[: next((end for end in ends if end > SUMMARY_CHARS), None)]
+    head = clip(text, SUMMARY_CHARS)
+    return f"{head} {_ending(sentence, len(head) - 1)}".rstrip()
+
+
+def _ending(sentence: str, cut: int) -> str:
+    """What a sentence cut at `cut` must keep of its rest, since it may turn the meaning round."""
+    if wording.has_verb_last(sentence):
+        return sentence[cut:][-_ENDING_CHARS:].lstrip()
+    found = [at for at in wording.negations(sentence) if at > cut - 8]
+    return clip(sentence[found[0] :], _ENDING_CHARS) if found else ""
 
 
 def _prose(markdown: str) -> str:
     """On one line, without code blocks, and with headings and list items run together."""
-    prose = re.sub(r"(?ms)^\s*```.*?(^\s*```|\Z)", "", markdown).strip()
+    prose = re.sub(r"(?ms)(?<=:\n)\s*```.*?(^\s*```|\Z)", "…", markdown)
+    prose = re.sub(r"(?ms)^\s*```.*?(^\s*```|\Z)", "", prose).strip()
     prose = re.sub(r"(?m)^#+\s+(.*?):?$", r"\1:", prose)
     prose = re.sub(r"(?<=[^\s:;.])\n\s*[-*]\s+", "; ", prose)
     return " ".join(re.sub(r"(?m)^\s*[-*]\s+", "", prose).split())
 
 
 def pointer(content: str, key: str | None, namespace: str) -> str:
-    """`TOPIC: label`. A key that a person chose says more than any words picked from the text."""
-    topic, label = namespace, ""
+    """`TOPIC: label`. What governs a rule is its topic, so the two are never shown apart.
+
+    A key that a person chose says more than any words picked from the text.
+    """
+    trail, body = outline.split(content)
+    topic = _topic(trail[:_STEPS]) or folder_topic(namespace)
+    label = ""
     if key and _reads_well(key):
         head, *rest = re.split(r"[./:]", key, maxsplit=1)
-        topic, label = (head, slug(rest[0])) if rest and not namespace else (namespace, slug(key))
-    label = label or salient(content)
+        topic, label = (head, rest[0]) if rest and not topic else (topic, key)
+        label = "-".join(wording.runs(label.lower()))
+    if not label:
+        leads, item = _introduced(body) if "\n" in body else ([], body)
+        topic = "/".join(filter(None, (topic, _topic(leads))))
+        label = gist(item) or "fact"
     return f"{topic.upper()}: {label}" if topic else label
+
+
+def folder_topic(namespace: str) -> str:
+    """Without the digests that tell awkward folder names apart."""
+    return "/".join(filter(None, (re.sub(_DIGEST, "", part) for part in namespace.split("/"))))
+
+
+def _topic(steps: Iterable[str]) -> str:
+    return "/".join(dict.fromkeys(filter(None, map(_heading, steps))))
+
+
+@functools.lru_cache(1024)
+def _heading(text: str) -> str:
+    """A short heading stays word for word."""
+    text = re.sub(r"^\d+(?:\.\d+)*[.)]\s+|\([^()]*[./`][^()]*\)", "", text[:600])
+    words = wording.words(text)
+    whole = " ".join(words)
+    if len(words) <= _HEADING_WORDS and len(whole) <= _HEADING_CHARS:
+        return (wording.sign(text) + whole).strip()
+    return gist(text).replace("/", " ")
 
 
 def split_pointer(text: str) -> tuple[str, str]:
     """The topic, which may be empty, and the label."""
-    match = re.match(r"\s*([\w][\w ./-]{0,60}?)\s*:\s+(\S.*)", text, re.DOTALL)
+    match = re.match(rf"\s*+({_TOPIC})\s*+:\s+(\S.*)", text, re.DOTALL)
     return (match[1], match[2]) if match else ("", text)
 
 
@@ -89,74 +152,9 @@ def handle(pointer: str) -> str:
     return slug(split_pointer(pointer)[1])[:_KEY_CHARS].rstrip("-")
 
 
-@functools.lru_cache(1024)  # a new fact is labelled for its name, and again when it is indexed
-def salient(content: str) -> str:
-    """The few words that say most about a text, in the order in which they stand.
-
-    Two words, or three short ones, with spaces between: hyphens would cost a third more tokens.
-    """
-    text = content[:600]
-    first_end = re.search(_SENTENCE_END, text)
-    opening = text.count(" ", 0, first_end.start() if first_end else None)
-    scores: dict[str, float] = {}
-    parts: dict[str, str] = {}
-    starts_sentence = True
-    for place, piece in enumerate(text.split()):
-        if piece not in FILLERS:
-            for root, part, weight in _candidates(piece, starts_sentence):
-                if root in scores:
-                    scores[root] += 0.6
-                else:
-                    lead = 3.6 / (3 + len(scores))
-                    scores[root] = weight + lead + 0.5 if place <= opening else weight + lead
-                    parts[root] = part
-        starts_sentence = piece[-1] in ".!?:"
-    chosen: list[str] = []
-    joined = ""
-    for root in sorted(scores, key=scores.__getitem__, reverse=True)[:8]:
-        longer = f"{joined} {parts[root]}" if chosen else parts[root]
-        if (len(longer) <= _LABEL_CHARS or len(chosen) < 2) and longer.count(" ") < _LABEL_WORDS:
-            chosen.append(root)
-            joined = longer
-    return (
-        " ".join([parts[root] for root in scores if root in chosen]) or _shortened(text) or "fact"
-    )
-
-
-@functools.lru_cache(20_000)
-def _candidates(piece: str, starts_sentence: bool) -> list[tuple[str, str, float]]:
-    """For each telling word between two spaces: its root, its part of a label, and its weight."""
-    found = []
-    for match in re.findall(_WORD, piece):
-        word = match.replace("’", "'").removesuffix("'s")
-        lower = word.lower()
-        if lower not in FILLERS and "'" not in lower and (part := _shortened(lower)):
-            found.append((lower.removesuffix("s"), part, _weight(word, starts_sentence)))
-    return found
-
-
-def _weight(word: str, starts_sentence: bool) -> float:
-    """Names and identifiers beat plain words, and long words beat short ones: they are rarer."""
-    if word[0].isdigit():
-        return 0.5
-    weight = min(len(word), 9) / 9
-    if not word.isalpha() or word[1:] != word[1:].lower():
-        return weight + (0.9 if len(word) <= 20 else -0.5)
-    if word[0].isupper() and not starts_sentence:
-        return weight + 0.8
-    return weight - (0.5 if word.endswith(("ly", "ed")) else 0)
-
-
-def _shortened(word: str) -> str:
-    if word.isascii() and word.isalnum():
-        return word[:20].lower()
-    parts = slug(word.rpartition("/")[2]).split("-")[:_LABEL_WORDS]
-    return " ".join(part[: 20 if part.isascii() else 10] for part in parts)
-
-
 def _reads_well(key: str) -> bool:
     """Serial numbers and hashes do not."""
     return len(key) <= _KEY_CHARS and all(
-        re.fullmatch(r"\D+\d?\D*", part) and (len(part) > 2 or part.isalpha())
+        re.fullmatch(r"\D+\d?\D*", part) and (len(part) > 2 or not re.search(r"\d", part))
         for part in slug(key).split("-")
     )

@@ -6,7 +6,7 @@ import re
 import unicodedata
 
 from mpfs.errors import UsageError
-from mpfs.model import labels
+from mpfs.model import labels, wording
 from mpfs.model.fields import same_text
 
 _SAFE = r"[a-z0-9]+(?:[._-][a-z0-9]+)*"
@@ -15,6 +15,7 @@ _LEFTOVER = r"_(?:BASE|LOCAL|REMOTE|BACKUP)_\d+\.(?i:ya?ml)$|\.(?i:ya?ml)(?:\.(?
 _SAFE_CHARS = 64
 _SLUG_CHARS = 40
 _PATH_CHARS = 160
+_SLUG_BYTES = 48
 
 
 def digest(text: str, length: int) -> str:
@@ -31,25 +32,52 @@ def hashed(name: str) -> str:
     return f"{_ascii_slug(name) or 'key'}--{digest(name, 10)}"
 
 
-def from_pointer(pointer: str, identity: str, suffix_length: int) -> str:
-    label = _ascii_slug(labels.split_pointer(pointer)[1]) or "fact"
-    return f"{label}-{digest(identity, suffix_length)}"
+def from_pointer(pointer: str, identity: str, suffix_length: int, folder: str | None = None) -> str:
+    """A keyless fact's name. In `folder`, it starts with what the folder leaves out of the topic.
+
+    Otherwise a rule listed under "Never" would have a name that orders what it forbids.
+    """
+    topic, label = labels.split_pointer(pointer)
+    said = set(re.split("[/-]", folder or ""))
+    unsaid = [step for step in topic.split("/") if not said.issuperset(_stem(step).split("-"))]
+    lead = next(filter(wording.negations, reversed(unsaid)), unsaid[-1] if unsaid else "")
+    stem = _stem(label if folder is None else f"{lead} {label}")
+    return f"{stem or 'fact'}-{digest(identity, suffix_length)}"
 
 
 def namespace_of_pointer(pointer: str) -> str:
     topic = labels.split_pointer(pointer)[0]
-    return "/".join(encode(slug) for part in topic.split("/") if (slug := _ascii_slug(part)))
+    folders = [namespace(slug) for part in topic.split("/") if (slug := _stem(part))]
+    while len("/".join(folders).encode()) > _PATH_CHARS:
+        folders.pop()
+    return "/".join(folders)
 
 
 def namespace(given: str) -> str:
-    """A namespace as folders: `Deploy/Blue Green` is `deploy/blue-green`."""
-    parts = [part.strip() for part in given.replace("\\", "/").split("/")]
-    if any(part.startswith(".") for part in parts) or re.match(r"[/\\]\w|\w:", given):
-        raise UsageError(f"namespace {given!r} must be plain folder names, such as deploy/canary")
-    result = "/".join(_folder(part) for part in parts if part)
+    """A namespace as folders: `Deploy/Blue Green` is `deploy/blue-green`, and `배포` stays."""
+    in_ascii = ascii_namespace(given)
+    result = "/".join(_readable_folder(part) or _folder(part) for part in _parts(given))
+    return result if len(result.encode()) <= _PATH_CHARS else in_ascii
+
+
+def ascii_namespace(given: str) -> str:
+    """With other scripts hashed. Release 1.0 put facts there, so they are looked for there too."""
+    result = "/".join(map(_folder, _parts(given)))
     if len(result) > _PATH_CHARS:
         raise UsageError(f"namespace is longer than {_PATH_CHARS} characters; shorten it")
     return result
+
+
+def spellings(given: str) -> tuple[str, ...]:
+    """Every folder, in lower case, that the namespace `given` may mean."""
+    return tuple(dict.fromkeys((namespace(given), given.lower(), ascii_namespace(given))))
+
+
+def _parts(given: str) -> list[str]:
+    parts = [part.strip() for part in given.replace("\\", "/").split("/")]
+    if any(part.startswith(".") for part in parts) or re.match(r"[/\\]\w|\w:", given):
+        raise UsageError(f"namespace {given!r} must be plain folder names, such as deploy/canary")
+    return [part for part in parts if part]
 
 
 def checked_id(given: str) -> str:
@@ -78,6 +106,26 @@ def _folder(part: str) -> str:
         return name
     slug = labels.slug(name)
     return slug if _is_safe(slug) and re.fullmatch(r"[\w\s-]+", name) else hashed(name)
+
+
+def _readable_folder(part: str) -> str:
+    """Words of another script, joined by hyphens; empty for anything else."""
+    name = _readable(part[: _PATH_CHARS + 1])
+    is_words = all(wording.is_letter(each) or each in " \u3000\u200c_-" for each in part)
+    return name if is_words and not name.isascii() and len(name) <= _SAFE_CHARS else ""
+
+
+def _readable(text: str) -> str:
+    """As `labels.slug`, but only Latin letters lose their accents: `й` is not `и`."""
+    text = unicodedata.normalize("NFKD", re.sub("['’]", "", text)).lower()
+    text = unicodedata.normalize("NFC", re.sub("(?<=[a-z])[\u0300-\u036f]+", "", text))
+    return "-".join(wording.runs(text))
+
+
+def _stem(text: str) -> str:
+    slug = _readable(text.replace(wording.NO_SIGN.strip(), " wrong "))
+    short = slug[:_SLUG_CHARS].encode()[:_SLUG_BYTES].decode(errors="ignore")
+    return short.rstrip("-")
 
 
 def _is_safe(name: str) -> bool:
