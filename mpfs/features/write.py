@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import AmbiguousError, RefusedError, UsageError
-from mpfs.features.facts import drift_of, facts_of
+from mpfs.features.facts import facts_of
 from mpfs.features.refs import ambiguous, resolve_ref
 from mpfs.features.write_rules import (
     Step,
@@ -128,15 +128,16 @@ def plan_restoring(request: Request, ref: str) -> Step:
 
 def plan_verifying(request: Request, ref: str) -> Step:
     row = resolve_ref(request, ref)
-    drift = drift_of(request, row)
-    if drift is None:
+    if "about" not in row.fields:
         raise UsageError(f"{ref} is about no code; give it `about` paths with an update")
-    if drift.gone:
-        raise RefusedError(
-            f"{ref} is about {', '.join(drift.gone)}, which is gone; run `mpfs check --fix` if it "
-            "was renamed, or else update the fact's `about` or delete the fact"
-        )
-    changes = derived(request, row.place, {}, row.fields, is_confirmed=True)
+    from mpfs.features.anchors.confirm import reverified
+
+    try:
+        changes = reverified(request, row.fields)
+    except RefusedError as error:
+        raise RefusedError(f"{ref}: {error.problem}", remedy=error.remedy) from None
+    if "about" in changes:  # its lines have other numbers now
+        return plan_amending(request, row, changes, "update", "verified")
     return plan_amending(request, row, changes, "verify", "verified", new_version=False)
 
 
@@ -226,10 +227,10 @@ def saved_fact(request: Request, place: Place, values: Fields, action: str) -> F
     updated = history.updated(request.layout, place)
     (fact,) = facts_of(request, [Row(0, place.audience(values), place.path, updated, values)])
     fact.action = action
-    if action in ("added", "updated") and not fact.about:
-        from mpfs.index import anchors
+    if action in ("added", "updated"):
+        from mpfs.features.anchors.confirm import suggested
 
-        fact.suggested_about = anchors.mentioned(request.layout.project, fact.content) or None
+        fact.suggested_about = suggested(request, values)
     if fact.orphaned and action in ("added", "updated"):
         request.warn(f"no file in the repository matches {', '.join(fact.about)}")
     return fact

@@ -78,9 +78,9 @@ def derived(
     changes |= expiry(request, place, changes)
     about = changes.get("about", old.get("about"))
     if about != old.get("about") or (about and is_confirmed):
-        from mpfs.index import anchors
+        from mpfs.features.anchors.confirm import confirmed
 
-        changes["verified"] = anchors.snapshot(request.project, about or []) or None
+        changes |= confirmed(request, about or [], old, is_given="about" in values)
     return changes
 
 

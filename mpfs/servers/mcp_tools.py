@@ -170,7 +170,8 @@ def _saved(fact: Fact) -> str:
         parts.append("It stays out of results until facts(action=restore).")
     if fact.suggested_about:
         paths = json.dumps(fact.suggested_about)
-        parts.append(f"To be told when its code changes, update it with about={paths}.")
+        when = "only when the part that it names" if fact.about else "when its code"
+        parts.append(f"To be told {when} changes, update it with about={paths}.")
     if fact.orphaned:
         parts.append("No file matches its about paths.")
     return untagged(" ".join(parts))
