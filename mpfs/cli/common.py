@@ -142,6 +142,12 @@ def text_of(words: tuple[str, ...] | str) -> str:
     return textfile.decode(sys.stdin.buffer.read(limits.REQUEST_BYTES), "stdin")[0].rstrip("\n")
 
 
+def refs_of(given: tuple[str, ...]) -> list[str]:
+    """REFs, where `-` stands for the lines of standard input."""
+    lines = text_of("-").split("\n") if "-" in given else []
+    return [*(ref for ref in given if ref != "-"), *filter(None, map(str.strip, lines))]
+
+
 def confirmed(flag: bool, question: str) -> bool:
     """`--confirm`, or else a yes at the terminal."""
     if flag or (is_interactive() and click.confirm(f"{question}?", err=True)):
@@ -170,3 +176,6 @@ def complete_ref(ctx: click.Context, param: click.Parameter, start: str) -> list
 
 
 ref_argument = click.argument("ref", shell_complete=complete_ref)
+more_refs_argument = click.argument(
+    "more", metavar="[REF]...", nargs=-1, shell_complete=complete_ref
+)

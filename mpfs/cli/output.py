@@ -2,17 +2,20 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from mpfs.model.display import clip, one_line, printable
+from mpfs.model.display import columns, fit, fitting, one_line, printable
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
 
 _SCOPE_COLOURS = {"private": "magenta", "shared": "green", "protected": "yellow"}
+_WIDEST_COLUMN = 48
+_NARROWEST_COLUMN = 9
+_LAST_COLUMN_SHARE = 0.4
 
 
 def style(text: str, colour: str | None = None, **how: Any) -> str:
@@ -58,15 +61,16 @@ def width() -> int | None:
 
 
 def table(rows: Sequence[Sequence[str]], colours: Sequence[str | None] = ()) -> None:
-    """Aligned columns. On a terminal the last one is cut to fit."""
+    """Aligned columns. On a terminal every row fits on one line, and the widest cells are cut."""
     cells = [[one_line(cell) for cell in row] for row in rows]
-    widths = [min(max(map(len, column)), 48) for column in zip(*cells, strict=True)][:-1]
     room = width()
+    widths = _widths([max(map(columns, column)) for column in zip(*cells, strict=True)], room)
     lines = []
     for *lead, last in cells:
-        padded = [cell.ljust(size) for cell, size in zip(lead, widths, strict=True)]
         if room:
-            last = clip(last, max(room - sum(len(cell) + 2 for cell in padded), 24))
+            lead = [_cut(cell, size) for cell, size in zip(lead, widths, strict=True)]
+            last = fit(last, room - sum(widths) - 2 * len(widths))
+        padded = [cell + " " * (n - columns(cell)) for cell, n in zip(lead, widths, strict=True)]
         tints = [*colours, *[None] * len(lead)]
         shown = [
             style(cell, _SCOPE_COLOURS.get(cell.strip()) if tint == "scope" else tint)
@@ -77,10 +81,41 @@ def table(rows: Sequence[Sequence[str]], colours: Sequence[str | None] = ()) -> 
         click.echo("\n".join(lines))
 
 
+def _widths(wanted: list[int], room: int | None) -> list[int]:
+    """For all columns but the last, which keeps a share of the room."""
+    if not room or not wanted:
+        return [min(size, _WIDEST_COLUMN) for size in wanted[:-1]]
+    *widths, last = wanted
+    spare = room - min(last, int(room * _LAST_COLUMN_SHARE)) - 2 * len(widths)
+    widths = [min(size, room) for size in widths]
+    while widths and sum(widths) > spare and max(widths) > min(_NARROWEST_COLUMN, room // 6):
+        widths[widths.index(max(widths))] -= 1
+    return widths
+
+
+def _cut(cell: str, size: int) -> str:
+    """An id loses its folders first, since a file's name is still a REF."""
+    if columns(cell) > size and "/" in cell.rstrip("/"):
+        cell = f"…/{cell.rpartition('/')[2]}"
+    return fit(cell, size)
+
+
 def marks(fact: "Fact") -> list[str]:
     """What a reader must know before relying on a fact."""
-    state = {"active": [], "superseded": ["deleted"]}.get(fact.status, [fact.status])
-    return [*state, *["orphaned" if fact.orphaned else "stale"] * fact.stale]
+    found = [] if fact.status == "active" else [fact.status.replace("superseded", "deleted")]
+    if fact.stale:
+        found.append("orphaned" if fact.orphaned else "stale")
+    return found
+
+
+def occasions(fact: "Fact") -> list[str]:
+    """When a fact is due, as short phrases."""
+    found = ["always"] if fact.always else []
+    if fact.applies_to:
+        found.append(f"for {', '.join(fact.applies_to)}")
+    if fact.before:
+        found.append(f"{'holds' if fact.hold else 'before'} {', '.join(fact.before)}")
+    return found
 
 
 def heading(fact: "Fact") -> str:
@@ -89,23 +124,31 @@ def heading(fact: "Fact") -> str:
         style(fact.pointer, dim=True) if is_chunk else style(fact.scope, _SCOPE_COLOURS[fact.scope])
     )
     remarks = [style(f"[{mark}]", "red") for mark in marks(fact)]
+    remarks += [style(f"[{fit(one_line(each), 60)}]", dim=True) for each in occasions(fact)]
     return "  ".join([style(one_line(fact.id), "cyan", bold=True), kind, *remarks])
 
 
 def body(text: str, indent: str = "  ") -> None:
-    """Indented, so that stored text cannot pass for a heading, and wrapped on a terminal."""
+    """Print text indented, so that it cannot pass for a heading, and wrapped on a terminal."""
     lines = printable(text.strip("\n")).split("\n")
     if room := width():
-        import textwrap
-
         size = max(min(room, 110) - len(indent), 20)
-        lines = [
-            part
-            for each in lines
-            for part in textwrap.wrap(each, size, break_on_hyphens=False, break_long_words=False)
-            or [""]
-        ]
+        lines = [part for each in lines for part in _wrapped(each, size)]
     click.echo("\n".join((indent + each).rstrip() for each in lines))
+
+
+def _wrapped(line: str, size: int) -> Iterator[str]:
+    """Broken at spaces, or between wide characters. A long path or address stays whole."""
+    line = line.expandtabs()
+    while (end := fitting(line, size)) < len(line):
+        if line[end] != " " and columns(line[end]) < 2:
+            end = line.rfind(" ", len(line) - len(line.lstrip()), end)
+            end = end if end > 0 else line.find(" ", size // 2 + len(line) - len(line.lstrip()))
+        if end <= 0:
+            break
+        yield line[:end]
+        line = line[end:].lstrip()
+    yield line
 
 
 def shown_path(path: str) -> str:

@@ -20,6 +20,7 @@ from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 
 _MOST_CANDIDATES = 8
+_CUT_FOLDER = "…/"  # as a narrow terminal shows an id
 _SESSION_IS_CURRENT_FOR = 3600.0
 
 
@@ -207,6 +208,7 @@ def _chunk(request: Request, ref: str) -> Fact | None:
 def _readings(given: str) -> Iterator[tuple[str, str, str]]:
     """Scope, topic and name: as given, then without what a pointer list prints around a name."""
     bare = given.removesuffix(STALE).strip('[]"` ')
+    bare = bare.removeprefix(_CUT_FOLDER)
     topic, unlisted = labels.split_pointer(bare)
     readings = {given: "", bare: ""}
     readings.setdefault(unlisted.strip('"'), topic.upper())

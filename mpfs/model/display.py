@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from typing import Any
 
 # Control characters, bidirectional overrides, and what XML or UTF-8 cannot hold.
@@ -29,6 +30,36 @@ def clip(text: str, width: int) -> str:
     head = text[: max(width - 1, 0)]
     cut = head.rfind(" ")
     return (head[:cut] if cut > width // 2 else head).rstrip(" ,;:") + "…"
+
+
+def columns(text: str) -> int:
+    """How wide a terminal draws `text`: two for Chinese or an emoji, none for an accent."""
+    return len(text) if text.isascii() else sum(map(_columns, text))
+
+
+def _columns(character: str) -> int:
+    if character == "\ufe0f":
+        return 1  # it turns the narrow sign before it into an emoji
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def fitting(text: str, width: int) -> int:
+    """How many of the first characters of `text` fit in `width` columns."""
+    used = 0
+    for number, character in enumerate(text):
+        used += _columns(character)
+        if used > width:
+            return number
+    return len(text)
+
+
+def fit(text: str, width: int) -> str:
+    """As `clip`, by a terminal's columns."""
+    if fitting(text, width) == len(text):
+        return text
+    return clip(text + " ", fitting(text, width - 1) + 1) if width > 0 else ""
 
 
 def xml_text(text: str) -> str:
