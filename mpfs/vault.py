@@ -15,6 +15,7 @@ from mpfs.features import (
     listing,
     maintenance,
     merge,
+    missing,
     move,
     search,
     status,
@@ -66,12 +67,14 @@ class Vault:
     ) -> Self:
         """Create a vault and open it. The files of one that exists are left as they are."""
         from mpfs.git import driver
+        from mpfs.state import folder
         from mpfs.store import scaffold
 
         scope = arguments.choice("default_scope", default_scope, *SCOPES)
         created = scaffold.create(os.fspath(path), scope)
         with contextlib.suppress(VaultError):  # a vault needs no git
             driver.configure(created)
+        folder.claim(created)
         return cls(Connection.open(created, PYTHON, agent))
 
     @property
@@ -448,8 +451,8 @@ class Vault:
         return self._run(maintenance.reindex)
 
     def restore_missing(self) -> list[Fact]:
-        """Bring back, from their safety copies, private facts whose files have gone."""
-        return self._run(maintenance.restore_missing)
+        """Bring back, from their safety copies, facts that have gone and that git does not have."""
+        return self._run(missing.restore_missing)
 
 
 def _given(names: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,8 @@ from mpfs.features.capture.run import capture_counts
 from mpfs.features.check.run import duplicate_pairs
 from mpfs.features.context import listed_facts
 from mpfs.features.facts import drift_of, ending_by, filter_for, live_rows, unused_since
-from mpfs.features.maintenance import chunk_count, missing_paths
+from mpfs.features.maintenance import chunk_count
+from mpfs.features.missing import missing_paths
 from mpfs.model.dates import DAY
 from mpfs.model.fields import SCOPES
 from mpfs.retrieval import pointers
