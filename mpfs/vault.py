@@ -22,6 +22,7 @@ from mpfs.features import (
     transfer,
     write,
 )
+from mpfs.features.anchors.narrow import narrow
 from mpfs.features.capture import run as capture
 from mpfs.features.check import run as checking
 from mpfs.features.refs import expand
@@ -158,6 +159,14 @@ class Vault:
     def verify(self, ref: str) -> Fact:
         """Confirm that a fact still holds for its code as that is now."""
         return self._run(write.verify, ref)
+
+    def narrow(self, refs: Words = None, *, dry_run: bool = False) -> list[dict[str, Any]]:
+        """Anchor facts that are about whole files to the definitions or lines that they name.
+
+        With no `refs`, every fact. Each one that changes is listed with its `ref`, its `content`,
+        its anchors `from` and `to`, and whether it is `stale` now. Nothing is verified by this.
+        """
+        return self._run(narrow, refs, dry_run=dry_run)
 
     def move(self, ref: str, id: str) -> Fact:
         """Give a fact another id within its scope. Its history moves with it."""

@@ -54,6 +54,7 @@ _FACTS = {
         "update": "write",
         "edit": "edit",
         "verify": "write",
+        "narrow": "narrow",
         "move": "write",
         "promote": "write",
         "delete": "write",

@@ -18,7 +18,7 @@ FIELDS = {
     "summary": Field("text", "The fact in one line; derived if absent."),
     "content": Field("text", "The fact in full."),
     "keywords": Field("keywords", "Further search terms."),
-    "about": Field("paths", "Files, folders or globs of the code that it describes."),
+    "about": Field("paths", "Its code: a.py::Class.method, a.toml:12-14, a path or a glob."),
     "always": Field("boolean", "Give it at the start of every conversation."),
     "applies_to": Field("globs", "Give it when a matching file is used; globs as in .gitignore."),
     "before": Field("commands", "Give it before a shell command such as 'git push --force'."),

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from mpfs.errors import UsageError
-from mpfs.model import dates, fields, limits
+from mpfs.model import dates, fields, globs, limits
 from mpfs.model.fields import SCOPES, Scope
 
 Words = str | list[str] | tuple[str, ...] | None
@@ -77,7 +77,9 @@ def project_paths(name: str, given: object, top: str, *, strict: bool = True) ->
     listed = not isinstance(given, str) or given.lstrip().startswith("[")
     separators = r"\n" if listed or os.path.lexists(os.path.join(top, str(given))) else r"[\n,]"
     found = []
-    for path in fields.argument(name, given, lambda value: fields.items(value, separators)):
+    for each in fields.argument(name, given, lambda value: fields.items(value, separators)):
+        path = each if os.path.lexists(each) else globs.path_of(each)
+        part = each.removeprefix(path)
         is_local = os.path.lexists(path) and (".." in path or not os.path.lexists(f"{top}/{path}"))
         if "\0" not in path and (os.path.isabs(path) or is_local):
             folder, last = os.path.split(os.path.abspath(path))
@@ -85,7 +87,7 @@ def project_paths(name: str, given: object, top: str, *, strict: bool = True) ->
             if (real + os.sep).startswith(os.path.join(top, "")):
                 path = os.path.relpath(real, top)
         try:
-            found += fields.paths([path])
+            found += fields.paths([path + part])
         except ValueError as error:
             if strict:
                 raise UsageError(f"{name}: {error}") from None
