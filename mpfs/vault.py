@@ -306,13 +306,32 @@ class Vault:
         return self._run(context.context, **_given(locals()))
 
     def inject(
-        self, query: str = "", *, session: str | None = None, files: Words = None
+        self,
+        query: str = "",
+        *,
+        session: str | None = None,
+        files: Words = None,
+        command: str | None = None,
+        start: bool = False,
+        explain: bool = False,
     ) -> Context:
-        """The `<memories>` block for a prompt, or for `files`; empty if nothing applies.
+        """The `<memories>` block for a prompt, `files` or a shell `command`; empty if none apply.
 
-        In a `session`, a fact is given once, and again only if it has changed.
+        `start` asks instead for what a conversation begins with. In a `session`, a fact is given
+        once, and again only if it has changed. `explain` says why each fact was given.
         """
-        return self._run(context.inject, query, session=session, files=files)
+        from mpfs.features.delivery.inject import inject
+
+        return self._run(inject, query, session, files, command, start, explain)
+
+    def given(self, session: str | None = None, *, ref: str | None = None) -> dict[str, Any]:
+        """What a conversation, or else the latest, was given at each of its `moments`, and why.
+
+        With a `ref`, `fact` says when that fact was given, or why it was not.
+        """
+        from mpfs.features.delivery.record import given
+
+        return self._run(given, session, ref)
 
     def reset_session(self, session: str) -> None:
         """Forget what a session has been given, as when its conversation was compacted."""

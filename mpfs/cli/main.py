@@ -24,6 +24,7 @@ _COMMANDS = {
         "setup": "setup",
         "context": "prompts",
         "inject": "prompts",
+        "given": "prompts",
         "mcp-server": "serve",
         "sidecar": "serve",
         "hook": "serve",

@@ -38,11 +38,25 @@ def context(query: tuple[str, ...], **given: Any) -> None:
 @command("inject")
 @click.argument("query", nargs=-1)
 @click.option("--session", help="Give each fact only once in this session.")
-@file_option
+@click.option("--file", "files", multiple=True, type=click.Path(), help="A file that is in use.")
+@click.option("--command", metavar="CMD", help="A shell command that is about to run.")
+@click.option("--start", is_flag=True, help="Print what a conversation starts with.")
+@click.option("--explain", is_flag=True, help="Say why each fact was given.")
 def inject(query: tuple[str, ...], **given: Any) -> None:
-    """Print the <memories> block for a prompt, or nothing if none apply."""
+    """Print the facts for a prompt, a file or a command, if any apply."""
     vault = common.vault(for_one_search=bool(query))
-    common.show(vault.inject(common.text_of(query), **given), _print_text)
+    common.show(vault.inject(common.text_of(query), **given), _print_injected)
+
+
+@command("given")
+@click.argument("session", required=False)
+@click.option("--fact", "ref", metavar="REF", help="Say when this fact was given, or why not.")
+def given(session: str | None, ref: str | None) -> None:
+    """Show what a conversation was given, and why.
+
+    SESSION is the client's id for it, or the start of that; the latest by default.
+    """
+    common.show(common.vault().given(session, ref=ref), _print_given)
 
 
 @command("compact")
@@ -77,6 +91,36 @@ def _print_text(packed: "Context") -> None:
         click.echo(packed.text, nl=packed.tokens != packed.budget or bool(output.width()))
     if packed.explain:
         _print_spending(packed, packed.explain)
+
+
+def _print_injected(block: "Context") -> None:
+    if block.text:
+        click.echo(block.text)
+    if block.explain:
+        rows = [(fact["ref"], fact["why"]) for fact in block.explain["given"]]
+        rows += [(f["ref"], f"held back: {f['why']}") for f in block.explain["held_back"]]
+        output.line("" if rows else "No fact is due, and none bears on this.")
+        output.table(rows, ("cyan",))
+
+
+def _print_given(report: dict[str, Any]) -> None:
+    if fact := report.get("fact"):
+        state = "known" if fact["given"] else "not known"
+        return output.line(
+            f"{fact['ref']} is {state} in {report['session'] or 'any conversation'}: {fact['why']}."
+        )
+    if not report["session"]:
+        return output.note("No conversation has been given anything; see `mpfs setup --help`.")
+    output.line(f"Conversation {report['session']}")
+    if report["loaded"]:
+        output.line(f"The client read {', '.join(report['loaded'])} by itself.")
+    for moment in report["moments"]:
+        output.line(f"\n{moment['at']}  {moment['moment']}  {moment['detail']}")
+        rows = [("", fact["ref"], fact["why"]) for fact in moment["facts"]]
+        output.table(rows or [("", "nothing", "")], (None, "cyan"))
+    if report["others"]:
+        output.note(f"\nEarlier: {', '.join(report['others'])}")
+    return None
 
 
 def _print_spending(packed: "Context", explain: dict[str, Any]) -> None:

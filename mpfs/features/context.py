@@ -1,4 +1,4 @@
-"""Text for prompts: the packed context, the `<memories>` block, and compaction."""
+"""The packed context, and compaction."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +12,10 @@ from mpfs.model.fact import Chunk, Fact
 from mpfs.model.results import Context, Packed
 from mpfs.retrieval import pointers
 from mpfs.retrieval.pointers import Listed, Pointer
-from mpfs.retrieval.session import Session
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
 from mpfs.runtime.request import Request
 from mpfs.runtime.revision import run_at
-from mpfs.store.names import text_hash
 
 if TYPE_CHECKING:
     from mpfs.retrieval.packing import Packing, Wanted
@@ -26,7 +24,6 @@ _FEWEST_RAISED = 20
 _MOST_RAISED = 300
 _TOKENS_PER_FACT = 25
 _MOST_CHUNKS = 10
-_JUDGED = 10
 
 
 def context(request: Request, /, *, at: object, **given: Any) -> Context:
@@ -78,40 +75,9 @@ def _pack(
     return context
 
 
-def inject(
-    request: Request, query: str = "", *, session: str | None = None, files: Words = None
-) -> Context:
-    from mpfs.embeddings import tokens
-    from mpfs.retrieval import injection
-
-    settings = request.settings
-    if not (settings.enabled and settings.inject):
-        return Context("", 0, None, 0, [])
-    request.refresh()
-    only, most = filter_for(request), settings.inject_max_items
-    found = find(request, arguments.query(query), only, max(most, _JUDGED), weigh=True, judge=True)
-    relevant = [each.row for each in about_first(request, found, files, only) if each.is_relevant]
-    state = load_session(request, session) if session else Session({})
-    facts = [f for f in facts_of(request, relevant[:most]) if state.given.get(f.path) != _said(f)]
-    limits = (settings.inject_max_chars, request.options.max_chars)
-    text, levels = injection.block(facts, min(filter(None, limits), default=0))
-    given = facts[: len(levels)]
-    request.usage.touch((fact.path for fact in given), request.now(), hit=False)
-    if session and given:
-        state.given |= {fact.path: _said(fact) for fact in given}
-        save_session(request, session, state)
-    packed = [
-        Packed(fact.id, level, fact.scope, fact.ref, fact.stale)
-        for fact, level in zip(facts, levels, strict=False)
-    ]
-    # Loading a vocabulary would double the time that a prompt waits for its hook.
-    is_counted = text and not request.options.is_hurried
-    counter = request.models.counter(settings.tokenizer) if is_counted else tokens.ESTIMATE
-    return Context(text, counter.count(text), None, len(relevant) - len(packed), packed)
-
-
 def reset_session(request: Request, session: str) -> None:
-    save_session(request, session, Session({}))
+    name = arguments.text("session", session)
+    request.usage.save_session(request.agent, name, {}, request.now(), keep_others=False)
 
 
 def compact(request: Request, ref: str, *, level: int | None = None) -> Fact:
@@ -218,10 +184,6 @@ def _described(
 
 def _count_relevant(found: list[Found]) -> int:
     return sum(each.is_relevant for each in found)
-
-
-def _said(fact: Fact) -> int:
-    return text_hash(fact.content) ^ fact.stale
 
 
 def _cited(chunk: Chunk) -> dict[str, Any]:

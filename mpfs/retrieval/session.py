@@ -11,12 +11,10 @@ class Session:
         self.turn: int = state.get("turn", 0)
         self.used: dict[str, int] = state.get("used", {})
         """By path, the turn in which each raised fact was last wanted."""
-        self.given: dict[str, int] = state.get("given", {})
-        """By path, a hash of the text that injection has handed over."""
 
     def state(self) -> dict[str, Any]:
         used = {path: turn for path, turn in self.used.items() if self.turn - turn < _SUMMARY_FOR}
-        return {"turn": self.turn, "used": used, "given": self.given}
+        return {"turn": self.turn, "used": used}
 
     def use(self, paths: list[str]) -> None:
         self.used |= dict.fromkeys(paths, self.turn)
@@ -28,5 +26,5 @@ class Session:
     def level(self, path: str, fullness: float) -> int:
         """Facts age twice as fast in a half-full window, and skip a level in a nearly full one."""
         age = (self.turn - self.used[path]) * (2 if fullness >= 0.5 else 1)
-        level = (age >= _FULL_FOR) + (age >= _SUMMARY_FOR)
-        return min(level + (fullness >= (0.75 if age else 0.9)), 2)
+        level = 2 if age >= _SUMMARY_FOR else 1 if age >= _FULL_FOR else 0
+        return min(level + 1, 2) if fullness >= (0.75 if age else 0.9) else level

@@ -90,13 +90,25 @@ class Usage:
         self.db.write("DELETE FROM usage WHERE path = ?", [(old,)])
 
     def session(self, agent: str, name: str) -> dict[str, Any]:
-        found = self.db.query(
-            "SELECT state FROM sessions WHERE agent = ? AND name = ?", (agent, name)
-        )
         try:
-            return dict(json.loads(found[0][0])) if found else {}
+            return dict(json.loads(self.session_text(agent, name) or "{}"))
         except (ValueError, TypeError):
             return {}
+
+    def session_text(self, agent: str, name: str) -> str | None:
+        sql = "SELECT state FROM sessions WHERE agent = ? AND name = ?"
+        return next((state for (state,) in self.db.query(sql, (agent, name))), None)
+
+    def swap_session(self, agent: str, name: str, old: str | None, new: str, now: float) -> bool:
+        """Store a session's state, unless it is no longer `old` or the database is held."""
+        sql = """INSERT INTO sessions VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
+            SET used = excluded.used, state = excluded.state WHERE state IS ? RETURNING 1"""
+        return bool(self.db.query(sql, (agent, name, now, new, old)))
+
+    def conversations(self, agent: str) -> list[str]:
+        """The sessions that delivery has seen, the latest first."""
+        sql = """SELECT name FROM sessions WHERE agent = ? AND instr(state, '"log"')"""
+        return [name for (name,) in self.db.query(f"{sql} ORDER BY used DESC", (agent,))]
 
     def latest_session(self, agent: str, since: float) -> str | None:
         sql = (
@@ -104,9 +116,15 @@ class Usage:
         )
         return next((name for (name,) in self.db.query(f"{sql} LIMIT 1", (agent, since))), None)
 
-    def save_session(self, agent: str, name: str, state: dict[str, Any], now: float) -> None:
-        sql = "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?)"
-        self.db.write(sql, [(agent, name, now, json.dumps(state))])
+    def save_session(
+        self, agent: str, name: str, state: dict[str, Any], now: float, *, keep_others: bool = True
+    ) -> None:
+        """Set these parts of a session's state. With `keep_others`, delivery's parts stay."""
+        sql = """INSERT INTO sessions VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET
+            used = excluded.used, state = CASE WHEN ? AND json_valid(state)
+                THEN json_patch(json_patch(state, ?), excluded.state) ELSE excluded.state END"""
+        cleared = json.dumps(dict.fromkeys(state))
+        self.db.write(sql, [(agent, name, now, json.dumps(state), keep_others, cleared)])
 
     def collect_sessions(self, now: float, *, dry_run: bool) -> int:
         before = (now - _SESSION_DAYS * DAY,)

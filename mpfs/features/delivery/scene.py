@@ -1,0 +1,61 @@
+"""A moment as it bears on the vault: its files and commands, and the facts that it may be given."""
+
+import functools
+import os
+import re
+
+from mpfs.features.applying import Applying, is_for_other_files
+from mpfs.features.delivery.moment import Moment
+from mpfs.features.facts import filter_for
+from mpfs.index.catalog import Row
+from mpfs.model import commands, outline
+from mpfs.runtime import arguments
+from mpfs.runtime.request import Request
+
+_MOST_NAMED = 20
+_READ_CHARS = 4_000
+
+
+class Scene:
+    def __init__(self, request: Request, moment: Moment) -> None:
+        self.request, self.moment = request, moment
+        self.commands = commands.simple_commands(moment.command)
+        top = request.layout.project
+        self.files = arguments.project_paths("files", [*moment.files], top, strict=False)
+        """Those that a tool is using."""
+        self.paths = list(dict.fromkeys([*self.files, *self._named_files()]))
+        """And those that the prompt or the command names."""
+        self.only = filter_for(request)
+
+    @functools.cached_property
+    def applying(self) -> Applying:
+        return Applying(self.request, self.only)
+
+    def is_live(self, row: Row) -> bool:
+        is_active = row.fields.get("status", "active") == "active"
+        return is_active and row.audience in self.only.audiences and row.n not in self.only.without
+
+    def is_loaded(self, row: Row) -> bool:
+        """Whether the client has read this rule in the file that it was imported from."""
+        return row.fields.get("source") in self.moment.loaded and is_as_imported(row)
+
+    def may_retrieve(self, row: Row) -> bool:
+        return not self.is_loaded(row) and not is_for_other_files(row, self.paths)
+
+    def _named_files(self) -> list[str]:
+        """Words that are the path of a file, or of a new one in a folder that exists."""
+        top = self.request.layout.project
+        words = re.findall(r"[\w.@/\[\]-]+", self.moment.prompt[:_READ_CHARS])
+        words += [word for each in self.commands for word in each[1:] if len(word) < 500]
+        likely = (w.strip("@").rstrip(".") for w in words if re.search(r"\w[./]\w|\w/$", w))
+        found = []
+        for word in list(dict.fromkeys(likely))[:_MOST_NAMED]:
+            path = os.path.join(top, word)
+            is_new = re.search(r"/[^/]+\.\w+$", word) and os.path.isdir(os.path.dirname(path))
+            if "\0" not in word and (is_new or os.path.lexists(path)):
+                found.append(os.path.normpath(path))
+        return arguments.project_paths("files", found, top, strict=False)
+
+
+def is_as_imported(row: Row) -> bool:
+    return outline.STAMP in row.fields or "seq" in row.fields

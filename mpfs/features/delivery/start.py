@@ -1,0 +1,158 @@
+"""The start of a conversation: the whole vault if it fits, else its general rules and a map."""
+
+import re
+from collections.abc import Callable
+
+from mpfs.features import context
+from mpfs.features.applying import precedence
+from mpfs.features.delivery import entries
+from mpfs.features.delivery.conversation import Conversation
+from mpfs.features.delivery.entries import Pair
+from mpfs.features.delivery.moment import Delivery, Item
+from mpfs.features.delivery.scene import Scene
+from mpfs.index.catalog import Row
+from mpfs.model import outline
+from mpfs.model.display import count, one_line, untagged
+from mpfs.retrieval import injection, pointers
+from mpfs.retrieval.pointers import Pointer
+
+_MOST_WEIGHED = 1_000  # facts, by importance and then recency
+_MOST_NAMED = 20
+_MOST_MISSES = 30
+_MAP_SHARE = 0.1  # that rules leave for the map
+_MAP_LEAD = "More in memory; expand any name or topic:"
+_ORDER = r"(?i)\b(?:always|never|must|shall|do not|don't|only|required?|forbidden|avoid|prefer)\b"
+
+
+def opening(scene: Scene, conversation: Conversation) -> Delivery:
+    request = scene.request
+    listed = context.listed_facts(request, scene.only)
+    live = sorted((f for f in listed if f.is_live), key=lambda f: (-f.weight, -(f.changed or 0)))
+    always = [Item(row, "always", True) for row in scene.applying.always()]
+    rows = request.catalog.rows_among("n", [fact.n for fact in live[:_MOST_WEIGHED]])
+    rows.sort(key=precedence)
+    rows.sort(key=generality, reverse=True)
+    items = [*always, *(Item(row, "the whole vault fits") for row in rows)]
+    every = entries.paired(request, items)
+    pairs = [
+        (item, entry)
+        for item, entry in every
+        if not scene.is_loaded(item.row) and not conversation.has(item.row.path, entry.fact)
+    ]
+    load = _load(scene)
+    if len(live) <= _MOST_WEIGHED and load(text := _text(pairs)) <= 1:
+        return _with_warnings(scene, Delivery(text, given=pairs), "", load)
+    known = {item.row.n for item, _ in every} - {item.row.n for item, _ in pairs}
+    named = pointers.pointers(listed)
+    ranked = dict.fromkeys([*(item.row.n for item, _ in pairs), *(fact.n for fact in live)])
+    rest = {n: named[n] for n in ranked if n in named and n not in known}
+    return _Filler(pairs, rest, load).fill(scene)
+
+
+def generality(row: Row) -> float:
+    """How likely a fact is to matter to any task, for its length. Above 0.5 it counts as a rule."""
+    fields = row.fields
+    trail, body = outline.split(fields["content"])
+    score: float = fields.get("importance", 0.5) - 0.25
+    if fields.get("pinned") or outline.STAMP in fields:
+        score += 0.5
+    if re.search(_ORDER, fields["content"]):
+        score += 0.5
+    if any(name in fields for name in ("applies_to", "before", "about")):
+        score -= 0.4  # it comes when it is due
+    return score - min(len(body) / 2500, 0.4) - 0.03 * len(trail)
+
+
+class _Filler:
+    """Spends a budget that is too small for everything."""
+
+    def __init__(
+        self, pairs: list[Pair], rest: dict[int, Pointer], load: Callable[[str], float]
+    ) -> None:
+        self._pairs, self._rest, self._load = pairs, rest, load
+        self._chosen: list[Pair] = []
+
+    def fill(self, scene: Scene) -> Delivery:
+        due = [pair for pair in self._pairs if pair[0].is_due]
+        others = [(i._replace(why="likely to matter"), e) for i, e in self._pairs if not i.is_due]
+        left, note = self._add(due, "", 1), ""
+        while left and self._load(_text(self._chosen, note := self._named(left))) > 1:
+            if not self._chosen:
+                note = ""
+                break
+            left.insert(0, self._chosen.pop())
+        for item, _ in left:
+            self._rest.pop(item.row.n, None)
+        self._add([p for p in others if generality(p[0].row) > 0.5], note, 1 - _MAP_SHARE)
+        self._add(others, self._closing(note), 1)  # full text where a label leaves room for it
+        closing = self._closing(note)
+        delivery = Delivery(_text(self._chosen, closing), False, self._chosen, [i for i, _ in left])
+        return _with_warnings(scene, delivery, closing, self._load)
+
+    def _add(self, pairs: list[Pair], closing: str, share: float) -> list[Pair]:
+        """Choose those that fit, and return the others."""
+        taken, left = {item.row.n for item, _ in self._chosen}, list[Pair]()
+        for pair in pairs:
+            if pair[0].row.n in taken:
+                continue
+            is_tried = len(left) < _MOST_MISSES
+            if is_tried and self._load(_text([*self._chosen, pair], closing)) <= share:
+                self._chosen.append(pair)
+            else:
+                left.append(pair)
+        return left
+
+    def _named(self, left: list[Pair]) -> str:
+        names = [untagged(one_line(entry.fact.ref)) for _, entry in left[:_MOST_NAMED]]
+        more = f" and {count(len(left) - len(names), 'other')}" if left[_MOST_NAMED:] else ""
+        return f"These always hold too, but did not fit; expand them: {', '.join(names)}{more}"
+
+    def _closing(self, note: str) -> str:
+        """`note`, and the best map of what is not chosen that still fits."""
+        taken = {item.row.n for item, _ in self._chosen}
+        rest = {n: pointer for n, pointer in self._rest.items() if n not in taken}
+        lead = f"{note}\n{_MAP_LEAD}".lstrip()
+        spare = 1 - self._load(_text(self._chosen, lead))
+        room = int(spare * 100_000)
+        while rest and room > 0:
+            text = pointers.best_map(rest, room, lambda it: int(self._load(it) * 100_000) + 1).text
+            if not text:
+                break
+            if self._load(_text(self._chosen, f"{lead}\n{text}")) <= 1:
+                return f"{lead}\n{text}"
+            room -= 1_000
+        return note
+
+
+def always_left_out(scene: Scene) -> list[Row]:
+    """The `always` facts that the start of a conversation has no room for."""
+    pairs = entries.paired(scene.request, [Item(r, "", True) for r in scene.applying.always()])
+    if not pairs:
+        return []
+    return [item.row for item in _Filler(pairs, {}, _load(scene)).fill(scene).held_back]
+
+
+def _load(scene: Scene) -> Callable[[str], float]:
+    """How much of the start's budget, or of the client's limit, a text takes: 1 is all."""
+    request, chars = scene.request, scene.moment.max_chars
+    budget = request.settings.start_budget
+    if isinstance(budget, str):
+        return lambda text: len(text) / chars
+    tokens = request.models.counter(request.settings.tokenizer).count
+    return lambda text: (
+        len(text) / chars
+        if len(text) > chars
+        else max(len(text) / chars, tokens(text) / max(budget, 0.5))
+    )
+
+
+def _text(pairs: list[Pair], closing: str = "") -> str:
+    return injection.markdown([entry for _, entry in pairs], closing)
+
+
+def _with_warnings(
+    scene: Scene, delivery: Delivery, closing: str, load: Callable[[str], float]
+) -> Delivery:
+    warned = entries.with_warnings(scene.request, [*delivery.given])
+    text = _text(warned, closing)
+    return delivery._replace(text=text, given=warned) if load(text) <= 1 else delivery
