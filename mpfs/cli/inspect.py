@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from mpfs.model.fact import Fact
 
 _SHOWN = (
-    "path", "key", "pointer", "summary", "keywords", "about", "confidence", "importance",
-    "version", "ttl_days", "expires", "pinned", "author", "source", "created", "updated", "hits",
-    "last_recalled", "compaction_level",
+    "path", "key", "pointer", "summary", "keywords", "about", "always", "applies_to", "before",
+    "hold", "confidence", "importance", "version", "ttl_days", "expires", "pinned", "author",
+    "source", "created", "updated", "hits", "last_recalled", "compaction_level",
 )  # fmt: skip
 
 

@@ -10,7 +10,7 @@ from mpfs.runtime.revision import sight
 def inspect(request: Request, ref: str) -> Fact:
     from mpfs.git.timeline import Timeline
 
-    row = resolve_ref(request, ref)
+    row = resolve_ref(request, ref, match="loose")
     (fact,) = facts_of(request, [row])
     timeline = Timeline(request.layout, row.place, row.fields, sight(request))
     fact.history = timeline.events(request.copies.recorded(row.path).get(row.path), request.owner)

@@ -7,8 +7,8 @@ from mpfs.features import traces
 from mpfs.features.facts import facts_of
 from mpfs.features.missing import lost_files
 from mpfs.features.refs import resolve_ref
-from mpfs.features.write import amend, saved_fact
-from mpfs.features.write_rules import check_key_is_free, load_row
+from mpfs.features.write import plan_amending, saved_fact
+from mpfs.features.write_rules import Step, carry_out, check_key_is_free, load_row
 from mpfs.model.fact import EXTENSIONS, Fact, Place
 from mpfs.model.fields import SCOPES, Fields
 from mpfs.runtime import arguments
@@ -53,12 +53,19 @@ def promote(
     confirm: bool = False,
     allow_secret: bool = False,
 ) -> Fact:
+    step = plan_promotion(request, ref, scope, replace=replace, confirm=confirm)
+    return carry_out(request, [step], arguments.flag("allow_secret", allow_secret))[0]
+
+
+def plan_promotion(
+    request: Request, ref: str, scope: str, *, replace: bool = False, confirm: bool = False
+) -> Step:
     target = arguments.choice("scope", scope, *SCOPES)
     request.check_may_write(target)
     row = resolve_ref(request, ref, away_from=target)
     place = row.place._replace(scope=target, owner=request.owner if target == "private" else "")
     if place == row.place:
-        return amend(request, row, {"scope": None}, "update", "unchanged")
+        return plan_amending(request, row, {"scope": None}, "update", "unchanged")
     is_demotion = row.place.committed and not place.committed
     if is_demotion and not arguments.flag("confirm", confirm):
         raise RefusedError(f"this takes {row.place.id} away from the team", remedy="confirm")
@@ -78,16 +85,19 @@ def promote(
         changes["version"] = max(each.fields.get("version", 1) for each in (stored, there)) + 1
         return there.place, _relocate(request, batch, stored, there.place, changes, "promote")
 
-    new, values = request.write(write, allow_secret=arguments.flag("allow_secret", allow_secret))
-    if is_demotion:
-        request.warn(f"{row.place.id} is private now; {_IN_GIT}")
-    elif new.committed and "ttl_days" in values and "expires" not in values:
-        request.warn("a committed fact ignores ttl_days; update it with an `expires` date")
-    return _arrived(request, row.place, new, values, "promoted")
+    def finish(written: tuple[Place, Fields]) -> Fact:
+        new, values = written
+        if is_demotion:
+            request.warn(f"{row.place.id} is private now; {_IN_GIT}")
+        elif new.committed and "ttl_days" in values and "expires" not in values:
+            request.warn("a committed fact ignores ttl_days; update it with an `expires` date")
+        return _arrived(request, row.place, new, values, "promoted")
+
+    return Step(row, write, finish)
 
 
 def purge(request: Request, ref: str, *, confirm: bool = False) -> Fact:
-    row = resolve_ref(request, ref, prefer=None)
+    row = resolve_ref(request, ref, prefer=None, match="exact")
     if not arguments.flag("confirm", confirm):
         raise RefusedError(f"purging {row.place.id} cannot be undone", remedy="confirm")
     (fact,) = facts_of(request, [row])

@@ -226,9 +226,10 @@ def _file_names(fields: Fields, namespace: str, identity: str) -> Iterator[str]:
         yield from (names.encode(key), names.hashed(key))
         return
     pointer = pointer_of(Place("shared", "", f"{namespace}/"), fields)
+    folder = None if fields.get("pointer") else namespace
     for length in (4, 8, 12, 16, 20, 24, 28, 32):
         yield names.from_pointer(
-            pointer, field_rules.same_text(fields["content"]) + identity, length
+            pointer, field_rules.same_text(fields["content"]) + identity, length, folder
         )
 
 

@@ -55,7 +55,8 @@ def edited(text):
     writer.edit(factfile.parse(f"content: a\n{text * 9}".encode(), ""), {"seq": 1}, "")
 
 WORK = [
-    written, edited, labels.summary, labels.salient, labels.handle, display.untagged,
+    written, edited, labels.summary, labels.handle, display.untagged,
+    lambda text: labels.pointer(f"{text[:5000]} ›\n{text}", None, ""),
     names.namespace, names.checked_id, *dict.fromkeys(fields.READERS.values()),
     lambda text: fields.same_text(fields.text(text)),
     lambda text: anchors.mentioned(".", text),

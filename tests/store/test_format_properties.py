@@ -149,7 +149,9 @@ labels = st.text(min_size=1) | st.lists(st.sampled_from(NAME_PARTS), min_size=1)
 
 
 def assert_safe(name):
-    assert re.fullmatch(r"[a-z0-9]([a-z0-9._-]*[a-z0-9])?", name)
+    in_ascii = re.sub(r"[^\x00-\x7f]", "a", name)
+    assert re.fullmatch(r"[a-z0-9]([a-z0-9._-]*[a-z0-9])?", in_ascii)
+    assert names.checked_id(name) == unicodedata.normalize("NFC", name.lower()) == name
     assert not re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name.partition(".")[0])
     assert not names.is_leftover(f"{name}.yaml")
 
@@ -163,7 +165,7 @@ def test_keys_and_agents_that_differ_get_different_safe_names(name):
     assert len(encoded) == len(near)
     for each in encoded:
         assert_safe(each)
-        assert len(each) <= 64
+        assert len(each) <= 64 and each.isascii()
 
 
 @given(labels)
@@ -194,7 +196,8 @@ def test_the_encoding_is_frozen():
         "key--eyzabv6vfg",
     ]
     assert names.namespace("Deploy\\Blue Green/Entrepôt/") == "deploy/blue-green/entrepot"
-    assert names.namespace("Данные") == names.namespace("данные")
+    assert names.namespace("Данные") == names.namespace("данные") == "данные"
+    assert names.ascii_namespace("数据库") == "key--eyzabv6vfg"
 
 
 def test_awkward_keys_and_namespaces_are_separate_facts(vault):
