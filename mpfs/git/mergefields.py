@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from mpfs.anchors import parts
 from mpfs.git import mergetext
 from mpfs.git.mergetext import SIDES, Side, pick
 from mpfs.model import dates, globs
@@ -100,16 +101,22 @@ def _blobs(old: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) ->
     merged = {}
     for path in ours | theirs:
         changed = {ours.get(path), theirs.get(path)} - {old.get(path)}
-        blob = (
-            changed.pop() if len(changed) == 1 else old.get(path) or min(ours[path], theirs[path])
-        )
+        if len(changed) == 1:
+            blob = changed.pop()
+        elif len(changed) == 2 and parts.agree(*changed):
+            blob = min(ours[path], theirs[path])
+        else:
+            blob = old.get(path) or min(ours[path], theirs[path])
         if blob:
             merged[path] = blob
     return merged
 
 
 def _covered(verified: dict[str, str], about: list[str]) -> dict[str, str] | None:
-    kept = [p for p in verified if p in about or any(globs.covers(anchor, p) for anchor in about)]
+    whole = [anchor for anchor in about if not parts.parse(verified.get(anchor))]
+    files = [path for path in verified if not parts.parse(verified[path])]
+    covered = {path for path in files if any(globs.covers(anchor, path) for anchor in whole)}
+    kept = [path for path in verified if path in about or path in covered]
     return {path: verified[path] for path in kept} or None
 
 
