@@ -36,8 +36,8 @@ def past(layout: Layout, place: Place, now: Fields, may_see: MaySee) -> Records:
     records = own(place, now, history.by_name(layout, place))
     former = place._replace(scope="protected")
     if place.scope == "shared" and may_see(former, {}):
-        records |= left_behind(former, now, history.by_name(layout, former))
-    return readable(place, dict(sorted(records.items())), may_see)
+        records = left_behind(former, now, history.by_name(layout, former)) | records
+    return readable(place, records, may_see)
 
 
 def own(place: Place, now: Fields, records: Records) -> Records:
