@@ -1,6 +1,7 @@
 """What each field of a fact becomes when two sides changed it. See `mergetext` for `lean`."""
 
 import re
+from itertools import groupby
 from typing import Any
 
 from mpfs.anchors import parts
@@ -56,8 +57,14 @@ def _leaning(base: Fields, sides: Sides, lean: Side) -> Fields:
 def _field(name: str, old: Any, values: tuple[Any, Any], lean: Side) -> Any:
     if old in values or values[0] == values[1]:
         return pick(old, values, lean)
-    if name in ("keywords", "about"):
+    if name in ("keywords", "about", "before"):
         return _set(*([] if value is _ABSENT else value for value in (old, *values))) or _ABSENT
+    if name == "applies_to":
+        return (
+            _globs(*([] if value is _ABSENT else value for value in (old, *values))) or values[lean]
+        )
+    if name == "seq" and _ABSENT not in (old, *values):
+        return max(values)  # each side added rules above this one
     if name in ("confidence", "version"):
         return max(values)
     if name == "verified":
@@ -94,6 +101,29 @@ def _value(old: Any, values: tuple[Any, Any], lean: Side) -> Any:
 def _set(old: list[str], ours: list[str], theirs: list[str]) -> list[str]:
     removed = set(old) - (set(ours) & set(theirs))
     return [item for item in dict.fromkeys([*ours, *theirs]) if item not in removed]
+
+
+def _globs(old: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:
+    """As a set, but in order, as a later glob overrides an earlier one across a `!`.
+
+    None if it matters which side's changes come first, or if nothing would be included.
+    """
+    kept = set(_set(old, ours, theirs))
+
+    def woven(first: list[str], second: list[str]) -> list[str]:
+        merged, position = [glob for glob in first if glob in kept], 0
+        for glob in (glob for glob in second if glob in kept):
+            if glob not in merged:
+                merged.insert(position, glob)
+            position = merged.index(glob) + 1
+        return merged
+
+    def runs(listed: list[str]) -> list[set[str]]:
+        return [set(run) for _, run in groupby(listed, lambda glob: glob.startswith("!"))]
+
+    one, other = woven(theirs, ours), woven(ours, theirs)
+    includes = any(not glob.startswith("!") for glob in kept)
+    return one if includes and runs(one) == runs(other) else None
 
 
 def _blobs(old: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:

@@ -33,6 +33,13 @@ def choices(base, ours, theirs):
         ("keywords", "a b c", "a c d", "[a, b, e]", ["a", "d", "e"]),
         ("keywords", "a b", "a", "b", None),
         ("about", "[a.py]", "[a.py, b.py]", "[c.py]", ["b.py", "c.py"]),
+        ("before", "[git push]", "[git push, rm]", "[git tag]", ["rm", "git tag"]),
+        ("applies_to", "[a]", "[a, b]", "[a, c]", ["a", "b", "c"]),
+        ("applies_to", "[a, '!x']", "[a, b, '!x']", "[a, c, '!x']", ["a", "b", "c", "!x"]),
+        ("applies_to", "[a, '!x']", "[b, a, '!x']", "[a, '!y']", ["b", "a", "!y"]),
+        ("always", "false", "true", "yes", True),
+        ("hold", "true", "true", "false", False),
+        ("seq", "4", "6", "5", 6),
         ("confidence", "0.5", "0.6", "90%", 0.9),
         ("confidence", "0.9", "0.9", "0.3", 0.3),
         ("version", "2", "5", "3", 5),
@@ -54,6 +61,20 @@ def test_two_values_for_one_field_are_a_conflict(field):
     left, right = choices(base, ours, theirs + "keywords: new\n")
     assert left == merge.parsed(ours + "keywords: new\n").fields
     assert right == merge.parsed(theirs + "keywords: new\n").fields
+
+
+@pytest.mark.parametrize(
+    ("base", "ours", "theirs"),
+    [("[a]", "[a, b]", "[a, '!b/gen']"), ("[a, b, '!x']", "[a, '!x']", "[b, '!x']")],
+)
+def test_globs_clash_where_their_order_would_decide_or_none_would_include(base, ours, theirs):
+    texts = [f"{C}applies_to: {globs}\n" for globs in (base, ours, theirs)]
+    assert choices(*texts) == [merge.parsed(text).fields for text in texts[1:]]
+
+
+def test_a_delivery_field_that_is_ignored_keeps_its_line():
+    text = merged(C, C + "always: on Tuesdays\n", C + "before: git push\nhold: true\n")
+    assert "always: on Tuesdays\n" in text and merge.parsed(text).fields["hold"]
 
 
 def test_neighbouring_sentences_merge():

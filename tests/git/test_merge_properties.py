@@ -18,6 +18,10 @@ FIELDS = {
     "summary": TEXT,
     "keywords": WORDS,
     "about": WORDS,
+    "always": st.booleans(),
+    "applies_to": st.lists(st.sampled_from(["a", "*.b", "!c", "!{d,e}"]), min_size=1, unique=True),
+    "before": st.lists(st.sampled_from(["git push", "rm -r", "make"]), min_size=1, unique=True),
+    "hold": st.booleans(),
     "confidence": st.sampled_from([0.1, 0.8, 0.9]),
     "importance": st.sampled_from([0.1, 0.5, 0.9]),
     "status": st.sampled_from(["active", "superseded", "expired"]),
@@ -48,7 +52,8 @@ def versions(draw):
 
 def facts(texts):
     found = [essential(merge.parsed(text).fields) for text in texts]
-    return [f | {name: set(f[name]) for name in ("keywords", "about") if name in f} for f in found]
+    sets = ("keywords", "about", "applies_to", "before")
+    return [f | {name: set(f[name]) for name in sets if name in f} for f in found]
 
 
 @given(versions())
