@@ -11,6 +11,7 @@ _MOST_TERMS = 40
 _MOST_PLACES = 200
 _NAME = r"(?<![\w$.-])[^\W\d][\w$]*(?:(?:\.|::|-)[^\W\d][\w$]*)*"
 _NUMBER = r"(?<![\w.])v?(\d+(?:\.\d+)*)(?!\d)"
+_COMMENT = r"\s*(?:# |//|/\*|\* )"
 _QUOTED = r"`([^`\n]{2,80})`|\"([^\"\n]{2,80})\"|(?<!\w)'([^'\n]{2,80})'(?!\w)"
 
 
@@ -33,12 +34,12 @@ def parts(path: str, text: str, content: str) -> list[str]:
     names = [name for each in named.values() for name in each]
     ranges = []
     for term in terms:
-        at = None if named.get(term) else _place(term, text, said - _words(term.text))
+        at = None if named.get(term) else _place(term, text, said, found is not None)
         if at is None:
             continue
         if found and (name := found.around(len(text[:at].encode()))):
             names.append(name)
-        elif not (found and names):  # an import or a comment adds nothing to a definition
+        elif not (found and names):  # an import adds nothing to a definition
             ranges.append(_entry(text, at))
     inner = [name for name in names if not any(other.startswith(f"{name}.") for other in names)]
     if found and not all(found.is_whole(name) for name in inner):
@@ -69,12 +70,16 @@ def _defined(found: Definitions, term: Term) -> list[str]:
     return names if len(names) == 1 else []
 
 
-def _place(term: Term, text: str, said: set[str]) -> int | None:
+def _place(term: Term, text: str, said: set[str], is_source: bool) -> int | None:
     """Where the file holds the term: the only line, or the one that shares most with the fact."""
     places: dict[int, tuple[int, int]] = {}
-    for match in re.finditer(rf"(?<!\w)(?<!\d\.){re.escape(term.text)}(?!\w|\.\d)", text):
+    said = said - _words(term.text)
+    unit = "[a-zA-Z]{0,2}" if term.text[0].isdigit() else ""
+    for match in re.finditer(rf"(?<!\w)(?<!\d\.){re.escape(term.text)}{unit}(?!\w|\.\d)", text):
         start = text.rfind("\n", 0, match.start()) + 1
         line = text[start : start + 300].partition("\n")[0]
+        if is_source and re.match(_COMMENT, line):
+            continue
         places.setdefault(start, (len(said & _words(line)), match.start()))
         if len(places) > _MOST_PLACES:
             return None

@@ -13,19 +13,31 @@ def confirmed(request: Request, about: list[str], old: Fields, *, is_given: bool
     """`about` and `verified` for the code as it is now. `old` is the fact before this write.
 
     A narrow anchor that the fact has already means the part that it has followed. If `about`
-    `is_given` by the writer, a part that cannot be found is refused; if not, it stays stale.
+    `is_given` by the writer, a part that cannot be found is refused. If not, or if the writer
+    only adds other anchors, it stays stale.
     """
     project, known = request.project, old.get("verified", {})
     spelled: list[str] = []
     verified: dict[str, str] = {}
+    kept = old.get("about", []) if set(about) > set(old.get("about", [])) else []
     for anchor in about:
         if anchors.is_narrow(project, anchor, known):
-            anchor, value = _part(request, anchor, known.get(anchor), is_given)
+            anchor, value = _part(
+                request, anchor, known.get(anchor), is_given and anchor not in kept
+            )
             verified |= {anchor: value} if value else {}
         else:
+            if is_given and anchor not in old.get("about", []):
+                _refuse_if_malformed(request, anchor)
             verified |= anchors.snapshot(project, [anchor])
         spelled.append(anchor)
     return {"about": list(dict.fromkeys(spelled)) or None, "verified": verified or None}
+
+
+def _refuse_if_malformed(request: Request, anchor: str) -> None:
+    path = anchor.partition(":")[0]
+    if path != anchor and not request.project.has(anchor) and request.project.version(path):
+        raise UsageError(f"about: {anchor} names no part; write {path}::NAME or {path}:12-14")
 
 
 def _part(
