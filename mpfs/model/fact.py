@@ -7,7 +7,15 @@ from mpfs.model import labels
 from mpfs.model.fields import READERS, SCOPES, Fields, Scope
 
 EXTENSIONS = (".yaml", ".yml")
-_OCCASIONAL = ("action", "suggested_about", "history", "changes")
+_OCCASIONAL = (
+    "action",
+    "suggested_about",
+    "similar",
+    "similar_facts",
+    "replaced",
+    "history",
+    "changes",
+)
 
 
 class Place(NamedTuple):
@@ -111,6 +119,11 @@ class Fact:
     # Set by a write: what it did, and paths that the text names but `about` does not.
     action: str | None = None
     suggested_about: list[str] | None = None
+    # Also by a write: the refs of facts on the same subject; each one's `ref`, `content` and
+    # `relation` (`contradicts`, `same` or `related`); and the refs of the facts that it retired.
+    similar: list[str] | None = None
+    similar_facts: list[dict[str, str]] | None = None
+    replaced: list[str] | None = None
     # Set by `inspect`: the timeline, and how the code has changed since it was verified.
     history: list[dict[str, Any]] | None = None
     changes: list[dict[str, Any]] | None = None
