@@ -1,5 +1,7 @@
 """The rules of writing."""
 
+import re
+
 import pytest
 from support import ids
 
@@ -214,6 +216,42 @@ def test_every_kind_of_ref(repo, vault):
         vault.expand("Canery")
     with pytest.raises(NotFoundError):
         vault.expand(f"shared:{fact.id}")
+
+
+@pytest.mark.parametrize(
+    ("other", "name"),
+    [
+        ({"key": "db.backups"}, "db"),
+        ({"key": "infra.db"}, "db"),
+        ({"key": "DB"}, "db"),
+        ({"key": "c++"}, "c"),
+        ({"namespace": "db"}, "db"),
+        ({"key": "api.v10"}, "api.v1"),
+        ({"key": "api-v1"}, "api.v1"),
+    ],
+)
+def test_purging_twice_destroys_no_other_fact(vault, other, name):
+    kept = vault.remember("The survivor stays", **other)
+    vault.remember("The target goes", key=name)
+    vault.purge(name, confirm=True)
+    with pytest.raises(NotFoundError, match=rf"did you mean (private:)?{re.escape(kept.id)}\?"):
+        vault.purge(name, confirm=True)
+    assert ids(vault.list_facts()) == [kept.id]
+
+
+def test_only_a_generated_id_may_be_cut_short_in_a_write(repo, vault):
+    vault.remember("Version ten", key="api.v10")
+    repo.fact("shared/db-pool.yaml", "content: Named by hand\n")
+    made = vault.remember("Kilns fire daily")
+    writes = [vault.forget, vault.restore, vault.verify, lambda ref: vault.move(ref, "x")]
+    writes += [lambda ref: vault.update(ref, content="x"), lambda ref: vault.promote(ref, "shared")]
+    for write in writes:
+        for start, whole in (("api.v1", "private:api.v10"), ("db", "shared:db-pool")):
+            with pytest.raises(NotFoundError, match=f"did you mean {whole}"):
+                write(start)
+    assert ids(vault.expand(["api.v1", "db-p"])) == ["api.v10", "db-pool"]
+    assert vault.update("named hand", importance=1).id == "db-pool"
+    assert vault.purge(made.id[:7], confirm=True).id == made.id
 
 
 def test_reads_leave_git_status_clean(repo, model):
