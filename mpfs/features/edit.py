@@ -139,7 +139,11 @@ def _record_edit(
         summary = None
     follows = derived(request, place, typed, old, is_confirmed="content" in typed)
     version = max(each.get("version", 1) for each in (old, new.fields)) + 1
-    own = {name: follows[name] for name in ("ttl_days", "expires", "verified") if name in follows}
+    own: Fields = {
+        name: follows[name] for name in ("ttl_days", "expires", "verified") if name in follows
+    }
+    if follows.get("about") and follows["about"] != new.fields.get("about"):
+        own["about"] = follows["about"]  # a part's full name, or its lines' new numbers
     return own | {"summary": summary, "version": version}
 
 
