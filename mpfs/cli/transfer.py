@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from typing import Any
 
 import click
@@ -9,31 +10,47 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command
 from mpfs.errors import UsageError
-from mpfs.model.display import count, to_json
+from mpfs.model.display import count, printable, to_json
 
 _MOST_LISTED = 20
 
 
+class _Files(click.Argument):
+    """Required, except with `--sync`."""
+
+    def process_value(self, ctx: click.Context, value: Any) -> Any:
+        if ctx.params.get("sync") is True and self.value_is_missing(value):
+            return ()
+        return super().process_value(ctx, value)
+
+
 @command("import")
-@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path())
+@click.argument("files", metavar="FILE...", cls=_Files, nargs=-1, required=True, type=click.Path())
+@click.option(
+    "--sync",
+    is_flag=True,
+    is_eager=True,
+    help="Also update reworded rules, and delete removed ones.",
+)
 @click.option("--scope", type=common.SCOPE, help="Where the facts go, whatever the records say.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
 @click.option("--allow-secret", is_flag=True, help="Commit what looks like a credential.")
-def import_(files: tuple[str, ...], scope: str | None, dry_run: bool, allow_secret: bool) -> int:
-    """Read facts from JSON, rule files, notes and other memory tools.
+def import_(
+    files: tuple[str, ...], sync: bool, scope: str | None, dry_run: bool, allow_secret: bool
+) -> int:
+    """Read facts from rule files, notes, JSON and other memory tools.
 
-    FILE is JSON Lines, JSON, an AGENTS.md, CLAUDE.md or Cursor rule file, a folder of Markdown
-    notes, the MCP memory server's memory.jsonl, a mem0 export, or - for standard input. Running it
-    again changes nothing. A bad record is named and left out, and the exit status is then 1.
+    FILE is an AGENTS.md, CLAUDE.md or other client's rule file, . for all of the repository's, a
+    folder of Markdown notes, JSON Lines, JSON, the MCP memory server's memory.jsonl, a mem0 export,
+    or - for standard input. Running it again changes nothing. A bad record is named and left out,
+    and the exit status is then 1. With --sync and no FILE, every imported file is read again.
     """
-    report = common.vault().import_files(
-        [sys.stdin.buffer if file == "-" else file for file in files],
-        scope=scope,
-        dry_run=dry_run,
-        allow_secret=allow_secret,
-    )
+    from mpfs.features import transfer
+
+    given = [sys.stdin.buffer if file == "-" else file for file in files]
+    report = transfer.import_files(common.connection(), given, scope, dry_run, allow_secret, sync)
     _warn_of(report["failed"], "")
-    common.show(report, _print_report)
+    common.show(report, lambda shown: _print_report(shown, sync))
     return 1 if report["failed"] else 0
 
 
@@ -75,7 +92,7 @@ def export(kind: str, path: str | None, **options: Any) -> int:
 
 
 def _write_records(records: list[dict[str, Any]], path: str | None) -> None:
-    from mpfs.store import disk
+    from mpfs.store import disk, paths
 
     if common.given("json"):
         data = (to_json(records, indent=2) + "\n").encode()
@@ -86,8 +103,24 @@ def _write_records(records: list[dict[str, Any]], path: str | None) -> None:
         return
     if os.path.exists(path) and not os.path.isfile(path):
         raise UsageError(f"{path} is not a regular file; leave --output out, and redirect")
-    disk.replace(os.path.realpath(path), data)
+    real = paths.resolve(path, common.connection().layout.project)
+    disk.replace(real, data)
     output.note(f"Wrote {count(len(records), 'fact')} to {path}.")
+    _warn_of_exposure(records, real, path)
+
+
+def _warn_of_exposure(records: list[dict[str, Any]], real: str, path: str) -> None:
+    """One `git add -A` would publish a backup that lies in a checkout."""
+    from mpfs.store import gitrun
+
+    if not (private := sum(record["scope"] == "private" for record in records)):
+        return
+    folder, name = os.path.split(real)
+    if gitrun.attempt(folder, "ls-files", "--cached", "--others", "--exclude-standard", "--", name):
+        output.warn(
+            f"{path} holds {count(private, 'private fact')}, and git does not ignore it; "
+            "move it out of the repository, or add it to .gitignore"
+        )
 
 
 def _print_block(result: dict[str, Any], is_behind: bool) -> None:
@@ -99,18 +132,53 @@ def _print_block(result: dict[str, Any], is_behind: bool) -> None:
     return output.line(f"{state}: {count(result['facts'], 'shared fact')}{rest}.")
 
 
-def _print_report(report: dict[str, Any]) -> None:
-    changed = [(action, ref) for action in ("added", "updated") for ref in report[action]]
+def _print_report(report: dict[str, Any], is_sync: bool) -> None:
+    due = {entry["ref"]: _when_due(entry) for entry in report["inferred"]}
+    changed = [
+        (action, ref) for action in ("added", "updated", "deleted") for ref in report[action]
+    ]
     listed = changed if report["dry_run"] else changed[:_MOST_LISTED]
-    output.table([(action, *ref.split(":", 1)) for action, ref in listed], [None, "scope"])
+    rows = [(action, *ref.split(":", 1), due.get(ref, "")) for action, ref in listed]
+    output.table(rows, [None, "scope"])
     if len(changed) > len(listed):
         output.line(f"and {len(changed) - len(listed):,} more")
     _warn_of(report["skipped"], "skipped ")
-    actions = ("added", "updated", "unchanged", "skipped", "failed")
+    actions = ["added", "updated", "unchanged", "skipped", "failed"]
+    if is_sync or report["deleted"]:
+        actions.insert(2, "deleted")
     totals = ", ".join(f"{len(report[action]):,} {action}" for action in actions)
     output.line(f"Dry run, nothing written: {totals}." if report["dry_run"] else f"{totals}.")
+    _print_inferred(report["inferred"])
     if report["added"] and all(ref.startswith("private:") for ref in report["added"]):
         output.note("They are private. Share one with `mpfs facts promote REF --scope shared`.")
+    if report["added"] and not report["dry_run"] and not is_sync:
+        from mpfs.features.rules import files
+
+        for advice in common.connection().run(files.advice):
+            output.note(advice)
+
+
+def _when_due(entry: dict[str, Any]) -> str:
+    parts = ["always"] if entry.get("always") else []
+    for name, word in (("applies_to", "for"), ("before", "before")):
+        parts += [f"{word} {_some(entry[name], 3)}"] if name in entry else []
+    return "; ".join(parts)
+
+
+def _print_inferred(inferred: list[dict[str, Any]]) -> None:
+    if always := sum("always" in entry for entry in inferred):
+        output.line(f"Always given: {count(always, 'rule')}.")
+    for name, lead in (("applies_to", "Given for files"), ("before", "Given before commands")):
+        having = [entry[name] for entry in inferred if name in entry]
+        values = Counter(value for each in having for value in each)
+        if having:
+            common_ones = _some([value for value, _ in values.most_common()], 5)
+            output.line(f"{lead}: {count(len(having), 'rule')} ({common_ones}).")
+
+
+def _some(values: list[str], most: int) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return printable(", ".join(values[:most])) + more
 
 
 def _warn_of(left_out: list[dict[str, Any]], lead: str) -> None:

@@ -7,11 +7,11 @@ source and text. So importing a file again finds every fact that the first run m
 import contextlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from mpfs.errors import MpfsError
+from mpfs.errors import MpfsError, NotFoundError
 from mpfs.features.write_rules import check_may_reuse, default_scope, expiry, folder_for
 from mpfs.formats import records
 from mpfs.formats.records import Raw, Record, Skip
@@ -19,6 +19,7 @@ from mpfs.index.catalog import Row
 from mpfs.model import dates
 from mpfs.model.fact import Place
 from mpfs.model.fields import READERS, Fields, Scope, is_restated, same_text
+from mpfs.model.outline import STAMP
 from mpfs.runtime.request import Request
 from mpfs.store import history, names
 from mpfs.store.batch import Batch, Stored
@@ -27,12 +28,16 @@ Identity = tuple[Any, ...]
 
 
 class Outcome(NamedTuple):
-    """`detail` is a fact's ref where `action` is added, updated or unchanged, and else a reason."""
+    """`detail` is a reason where `action` is skipped or failed, and else a fact's ref.
+
+    `written` has the fields that were set.
+    """
 
     file: str
     line: int | None
     action: str
     detail: str
+    written: Fields | None = None
 
 
 @dataclass
@@ -46,13 +51,23 @@ class Step:
     known: Place | None
 
 
+class Revision(NamedTuple):
+    """A change to a known fact, worked out from its fields as they are under the lock."""
+
+    file: str
+    line: int | None
+    place: Place
+    changes: Callable[[Fields], Fields]
+    action: str
+
+
 class Importer:
-    def __init__(self, request: Request, scope: Scope | None, now: float) -> None:
-        self._request, self._scope, self._now = request, scope, now
+    def __init__(self, request: Request, rows: list[Row], scope: Scope | None) -> None:
+        self._request, self._scope, self._now = request, scope, request.now()
         self._rows: dict[Identity, list[Row]] = defaultdict(list)
         self._last_seq: dict[Identity, int] = defaultdict(int)
         self._edited: dict[str, list[Row]] = defaultdict(list)
-        for row in request.visible.all():
+        for row in rows:
             self._note(row)
 
     def plan(self, items: Iterable[tuple[str, Raw | Skip]]) -> tuple[list[Step], list[Outcome]]:
@@ -83,7 +98,7 @@ class Importer:
             self._date(step)
         return list(steps.values()), left_out
 
-    def write(self, batch: Batch, steps: list[Step]) -> list[Outcome]:
+    def write(self, batch: Batch, steps: list[Step | Revision]) -> list[Outcome]:
         return [self._attempt(batch, step) for step in steps]
 
     def _note(self, row: Row) -> None:
@@ -141,13 +156,34 @@ class Importer:
             group = fields["source"], fields["created"]
             self._last_seq[group] = fields.setdefault("seq", self._last_seq[group] + 1)
 
-    def _attempt(self, batch: Batch, step: Step) -> Outcome:
+    def _attempt(self, batch: Batch, step: Step | Revision) -> Outcome:
         try:
             with _all_or_nothing(batch):
+                if isinstance(step, Revision):
+                    return self._revise(batch, step)
+                self._request.check_may_write(step.scope)
                 place, action = self._write(batch, step)
         except MpfsError as error:
             return Outcome(step.file, step.line, "failed", str(error))
-        return Outcome(step.file, step.line, action, f"{place.scope}:{place.id}")
+        written = step.record.fields if action == "added" else None
+        return Outcome(step.file, step.line, action, f"{place.scope}:{place.id}", written)
+
+    def _revise(self, batch: Batch, step: Revision) -> Outcome:
+        """A new place in the order is no new version, and a first stamp alone is not written."""
+        ref = f"{step.place.scope}:{step.place.id}"
+        if (stored := batch.load(step.place)) is None:
+            raise NotFoundError(f"{ref} was moved or removed just now; run this again")
+        check_may_reuse(self._request, stored)
+        old = stored.fields
+        changes = {name: new for name, new in step.changes(old).items() if new != old.get(name)}
+        action = "unchanged"
+        if changes.keys() - {"seq", STAMP}:
+            batch.change(stored, changes, step.action, new_version=step.action != "delete")
+            action = "deleted" if step.action == "delete" else "updated"
+        elif changes and ("seq" in changes or STAMP in old or step.action == "delete"):
+            batch.save(stored.place, stored.file, changes)
+            action = "updated"
+        return Outcome(step.file, step.line, action, ref, changes)
 
     def _write(self, batch: Batch, step: Step) -> tuple[Place, str]:
         record = step.record

@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import groupby
 
 from mpfs.errors import FileError, UsageError
+from mpfs.formats import markup
+from mpfs.model import labels, outline, wording
 from mpfs.model.display import one_line, printable
 from mpfs.model.fact import Fact
 
 _BEGIN = "<!-- mpfs:begin (generated; do not edit) -->"
 _END = "<!-- mpfs:end -->"
+_DEMANDS = r"(?i)\b(?:always|must|only|required|critical|important)\b"
 _MARKER = (
     r"(?:^|(?<=\r))(?:[ \t]*<!--\s*mpfs:(begin|end)\b[^\r\n]*?-->| {0,3}(`{3,}|~{3,})([^\r\n]*))"
 )
 
 
-def render(facts: Sequence[Fact], budget: int, count: Callable[[str], int]) -> tuple[str, int]:
-    """The block, and how many facts it holds.
+def render(
+    facts: Sequence[Fact], budget: int, count: Callable[[str], int]
+) -> tuple[str, list[Fact]]:
+    """The block, and the facts that it holds. The least important are left out first.
 
     Only what is in the facts' files decides, so every clone renders the same block.
     """
@@ -24,18 +28,31 @@ def render(facts: Sequence[Fact], budget: int, count: Callable[[str], int]) -> t
     if left < 0:
         raise UsageError(f"the budget must be at least {budget - left} tokens, for the markers")
     chosen: list[tuple[Fact, str]] = []
-    topics = {""}
-    for fact in sorted(facts, key=lambda f: (not f.pinned, -f.importance, -f.confidence, f.id)):
-        heading = 0 if fact.namespace in topics else count(_heading(fact.namespace))
-        for bullet in (_bullet(fact.content), _bullet(one_line(fact.summary))):
-            if (cost := heading + count(bullet)) <= left:
-                chosen.append((fact, bullet))
-                topics.add(fact.namespace)
+    beside: dict[outline.Trail, str] = {}  # the last text chosen under each trail
+    for fact in sorted(facts, key=_importance):
+        # A summary that was derived from a rule is only a fragment of it.
+        is_summed_up = outline.STAMP not in fact.extra or fact.summary != labels.summary(
+            fact.content
+        )
+        for text in (fact.content, one_line(fact.summary))[: 2 if is_summed_up else 1]:
+            content = _placed(fact, text)
+            trail = outline.split(content)[0]
+            earlier = [beside[trail]] if trail in beside else []
+            cost = count(outline.render([*earlier, content])) - count(outline.render(earlier))
+            if cost <= left:
+                chosen.append((fact, content))
+                beside[trail] = content
                 left -= cost
                 break
     while count(block := _block(chosen)) > budget:  # parts can count for less than their whole
         chosen.pop()
-    return block, len(chosen)
+    return block, [fact for fact, _ in chosen]
+
+
+def repeated(facts: Sequence[Fact], text: str) -> int:
+    """How many of these facts the file also says outside its block."""
+    outside = " ".join(without_block(text).split())
+    return sum(" ".join(fact.content.rpartition("\n")[2].split()) in outside for fact in facts)
 
 
 def place(text: str, block: str, newline: str, path: str) -> str:
@@ -76,20 +93,50 @@ def _span(text: str, path: str) -> tuple[int, int] | None:
     return markers[0].start(), markers[1].end()
 
 
-def _block(chosen: list[tuple[Fact, str]]) -> str:
-    in_order = sorted(chosen, key=lambda pair: (pair[0].namespace, pair[0].id))
-    topics = (
-        (_heading(topic) if topic else "\n") + "".join(bullet for _, bullet in pairs)
-        for topic, pairs in groupby(in_order, key=lambda pair: pair[0].namespace)
+def _importance(fact: Fact) -> tuple[object, ...]:
+    """Among equals, what forbids or demands comes before what only describes."""
+    is_order = bool(wording.negations(fact.content) or re.search(_DEMANDS, fact.content))
+    return (
+        not (fact.always or fact.pinned),
+        -fact.importance,
+        -fact.confidence,
+        not (is_order or fact.hold),
+        not fact.before,
+        _order(fact),
     )
-    return f"{_BEGIN}\n## Team memory\n{''.join(topics)}{_END}"
 
 
-def _heading(namespace: str) -> str:
-    return f"\n### {one_line(namespace)}\n\n"
+def _order(fact: Fact) -> tuple[object, ...]:
+    """Each file's rules in its own order, those for the whole project first; then the rest."""
+    if fact.source and fact.seq is not None:
+        return False, fact.source.count("/"), fact.source, fact.seq, fact.id
+    return True, 0, fact.namespace, 0, fact.id
 
 
-def _bullet(content: str) -> str:
-    """Indented and with its markers disarmed, a fact's text cannot end the block."""
-    text = re.sub(r"<!--(?=\s*mpfs:)", "&lt;!--", printable(content.strip()))
-    return "- " + re.sub(r"\n(?=.)", "\n  ", text) + "\n"
+def _block(chosen: list[tuple[Fact, str]]) -> str:
+    contents = [content for _, content in sorted(chosen, key=lambda pair: _order(pair[0]))]
+    text = outline.render(contents, level=3)
+    return f"{_BEGIN}\n## Team memory\n" + (f"\n{text}\n" if text else "") + _END
+
+
+def _placed(fact: Fact, text: str) -> str:
+    """The text under its headings, with what it applies to, and unable to end the block."""
+    trail, body = outline.split(printable(text.strip()))
+    is_imported = outline.STAMP in fact.extra
+    trail = trail or outline.split(printable(fact.content))[0]
+    if not trail and not is_imported:
+        trail = (one_line(fact.namespace),)
+    fields = {"content": fact.content, "applies_to": fact.applies_to} | fact.extra
+    if outline.is_restricted(fields):
+        only_in = outline.only_in(fact.applies_to, most=None)
+        trail = (only_in, *trail[1:]) if is_imported else (*trail, only_in)
+    if fact.before and not is_imported:  # an imported rule names its commands itself
+        trail = (*trail, "Before " + ", ".join(f"`{pattern}`" for pattern in fact.before))
+    return re.sub(r"<!--(?=\s*mpfs:)", "&lt;!--", outline.join(trail, _closed(body)))
+
+
+def _closed(body: str) -> str:
+    """A block of code that was left open would take in the rest of the file."""
+    *_, is_open = markup.fenced([*body.split("\n"), ""])
+    fences = re.findall(r"(?m)^\s*(`{3,}|~{3,})", body)
+    return f"{body}\n{max(fences, key=len)}" if is_open and fences else body

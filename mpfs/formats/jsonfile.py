@@ -118,7 +118,10 @@ class _Scanner:
     def _record(self, start: int, value: Any) -> Raw | Skip:
         self._line += self._text.count("\n", self._counted, start)
         self._counted = start
-        if self._position - start > limits.RECORD_BYTES:
+        has_history = isinstance(value, dict) and isinstance(value.get("history"), list)
+        if self._position - start > limits.RECORD_BYTES and not (
+            has_history and "derived" in value
+        ):
             megabytes = limits.RECORD_BYTES >> 20
             return Skip(self._line, f"is larger than {megabytes} MB; split it into several facts")
         if isinstance(value, _Repeating) and value.name:

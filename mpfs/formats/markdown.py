@@ -1,5 +1,6 @@
 """A Markdown file as front matter and sections of blocks, each block with its text as written."""
 
+import functools
 import json
 import re
 import textwrap
@@ -8,39 +9,68 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from mpfs.errors import FileError
+from mpfs.formats import markup
 from mpfs.model import labels
 from mpfs.model.display import clip
 from mpfs.store.yaml import reader
 
 _FRONT_MATTER = r"\s*---[ \t]*\n((?:(?:#.*)?\n)*+[ \t]*[\w\"'][^\n:]*:(?s:.*?)\n|\n*)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"  # noqa: E501
 LABEL_CHARS = 300  # of a heading, title or lead-in, which many facts may repeat
-_COMMENTS = r"(?s)<!--.*?(?:-->|\Z)"
+_HEADING_CHARS = 80  # of a line that a ruler under it makes a heading
+_KINDS = {
+    "paragraph_open": "paragraph",
+    "heading_open": "heading",
+    "fence": "code",
+    "code_block": "indented",
+    "bullet_list_open": "bullets",
+    "ordered_list_open": "steps",
+    "table_open": "table",
+}
 
 
 class Block(NamedTuple):
-    """`kind` is paragraph, code, bullets, steps or other. A list has its `items`, unmarked."""
+    """`kind` is paragraph, code, bullets, steps, table, heading, item or other.
+
+    A list has its `items`, whose text lacks their `mark`: `-` or `3.`. A heading's mark is `##`.
+    """
 
     kind: str
     line: int
     text: str
     items: tuple["Block", ...] = ()
+    mark: str = ""
 
 
-@dataclass
+@dataclass(eq=False)
 class Section:
-    """What stands under one heading. `path` leaves out a heading that titles the whole file."""
+    """What stands under one heading, or within one pair of tags, where `level` is 0."""
 
     heading: str = ""
     level: int = 0
     line: int = 1
-    path: tuple[str, ...] = ()
+    parent: "Section | None" = None
     blocks: list[Block] = field(default_factory=list)
+    has_sections: bool = False
+
+    def lineage(self) -> list["Section"]:
+        """The sections that hold this one, outermost first, and itself."""
+        return [*self.parent.lineage(), self] if self.parent else [self]
 
 
 class Page(NamedTuple):
+    """`sections` are in the file's order. `top` is the one whose heading titles the whole file."""
+
     front: dict[str, Any]
-    title: str
+    top: Section | None
     sections: list[Section]
+
+    @property
+    def title(self) -> str:
+        return self.top.heading if self.top else ""
+
+    def path(self, section: Section) -> tuple[str, ...]:
+        """The headings above a section's text, without the title."""
+        return tuple(s.heading for s in section.lineage() if s.heading and s is not self.top)
 
 
 def parse(text: str) -> Page:
@@ -53,14 +83,31 @@ def parse(text: str) -> Page:
     if match := re.match(_FRONT_MATTER, text):
         front = _front_matter("\n" * text.count("\n", 0, match.start(1)) + match[1])
         text = "\n" * match[0].count("\n") + text[match.end() :]
-    sections = _sections(textwrap.dedent(text))
+    sections = _sections(markup.plain(textwrap.dedent(text)))
     tops = [section for section in sections if section.level == 1]
-    title = tops[0] if len(tops) == 1 and tops[0] is sections[1] else None
-    above: list[Section] = []
-    for section in sections[2 if title else 1 :]:
-        above = [*(other for other in above if other.level < section.level), section]
-        section.path = tuple(other.heading for other in above)
-    return Page(front, title.heading if title else "", sections)
+    has_title = len(tops) == 1 and tops[0] is sections[1]
+    return Page(front, tops[0] if has_title else None, sections)
+
+
+def blocks_of(text: str, line: int) -> Iterator[Block]:
+    """The outermost blocks of a text that starts on `line`."""
+    tokens, lines = _parser().parse(text), text.split("\n")
+    for index, token in enumerate(tokens):
+        if not token.map or token.level > 0 or token.type == "hr":
+            continue
+        first, last = token.map
+        block = Block(_KINDS.get(token.type, "other"), line + first, _joined(lines[first:last]))
+        if block.kind == "heading":
+            yield _heading(block, token, tokens[index + 1].content)
+        elif block.kind == "indented" and re.match(r"[-+*] |\d+[.)] ", block.text):
+            yield from blocks_of(block.text, block.line)
+        elif block.kind == "indented":
+            fence = "~~~~" if "```" in block.text else "```"
+            yield Block("code", block.line, f"{fence}\n{block.text}\n{fence}")
+        elif block.kind not in ("bullets", "steps"):
+            yield block
+        elif items := tuple(_items(tokens, index, lines, line)):
+            yield block._replace(items=items)
 
 
 def namespace_of(titles: Iterable[str]) -> str:
@@ -88,40 +135,49 @@ def _front_matter(text: str) -> dict[str, Any]:
     return {entry.name.strip().lower(): reader.typed(entry.value) for entry in entries}
 
 
-def _sections(text: str) -> list[Section]:
+@functools.cache
+def _parser() -> Any:
     from markdown_it import MarkdownIt
 
-    parser = MarkdownIt("commonmark").enable("table").disable(["inline", "reference"])
-    tokens, lines = parser.parse(text), text.split("\n")
-    sections = [Section()]
-    for index, token in enumerate(tokens):
-        if not token.map or token.level > 0 or token.type == "hr":
-            continue
-        first, last = token.map
-        if token.type == "heading_open":
-            heading = clip(" ".join(tokens[index + 1].content.split()), LABEL_CHARS)
-            sections.append(Section(heading, int(token.tag[1]), first + 1))
-            continue
-        block = Block(_KINDS.get(token.type, "other"), first + 1, _joined(lines[first:last]))
-        if token.type == "html_block":
-            block = block._replace(text=re.sub(_COMMENTS, "", block.text).strip())
-        elif block.kind in ("bullets", "steps"):
-            block = block._replace(items=tuple(_items(tokens, index, lines)))
-        if block.text:
-            sections[-1].blocks.append(block)
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "html_block"])
+
+
+def _sections(lines: list[str]) -> list[Section]:
+    """A pair of tags holds its own headings, which end where it closes."""
+    current = Section()
+    sections, start = [current], 0
+    for edge in [*markup.edges(lines), markup.Edge(len(lines), False)]:
+        for block in blocks_of(textwrap.dedent("\n".join(lines[start : edge.at])), start + 1):
+            if block.kind != "heading":
+                current.blocks.append(block)
+                continue
+            while current.parent and current.level >= len(block.mark):
+                current = current.parent
+            current.has_sections = True
+            current = Section(block.text, len(block.mark), block.line, current)
+            sections.append(current)
+        if edge.opens:
+            current.has_sections = True
+            current = Section(clip(edge.label, LABEL_CHARS), 0, edge.at + 1, current)
+            sections.append(current)
+        else:
+            tag = next(section for section in reversed(current.lineage()) if not section.level)
+            current = tag.parent or tag
+        start = edge.at + 1
     return sections
 
 
-_KINDS = {
-    "paragraph_open": "paragraph",
-    "fence": "code",
-    "code_block": "code",
-    "bullet_list_open": "bullets",
-    "ordered_list_open": "steps",
-}
+def _heading(block: Block, token: Any, text: str) -> Block:
+    """People put a ruler right under a paragraph, which Markdown then takes for a heading."""
+    is_prose = "\n" in text or len(text) > _HEADING_CHARS or text.endswith((".", "!", "。", "！"))
+    if len(text) > LABEL_CHARS or (token.markup == "-" and is_prose):
+        return Block("paragraph", block.line, text)
+    mark = "#" * int(token.tag[1])
+    return Block("heading", block.line, " ".join(text.split()), mark=mark)
 
 
-def _items(tokens: list[Any], opening: int, lines: list[str]) -> Iterator[Block]:
+def _items(tokens: list[Any], opening: int, lines: list[str], line: int) -> Iterator[Block]:
+    number = tokens[opening].attrs.get("start", 1)
     index = opening + 1
     while (token := tokens[index]).level > 0:
         if token.level == 1 and token.type == "list_item_open":
@@ -129,7 +185,8 @@ def _items(tokens: list[Any], opening: int, lines: list[str]) -> Iterator[Block]
             head = re.sub(r"^\s*(?:[-+*]|\d+[.)])\s*", "", lines[first])
             rest = textwrap.dedent("\n".join(lines[first + 1 : last]))
             if text := _joined([head, *rest.split("\n")]):
-                yield Block("item", first + 1, text)
+                yield Block("item", line + first, text, mark=f"{number}." if token.info else "-")
+            number += 1
         index += 1
 
 

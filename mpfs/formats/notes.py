@@ -7,9 +7,12 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from mpfs.errors import FileError
-from mpfs.formats.markdown import LABEL_CHARS, Block, Page, Section, namespace_of
+from mpfs.formats import front_matter, grouping, markup
+from mpfs.formats.markdown import LABEL_CHARS, Block, Page, namespace_of
 from mpfs.formats.records import Raw, Skip
 from mpfs.model import fields as rules
+from mpfs.model import outline
+from mpfs.model.display import clip
 
 # `- [category] text`, but not a task's checkbox, a link or a `[[wiki link]]`.
 _CATEGORY = r"(?s)\[(?![ xX-]\])([^\[\]()\n]+)\][ \t]+(\S.*)"
@@ -22,11 +25,18 @@ _FRONT_NAMES = {
     "author": ("author",),
 }
 _NOT_KEPT = ("title", "permalink", "schema")
+_USUAL = ("observations", "relations")  # basic-memory's headings, which add nothing
+_STATUS_LINE = (
+    rf"(?im)^[-*| ]*(?:{'|'.join(front_matter.STATUS_NAMES)})\**\s*[:：|]\**\s*(\S.{{0,200}})"
+)
+_NOTE_LINK = r"\**(?:\[[^\]]*\]\((?!\w+:)[^()]*\.md\)|`?[\w./-]+\.md\b)"
 
 
-def has_observations(page: Page) -> bool:
-    blocks = (block for section in page.sections for block in section.blocks)
-    return any(re.fullmatch(_CATEGORY, item.text) for block in blocks for item in block.items)
+def is_note(page: Page, source: str) -> bool:
+    """For a file that was named by itself, and would otherwise be read as a list of rules."""
+    items = (item for section in page.sections for block in section.blocks for item in block.items)
+    has_observations = any(re.fullmatch(_CATEGORY, item.text) for item in items)
+    return bool(page.front or has_observations or _status(page)[0] or _is_index(source))
 
 
 def read(page: Page, source: str, folders: tuple[str, ...]) -> Iterator[Raw | Skip]:
@@ -34,22 +44,81 @@ def read(page: Page, source: str, folders: tuple[str, ...]) -> Iterator[Raw | Sk
     if page.front.get("type") == "schema":
         yield Skip(1, "is a basic-memory schema, not a note", failed=False)
         return
-    title = str(page.front.get("title") or page.title or PurePosixPath(source).stem)[:LABEL_CHARS]
+    stated = str(page.front.get("title") or page.title)[:LABEL_CHARS]
+    title = stated or PurePosixPath(source).stem[:LABEL_CHARS]
+    status, said_in = _status(page)
+    trail = _trail(page, stated, status)
     common = _from_front_matter(page.front) | {"source": source, "namespace": namespace_of(folders)}
+    common |= {"status": "superseded"} if front_matter.is_retired(status) else {}
+    common |= {"scope": "private"} if _is_about_the_user(page.front) else {}
     seen: Counter[str] = Counter()
     for section in page.sections:
-        statements, prose = _separate(section, title)
-        if prose:
-            name = " / ".join([title, *section.path])
+        blocks = [block for block in section.blocks if block not in said_in]
+        if _is_index(source) and any(map(_links_to_notes, blocks)):
+            yield Skip(blocks[0].line, "is an index of other notes", failed=False)
+            blocks = [rest for block in blocks for rest in _without_links(block)]
+        statements, prose = _separate(blocks, title)
+        text = "\n\n".join(block.text for block in prose)
+        if section is page.top and section.has_sections and grouping.is_date(text):
+            trail.append(text)
+        elif not markup.is_only_markup(text):
+            name = " / ".join([title, *page.path(section)])
             seen[name] += 1
             # With an id, a section that was edited updates its fact on the next import.
             identifier = name if seen[name] == 1 else f"{name} ({seen[name]})"
-            text = "\n\n".join(block.text for block in prose)
-            values = {"content": text, "pointer": name, "x-id": identifier, "keywords": []}
+            content = outline.join([*trail, *page.path(section)], text)
+            values = {"content": content, "pointer": name, "x-id": identifier, "keywords": []}
             statements.insert(0, Raw(prose[0].line, values))
         for line, values in statements:
+            if "x-id" not in values:
+                headings = [step for step in page.path(section) if step.lower() not in _USUAL]
+                values["content"] = outline.join(headings, values["content"])
             keywords = [*values["keywords"], *common.get("keywords", [])]
             yield Raw(line, common | values | {"keywords": keywords})
+
+
+def _trail(page: Page, title: str, status: str) -> list[str]:
+    description = clip(" ".join(str(page.front.get("description") or "").split()), LABEL_CHARS)
+    steps = (title, page.title, description, f"Status: {status}" if status else "")
+    return list(dict.fromkeys(filter(None, steps)))
+
+
+def _status(page: Page) -> tuple[str, list[Block]]:
+    """A decision record's status, and the blocks that say nothing but that."""
+    for section in page.sections[:5]:
+        is_named = section.heading.strip("*: ").lower() in front_matter.STATUS_NAMES
+        text = " ".join(block.text for block in section.blocks)
+        if is_named and text and len(page.sections) > 2 and len(text) <= LABEL_CHARS:
+            return " ".join(
+                ". ".join(b.text.rstrip(".") for b in section.blocks).split()
+            ), section.blocks
+        if section is page.top or not section.parent:
+            for block in section.blocks[:3]:
+                if line := re.search(_STATUS_LINE, block.text):
+                    return line[1].strip(" *|"), [block] if "\n" not in block.text else []
+    return front_matter.status_of(page.front), []
+
+
+def _is_about_the_user(front: dict[str, Any]) -> bool:
+    """As Claude Code marks what it has learnt of the person."""
+    nested = front.get("metadata")
+    return "user" in (front.get("type"), nested.get("type") if isinstance(nested, dict) else None)
+
+
+def _is_index(source: str) -> bool:
+    return PurePosixPath(source).name == "MEMORY.md"
+
+
+def _links_to_notes(block: Block) -> bool:
+    return any(re.match(_NOTE_LINK, each.text) for each in block.items or [block])
+
+
+def _without_links(block: Block) -> list[Block]:
+    if not _links_to_notes(block):
+        return [block]
+    items = tuple(item for item in block.items if not re.match(_NOTE_LINK, item.text))
+    rest = block._replace(items=items)
+    return [rest._replace(text=grouping.text_of([rest]))] if items else []
 
 
 def _from_front_matter(front: dict[str, Any]) -> dict[str, Any]:
@@ -72,11 +141,11 @@ def _from_front_matter(front: dict[str, Any]) -> dict[str, Any]:
     return values | {f"x-{name.removeprefix('x-')}": rest[name] for name in kept}
 
 
-def _separate(section: Section, title: str) -> tuple[list[Raw], list[Block]]:
+def _separate(blocks: list[Block], title: str) -> tuple[list[Raw], list[Block]]:
     """The list items that are facts by themselves, and everything else."""
     statements: list[Raw] = []
     prose: list[Block] = []
-    for block in section.blocks:
+    for block in blocks:
         found = [(item, _statement(item.text, title)) for item in block.items]
         statements += [Raw(item.line, values) for item, values in found if values]
         if not any(values for _, values in found):

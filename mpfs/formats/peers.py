@@ -1,6 +1,6 @@
 """The JSON of other memory tools, told apart record by record and put in mpfs's terms."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from mpfs.formats.markdown import LABEL_CHARS, namespace_of
@@ -11,8 +11,20 @@ _MEM0_DERIVED = ("hash", "score", "structured_attributes", "text_lemmatized", "c
 _OPENMEMORY_STATES = {"deleted": "superseded", "archived": "expired"}
 
 
-def translate(raw: Raw, source: str) -> Iterator[Raw | Skip]:
-    """The facts in one record. `source` names the file, for tools that record no source."""
+def translate_all(items: Iterable[Raw | Skip], source: str) -> Iterator[Raw | Skip]:
+    """The facts in one file's records. `source` names the file, for tools that record no source.
+
+    mem0's graph relations seldom say whose they are, so they go with the file's user, as private.
+    """
+    items = list(items)
+    records = (item.data for item in items if isinstance(item, Raw) and isinstance(item.data, dict))
+    users = {str(record["user_id"]) for record in records if record.get("user_id")}
+    user = users.pop() if len(users) == 1 else ""
+    for item in items:
+        yield from _translate(item, source, user) if isinstance(item, Raw) else [item]
+
+
+def _translate(raw: Raw, source: str, user: str) -> Iterator[Raw | Skip]:
     data = raw.data
     if not isinstance(data, dict):
         yield raw
@@ -26,7 +38,10 @@ def translate(raw: Raw, source: str) -> Iterator[Raw | Skip]:
         yield _relation(raw.line, [data.get(n) for n in ("from", "relationType", "to")], source)
     elif "relationship" in data:
         target = data.get("target", data.get("destination"))
-        yield _relation(raw.line, [data.get("source"), data["relationship"], target], "mem0")
+        is_agents = data.get("agent_id") and not data.get("user_id")
+        folders = [] if is_agents else ["user", str(data.get("user_id") or user)]
+        parts = [data.get("source"), data["relationship"], target]
+        yield _relation(raw.line, parts, "mem0", folders)
     else:
         yield raw
 
@@ -69,12 +84,13 @@ def _entity(raw: Raw, source: str) -> Iterator[Raw | Skip]:
             yield Skip(raw.line, f"observation {number} is empty or not text; fix or remove it")
 
 
-def _relation(line: int, parts: list[Any], source: str) -> Raw | Skip:
+def _relation(line: int, parts: list[Any], source: str, folders: Iterable[str] = ()) -> Raw | Skip:
     if not all(map(_is_text, parts)):
         return Skip(line, "is a relation that lacks an end or its type; add it")
     subject, verb, target = parts
     content = f"{subject} {verb.replace('_', ' ')} {target}"
-    return Raw(line, {"content": content, "namespace": "relations", "source": source})
+    namespace = namespace_of([*folders, "relations"])
+    return Raw(line, {"content": content, "namespace": namespace, "source": source})
 
 
 def _is_text(value: object) -> bool:

@@ -78,6 +78,8 @@ def checked(data: Any) -> Record:
         envelope["namespace"] = envelope["namespace"] or rules.namespace_in_scope(scope)
         del values["scope"]
     fields = _fields(values, whole)
+    for name, fault in rules.delivery_faults(fields).items() if not whole else ():
+        raise FileError(f"`{name}` {fault}")
     record = Record(fields, scope=fields.pop("scope", None), whole=whole)
     _read_envelope(record, envelope)
     if whole:

@@ -20,7 +20,6 @@ _ONLY_IN = "Only in `"
 _ITEM = r"\s*(?:[-+*] |\d{1,9}[.)] |\|)"
 _OWN_BLOCK = r"\d{1,9}[.)] |```|~~~|\|"
 _TABLE_RULE = r"\s*\|[-:| ]+$"
-_MOST_GLOBS_SHOWN = 6
 
 
 def split(content: str) -> tuple[Trail, str]:
@@ -42,10 +41,10 @@ def is_sentence(step: str) -> bool:
     return step.rstrip("*_").endswith((".", ":", "。", "："))
 
 
-def only_in(globs: Sequence[str]) -> str:
+def only_in(globs: Sequence[str], most: int | None = 6) -> str:
     """The first step of the trail of a rule that its file confines to `globs`."""
-    shown = ", ".join(f"`{glob.lstrip('/')}`" for glob in globs[:_MOST_GLOBS_SHOWN])
-    more = len(globs) - _MOST_GLOBS_SHOWN
+    shown = ", ".join(f"`{glob.lstrip('/')}`" for glob in globs[:most])
+    more = len(globs) - len(globs[:most])
     return _ONLY_IN + shown[1:] + (f" and {more} more" if more > 0 else "")
 
 

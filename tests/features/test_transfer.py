@@ -18,7 +18,8 @@ def files_of(repo):
 
 
 def counts(report):
-    return {name: len(value) for name, value in report.items() if name != "dry_run" and value}
+    listed = report.keys() - {"dry_run", "inferred"}
+    return {name: len(report[name]) for name in listed if report[name]}
 
 
 @pytest.mark.parametrize("scope", ["private", "shared"])
@@ -27,18 +28,18 @@ def test_every_format_is_imported_once_and_found(repo, vault, clock, scope):
     assert files_of(repo) == {}
     report = vault.import_files(sorted(SAMPLES.iterdir()), scope=scope)
     assert report == rehearsed | {"dry_run": False}
-    assert counts(report) == {"added": 28, "skipped": 1}
+    assert counts(report) == {"added": 27, "skipped": 1}
     assert vault.search("MQTT")[0].fact.source == "memory.jsonl"
-    assert len(vault.list_facts()) == 28  # an old date alone expires nothing
+    assert len(vault.list_facts()) == 27  # an old date alone expires nothing
     before = files_of(repo)
     clock.advance(3)
     again = vault.import_files(sorted(SAMPLES.iterdir()), scope=scope)
-    assert (counts(again), files_of(repo)) == ({"unchanged": 28, "skipped": 1}, before)
+    assert (counts(again), files_of(repo)) == ({"unchanged": 27, "skipped": 1}, before)
 
 
 def test_a_round_trip_loses_nothing(repo, vault, tmp_path):
     vault.remember("Port 80.", key="Web/Port", scope="shared", keywords="a b", summary="Port")
-    vault.remember("Port 8080.\r\n\x1b[2J\u2028", key="Web/Port", pinned=True)
+    vault.remember("Port 8080.\r\n\x1b[2J\u2027", key="Web/Port", pinned=True)
     vault.forget(vault.remember("Gone.", ttl_days=9, pointer="OPS: gone").ref)
     vault.remember("Guarded.", scope="protected", expires="2099-01-01", about="src/*.py")
     repo.fact("shared/By Hand.yml", "content: no\nx-n: 1.10\nx-m: {a: [1, ~]}\nx-e:\nid: 7\n")

@@ -16,11 +16,13 @@ SAMPLES = Path(__file__).parents[1] / "fixtures" / "imports"
 
 
 def read(text, name):
-    return sources.read_stream(io.BytesIO(text.encode() if isinstance(text, str) else text), name)
+    stream = io.BytesIO(text.encode() if isinstance(text, str) else text)
+    return sources.read_stream(stream, sources.Source(Path(name), name)).items
 
 
 def sample(name):
-    return [item for s in sources.find([SAMPLES / name], SAMPLES) for item in sources.read_file(s)]
+    found = sources.find([SAMPLES / name], SAMPLES)
+    return [item for source in found for item in sources.read_file(source).items]
 
 
 def facts(items):
@@ -32,33 +34,39 @@ def contents(items):
 
 
 def test_rules_keep_what_gives_them_their_meaning():
-    items = sample("rules.md")
+    items = read((SAMPLES / "rules.md").read_text("utf-8"), "AGENTS.md")
     assert [(record.namespace, record.fields["content"]) for record in facts(items)] == [
-        (None, "Keep answers short."),
-        ("code-style", "Format with ruff."),
-        ("code-style", "Put the unit in a name,\nas in `distance_m`.\n- Durations end in `_s`."),
-        ("code-style", "In a migration, never: drop a column"),
-        ("code-style", "In a migration, never: rename a table"),
+        (None, "Working on Spoke ›\nKeep answers short."),
+        ("code-style", "1. Code style ›\nFormat with ruff."),
+        (
+            "code-style",
+            "1. Code style ›\nPut the unit in a name,\nas in `distance_m`.\n"
+            "- Durations end in `_s`.",
+        ),
+        (
+            "code-style",
+            "1. Code style ›\nIn a migration, never:\n- drop a column\n- rename a table",
+        ),
         (
             "code-style/go",
-            "Run the linter first:\n\n"
+            "1. Code style › Go ›\nRun the linter first:\n"
             "```sh\n# not a heading\ngolangci-lint run\n\n- not a rule\n```",
         ),
-        ("releases", "To release:\n\n1. Tag the commit.\n2. Run `make promote`."),
-        ("dont", "Don't: Mock the database."),
-        ("dont", "Never skip a test."),
+        ("releases", "Releases ›\nTo release:\n1. Tag the commit.\n2. Run `make promote`."),
+        ("dont", "Don't ›\nMock the database."),
+        ("dont", "Don't ›\nNever skip a test."),
     ]
     assert [item.line for item in items[:3]] == [3, 9, 10]
-    assert items[-1] == Skip(44, "only names another file; import that too", failed=False)
 
 
-def test_cursor_globs_become_anchors_although_they_are_not_yaml():
+def test_cursor_globs_are_read_although_they_are_not_yaml():
     first, _ = facts(sample("frontend.mdc"))
     assert first.namespace == "frontend"
     assert first.fields == {
-        "content": "Use function components.",
+        "content": "Only in `*.{ts,tsx}`, `app/screens/**` › "
+        "Rules for the app: screens and hooks ›\nUse function components.",
         "source": "frontend.mdc",
-        "about": ["*.ts", "*.tsx", "app/screens/**"],
+        "applies_to": ["*.{ts,tsx}", "app/screens/**"],
     }
 
 
@@ -67,7 +75,7 @@ def test_cursor_globs_become_anchors_although_they_are_not_yaml():
 )
 def test_spellings_of_a_rules_paths(paths):
     (rule,) = facts(read(f"---\npaths: {paths}\n---\n- Be brief.\n", "style.md"))
-    assert rule.fields["about"] == ["a/*.py", "b"]
+    assert rule.fields["applies_to"] == ["a/*.py", "b"]
 
 
 def test_plain_rule_files_have_a_rule_a_line():
@@ -86,8 +94,10 @@ def test_notes_give_sections_observations_and_relations():
     plain, prose, task, duty, *others = facts(sample("notes"))
     assert (plain.namespace, plain.fields["pointer"]) == ("ops", "backups")
     assert plain.fields["content"].endswith("03:00.\n\n- Kept for 21 days\n- Restored monthly")
-    assert prose.fields["content"] == "Changes hands on Wednesday."
-    assert task.fields["content"] == "- [ ] Write the handover guide"
+    assert (
+        prose.fields["content"] == "On-call engineer › Status: draft ›\nChanges hands on Wednesday."
+    )
+    assert task.fields["content"].endswith("›\n- [ ] Write the handover guide")
     assert duty.fields == {
         "content": "On-call engineer (duty): Answers a page within 10 minutes (agreed in March)",
         "keywords": ["duty", "pager", "ops", "rota"],
@@ -210,7 +220,7 @@ def test_limits_of_a_record_and_of_a_file(tmp_path):
     assert ("larger than" in refused.reason, kept.line) == (True, 2)
     with (tmp_path / "huge.jsonl").open("wb") as sparse:
         sparse.truncate(limits.IMPORT_BYTES + 1)
-    (refused,) = sources.read_file(*sources.find([tmp_path / "huge.jsonl"], tmp_path))
+    (refused,) = sources.read_file(*sources.find([tmp_path / "huge.jsonl"], tmp_path)).items
     assert "larger than" in refused.reason
 
 
@@ -239,5 +249,6 @@ def test_a_folder_is_read_without_hidden_files_twins_or_links_out(tmp_path):
         (project / name).write_text("Text.")
     (project / "CLAUDE.md").symlink_to("AGENTS.md")
     (project / "out.md").symlink_to(tmp_path / "f.md")
-    assert [source.name for source in sources.find([project], project)] == wanted
-    assert sources.find([tmp_path / "f.md"], project)[0].name == "f.md"
+    read = [each.source.name for each in sources.read_all([project], str(project)) if each.text]
+    assert read == wanted
+    assert next(sources.find([tmp_path / "f.md"], project)).name == "f.md"

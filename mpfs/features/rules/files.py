@@ -1,0 +1,121 @@
+"""What `check`, `init`, `setup` and `import` say of the project's rule files."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from mpfs.features.rules import comparison, matching, stamp
+from mpfs.features.rules.comparison import Comparison
+from mpfs.formats import discovery, rule_files
+from mpfs.formats.records import Skip
+from mpfs.model import outline
+from mpfs.model.display import count, printable
+from mpfs.runtime.request import Request
+
+_WHAT_TO_DO = (
+    "mpfs gives no client the rules of a file that it loads. Delete the file to have them given "
+    "when they are due; or keep it, and run `mpfs import --sync` after you edit it."
+)
+
+
+class Change(NamedTuple):
+    """`source` is a path in the repository."""
+
+    source: str
+    line: int | None
+    message: str
+
+
+class RuleFile(NamedTuple):
+    """`facts` counts its live facts in the vault, and `readers` are the clients that load it."""
+
+    name: str
+    facts: int
+    readers: list[str]
+
+
+def changed_sources(request: Request) -> Iterator[Change]:
+    """Each imported file that `mpfs import --sync` would take something from."""
+    imported = comparison.by_source(request.visible.all())
+    for document in comparison.imported_documents(request, imported) if imported else ():
+        name = document.source.name
+        if fault := next((i for i in document.items if isinstance(i, Skip) and i.failed), None):
+            yield Change(name, fault.line, f"was imported, and now {fault.reason}")
+        elif change := _change(comparison.compare(request, document, imported, None)):
+            yield change
+
+
+def present(request: Request) -> list[RuleFile]:
+    """The rule files that are in the repository now, imported or not."""
+    project = request.layout.project
+    request.refresh()
+    imported = comparison.by_source(request.visible.active())
+    names = discovery.rule_files_of(project, discovery.files_of(project))
+    return [
+        RuleFile(name, len(imported.get(name, ())), rule_files.readers(name, project))
+        for name in names
+    ]
+
+
+def invitation(request: Request) -> list[str]:
+    """For `init`: the rule files that have not been imported, and how to bring them in."""
+    files = present(request)
+    project = request.layout.project
+    covered = {t for f in files if f.facts for t in rule_files.same_rules(f.name, project)}
+    waiting = [
+        file.name
+        for file in files
+        if not file.facts and not covered & rule_files.same_rules(file.name, project)
+    ]
+    if not waiting:
+        return []
+    scope = "" if request.settings.default_scope == "shared" else " --scope shared"
+    top = os.path.relpath(project)
+    return [f"Found {_listed(waiting)}. Bring the rules in with `mpfs import {top}{scope}`."]
+
+
+def advice(request: Request) -> list[str]:
+    """For `import` and `setup`: who still loads the imported files, and what to do with them."""
+    by_readers: dict[str, list[str]] = {}
+    for file in present(request):
+        if file.facts and file.readers:
+            by_readers.setdefault(_listed(file.readers, 6), []).append(file.name)
+    lines = [
+        f"{_listed(names)} {'is' if len(names) == 1 else 'are'} still loaded by {readers}."
+        for readers, names in by_readers.items()
+    ]
+    return [*lines, _WHAT_TO_DO] if lines else []
+
+
+def _listed(names: list[str], most: int = 4) -> str:
+    shown = [*names[:most], *([f"{len(names) - most:,} more"] if len(names) > most else [])]
+    return printable(" and ".join(filter(None, (", ".join(shown[:-1]), shown[-1]))))
+
+
+def _change(compared: Comparison) -> Change | None:
+    rules, found = [rule.fields for rule in compared.rules], compared.matching
+    certain = set(found.facts)
+    matching.pair_reworded(found, rules)
+    former = " ".join(matching.words(fact.text) for fact in found.merged)
+    new, changed = [], []
+    for index, rule in enumerate(rules):
+        fact = found.facts.get(index)
+        if fact is None:
+            if matching.words(outline.split(rule["content"])[1]) not in former:
+                new.append(index)
+        elif index not in certain or (fact.stamp and _differs(fact.row.fields, rule)):
+            changed.append(index)
+    numbers = {"changed": len(changed), "new": len(new), "removed": len(compared.gone)}
+    if not any(numbers.values()):
+        return None
+    said = ", ".join(f"{count(n, 'rule')} {what}" for what, n in numbers.items() if n)
+    line = compared.lines[min(new + changed)] if new or changed else None
+    message = f"has changed since it was imported ({said}); run `mpfs import --sync`"
+    return Change(compared.document.source.name, line, message)
+
+
+def _differs(old: dict[str, object], rule: dict[str, object]) -> bool:
+    """Inferred triggers follow the repository's files, so only what the file declares counts."""
+    new = {outline.STAMP: stamp.of(rule, is_outside=False)}
+    declared = ["always", "status", *(["applies_to"] if "applies_to" in rule else [])]
+    return stamp.is_changed_in_file(old, new, *declared)
