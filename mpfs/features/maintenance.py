@@ -1,11 +1,12 @@
-"""Collecting expired facts, rebuilding the index, and bringing back lost private files."""
+"""Collecting expired facts, and rebuilding the index."""
 
 from typing import TYPE_CHECKING, Any
 
-from mpfs.features.facts import expired_rows, facts_of, filter_for, live_rows
+from mpfs.features.facts import expired_rows, filter_for, live_rows
+from mpfs.features.missing import lost_files
 from mpfs.features.search import open_view
 from mpfs.index.catalog import DOCUMENTS, Row
-from mpfs.model.fact import Fact, Seen
+from mpfs.model.fact import Seen
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 
@@ -24,7 +25,7 @@ def gc(request: Request, *, dry_run: bool = False) -> dict[str, Any]:
         for start in range(0, len(rows), _AT_ONCE):
             _expire(request, rows[start : start + _AT_ONCE])
         _restart_lost_clocks(request)
-        missing_paths(request)
+        lost_files(request)
         if request.index.is_bloated():
             request.index.start_again()
     expired = sorted(row.place.id for row in rows)
@@ -44,24 +45,6 @@ def reindex(request: Request) -> dict[str, Any]:
     }
 
 
-def restore_missing(request: Request) -> list[Fact]:
-    request.refresh()
-    paths = missing_paths(request)
-
-    def write(batch: "Batch") -> None:
-        for path in paths:
-            for name, data in request.copies.files_of(path).items():
-                if batch.files.read(name) is None:
-                    batch.files.put(name, data)
-
-    if paths:
-        request.write(write)
-    facts = facts_of(request, request.visible.at(paths))
-    for fact in facts:
-        fact.action = "restored"
-    return facts
-
-
 def catch_up(request: Request, *, thorough: bool = False) -> None:
     """Do now all the indexing that the next search would have to wait for."""
     request.refresh(thorough=thorough)
@@ -78,13 +61,6 @@ def prepare(request: Request) -> None:
 
 def chunk_count(request: Request) -> int:
     return len(request.visible.paths_in(DOCUMENTS))
-
-
-def missing_paths(request: Request) -> list[str]:
-    def is_elsewhere(same: int) -> bool:
-        return bool(request.visible.with_text(same))
-
-    return request.copies.missing(f"private/{request.owner}", is_elsewhere, request.now())
 
 
 def _expire(request: Request, rows: list[Row]) -> None:
