@@ -1,14 +1,17 @@
 """From the catalog's rows to facts: filters, expiry, staleness and local state."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from mpfs.index.catalog import Row
 from mpfs.index.filters import Filter
+from mpfs.index.lookup import Lookup
 from mpfs.model import dates, fields
 from mpfs.model.fact import Chunk, Fact, build_fact
 from mpfs.model.lifetime import Lifetime, Use
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
+from mpfs.runtime.layers import Layer
 from mpfs.runtime.request import Request
 from mpfs.store import names
 
@@ -30,34 +33,73 @@ def filter_for(
     now = request.now()
     return Filter(
         tuple(who for who in request.audiences if named in (None, who.partition("/")[0])),
-        tuple(dict.fromkeys((folder.lower(), names.namespace(folder)))) if folder else (),
+        names.spellings(folder) if folder else (),
         tuple(fields.argument("keywords", keywords, fields.keywords)),
         arguments.moment("since", since, now),
         arguments.moment("until", until, now, end_of_day=True),
         frozenset(row.n for row in expired_rows(request)),
+        named,
     )
 
 
-def _lifetime(request: Request) -> Lifetime:
-    return Lifetime(request.settings.default_ttl_days, request.settings.pinned_scopes)
+def everywhere(
+    request: Request,
+    only: Filter | None = None,
+    files: Iterable[str] = (),
+    *,
+    with_overridden: bool = False,
+) -> Filter:
+    """`only`, or else all that the caller may see, widened from the nearest vault to every layer.
+
+    The vaults that cover `files`, which are paths in the repository, join too. A fact whose key a
+    nearer vault has is left out, unless it is asked for.
+    """
+    request.refresh()
+    only = only or filter_for(request)
+    layers = request.refresh_layers(files)
+    if not layers:
+        return only
+    theirs = tuple(who for other in layers for who in request.audiences_in(other))
+    without = only.without | {row.n for other in layers for row in _expired_in(request, other)}
+    order = ("", *(other.mount.prefix for other in layers))
+    visible = Filter((*request.audiences, *theirs), without=without)
+    request.overridden = request.index.overridden(visible, order)
+    wanted = (who for who in theirs if only.scope in (None, who.partition("/")[0]))
+    return only._replace(
+        audiences=tuple(dict.fromkeys((*only.audiences, *wanted))),
+        without=without if with_overridden else without.union(request.overridden),
+    )
+
+
+def _lifetime(request: Request, row: Row) -> Lifetime:
+    settings = request.settings_of(row.path)
+    return Lifetime(settings.default_ttl_days, settings.pinned_scopes)
 
 
 def expired_rows(request: Request) -> list[Row]:
     """Facts that their files call active, but whose time is up or that are now withheld."""
-    now = request.now()
-    rows = request.visible.expiring(now)
-    if "private" not in request.settings.pinned_scopes:
-        idle = request.usage.idle(now, request.settings.default_ttl_days)
-        own = [path for path in idle if path.startswith(f"private/{request.owner}/")]
+    hidden = request.catalog.rows_among("id", request.withheld) if request.withheld else []
+    return _expired_in(request, None) + hidden
+
+
+def _expired_in(request: Request, other: Layer | None) -> list[Row]:
+    """Those of a layer, or with None of the nearest vault."""
+    now, source = request.now(), other.source if other else request.source
+    visible = Lookup(request.catalog, request.audiences_in(other)) if other else request.visible
+    rows = visible.expiring(now)
+    has_private = not other or "private" in other.mount.scopes
+    if has_private and "private" not in source.settings.pinned_scopes:
+        prefix = other.mount.prefix if other else ""
+        idle = source.usage.idle(now, source.settings.default_ttl_days)
+        own = [prefix + path for path in idle if path.startswith(f"private/{request.owner}/")]
         rows += request.catalog.rows_among("path", own) if own else []
     uses = request.usage.of(row.path for row in rows) if rows else {}
     active = {row.n: row for row in rows if row.fields.get("status", "active") == "active"}
-    hidden = request.catalog.rows_among("id", request.withheld) if request.withheld else []
-    return ending_by(request, list(active.values()), uses, now) + hidden
+    return ending_by(request, list(active.values()), uses, now)
 
 
 def ending_by(request: Request, rows: list[Row], uses: dict[str, Use], by: float) -> list[Row]:
-    ends = (_lifetime(request).end(r.place, r.fields, uses.get(r.path, Use())) for r in rows)
+    ends = (_lifetime(request, r).end(r.place, r.fields, uses.get(r.path, Use())) for r in rows)
     return [row for row, end in zip(rows, ends, strict=True) if end is not None and end <= by]
 
 

@@ -13,13 +13,14 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from mpfs.model import layer
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
 from mpfs.store.disk import STAMP_RANGE
 from mpfs.store.heartbeat import Heartbeat, Silence, last_beat
 from mpfs.store.sqlite import is_busy, use_log
 
-VERSION = 2
+VERSION = 3
 """Raise it when anything in an index folder changes its meaning, the text analysis included."""
 
 STALLED = "was held by a process that has stopped"
@@ -76,7 +77,7 @@ class Doc(NamedTuple):
 
 
 class Row(NamedTuple):
-    """A fact or a chunk as the catalog has it."""
+    """A fact or a chunk as the catalog has it. Its `path` is unique among all layers."""
 
     n: int
     audience: str
@@ -91,9 +92,24 @@ class Row(NamedTuple):
 
     @property
     def place(self) -> Place:
-        place = Place.of(self.path)
+        """Where the fact is in its own vault."""
+        place = Place.of(layer.split(self.path)[1])
         assert place, "a chunk has no place"
         return place
+
+    @property
+    def layer(self) -> str:
+        """The name of the fact's vault; empty for the nearest one."""
+        return layer.split(self.path)[0]
+
+    @property
+    def is_outside(self) -> bool:
+        """Whether it is personal or linked, so that its `source` is no file of this project."""
+        return layer.is_outside(self.path)
+
+    @property
+    def ref(self) -> str:
+        return layer.ref(self.layer, self.audience.partition("/")[0], self.place.id)
 
 
 class File(NamedTuple):
@@ -147,6 +163,10 @@ class Catalog:
         return self.rows(f"{column} IN (SELECT value FROM json_each(?))", [json.dumps([*values])])
 
     def marks(self) -> dict[str, int]:
+        """`files` counts the vault's files, and `stamps` is the sum that tells if any changed.
+
+        With `@` or a layer's prefix added, they do so for the documents or for that layer.
+        """
         return dict.fromkeys(("docs", "removals", "files"), 0) | dict(
             self.query("SELECT name, value FROM marks")
         )
@@ -168,6 +188,12 @@ class Catalog:
         sql = "SELECT path, stamp, digest FROM files WHERE path IN (SELECT value FROM json_each(?))"
         return {row[0]: row[1:] for row in self.query(sql, [json.dumps(paths)])}
 
+    def stamps(self, prefix: str) -> dict[str, int]:
+        """Those of one layer's files, or with `@` the documents', by their paths without it."""
+        span = (prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)) if prefix else ("A", "~")
+        found = self.query("SELECT path, stamp FROM files WHERE path > ? AND path < ?", span)
+        return {path[len(prefix) :]: stamp for path, stamp in found}
+
     def replace(self, files: list[File], gone: list[str], known: dict[str, Any]) -> None:
         """Store what was read, inside `writing`. `known` is what `known` gave for these paths."""
         marks, db = self.marks(), self._db
@@ -186,9 +212,12 @@ class Catalog:
             ((n, *doc) for n, doc in enumerate(docs, marks["docs"] + 1)),
         )
         marks["docs"] += len(docs)
-        marks["files"] += sum(file.path not in known for file in files) - len(gone)
-        for path, stamp in (*((path, 0) for path in gone), *(file[:2] for file in files)):
-            total = stamp_mark(path)
+        stamps = [(path, 0, -1) for path in gone]
+        stamps += [(file.path, file.stamp, int(file.path not in known)) for file in files]
+        for path, stamp, more in stamps:
+            prefix = "@" if path.startswith("@") else layer.prefix_of(path)
+            number, total = f"files{prefix}", f"stamps{prefix}"
+            marks[number] = marks.get(number, 0) + more
             marks[total] = (marks.get(total, 0) + stamp - known.get(path, (0,))[0]) % STAMP_RANGE
         self.mark(marks)
 
@@ -252,8 +281,3 @@ class Catalog:
                     self.is_new = True
         if self.query("PRAGMA user_version")[0][0] != VERSION:
             raise DamagedError("was made by another version of mpfs")
-
-
-def stamp_mark(path: str) -> str:
-    """The mark that sums the stamps of this kind of file, to tell at once that none changed."""
-    return "document stamps" if path.startswith("@") else "stamps"

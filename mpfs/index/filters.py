@@ -9,7 +9,8 @@ class Filter(NamedTuple):
     keywords: tuple[str, ...] = ()
     since: float | None = None
     until: float | None = None
-    without: frozenset[int] = frozenset()  # rows that have expired
+    without: frozenset[int] = frozenset()  # rows that have expired, or give way to a nearer vault's
+    scope: str | None = None  # the one that `audiences` were narrowed to
 
     def sql(self) -> tuple[str, list[object]]:
         """A condition on the catalog's `docs` for all but `without`. It ignores status."""

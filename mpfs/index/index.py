@@ -8,35 +8,27 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from mpfs.index import intake, integrity
-from mpfs.index.catalog import (
-    STALLED,
-    BusyError,
-    Catalog,
-    DamagedError,
-    stamp_mark,
-)
+from mpfs.index import integrity, overriding, tracker
+from mpfs.index.catalog import STALLED, BusyError, Catalog, DamagedError
 from mpfs.index.filters import Filter
 from mpfs.index.generations import Generations
 from mpfs.index.intake import Problem
+from mpfs.index.tracker import BATCH, SCAN_EVERY, Tracker
+from mpfs.index.tracker import Progress as Progress
+from mpfs.model import layer
 from mpfs.model.fact import Seen
-from mpfs.store import disk, scan
+from mpfs.store import disk
 from mpfs.store.layout import Layout
+from mpfs.store.mounts import Mount
 from mpfs.store.sqlite import error_name, is_busy
 
 if TYPE_CHECKING:
     from mpfs.embeddings.embedder import Embedder
     from mpfs.index.view import Engines, View
-    from mpfs.index.watcher import Watcher
 
-Progress = Callable[[str, int, int], None]
 FAULTS = (DamagedError, sqlite3.DatabaseError)
 
-_BATCH = 1000
-_SMALL = 500  # so few files are scanned faster than anyone can notice
-_SCAN_EVERY = 0.25
-_DOUBLE_CHECK_EVERY = 30.0
-_HURRIED_FILES = 1000
+_HURRIED_ROWS = 3 * BATCH
 _NO_ROOM = ("FULL", "IOERR_WRITE", "IOERR_SHMSIZE")
 
 
@@ -56,14 +48,15 @@ class Index:
         *,
         hurried: bool = False,
     ) -> None:
-        self.watcher: Watcher | None = None
         self.generations = Generations(layout.root)
-        self.scans = 0
-        self._layout, self._on_seen, self._is_news = layout, on_seen, is_news
+        self.own = Tracker(layout, on_seen, progress, hurried=hurried)
+        self._layers: dict[str, Tracker] = {}
+        self._overridden: tuple[object, dict[int, str]] = (None, {})
+        self._layout, self._is_news = layout, is_news
         self._notify, self._progress, self._hurried = notify, progress, hurried
         self._catalog: Catalog | None = None
         self._engines: Engines | None = None
-        self._scanned = self._checked = -float("inf")
+        self._checked = -float("inf")
 
     @property
     def catalog(self) -> Catalog:
@@ -72,21 +65,31 @@ class Index:
                 self._catalog = self.generations.open(0.3 if self._hurried else 3.0)
             except OSError as error:
                 raise DamagedError from error
-            self._scanned = self._checked = -float("inf")
+            self._checked, self._overridden = -float("inf"), (None, {})
+            for each in (self.own, *self._layers.values()):
+                each.forget()
             if self._catalog.is_new and self.generations.folder:
                 was_built = not self._is_news(f"index {self.generations.base}")
                 if was_built and self.generations.is_first:
                     self._notify("the index was missing; building it again")
         return self._catalog
 
-    @property
-    def is_large(self) -> bool:
-        return self.catalog.marks()["files"] > _SMALL
-
     def close(self) -> None:
         catalog, self._catalog, self._engines = self._catalog, None, None
         if catalog:
             catalog.close()
+
+    def settle(self) -> None:
+        """Make the next refresh see every file that has been saved, as a command does."""
+        for each in (self.own, *self._layers.values()):
+            try:
+                each.settle(self.catalog)
+            except FAULTS:
+                each.forget()
+
+    def stop_watching(self) -> None:
+        for each in (self.own, *self._layers.values()):
+            each.stop()
 
     def follow(self) -> None:
         """Move to the newest index, if another process has started one."""
@@ -125,54 +128,43 @@ class Index:
 
     def refresh(self, *, thorough: bool = False) -> None:
         """Bring the catalog level with the vault's files."""
-        marks, now = self.catalog.marks(), time.monotonic()
-        reported = self.watcher.take() if self.watcher else None
-        age = now - self._scanned
-        if (
-            reported is not None
-            and not thorough
-            and marks["files"] > _SMALL
-            and age != float("inf")
-        ):
-            # If this is interrupted, what was reported is lost, and only a scan will do.
-            scanned, self._scanned = self._scanned, -float("inf")
-            self.update(reported)
-            self._scanned = scanned
-            if self.watcher and age > _DOUBLE_CHECK_EVERY:
-                self.watcher.doubt()
-        elif thorough or self.watcher or marks["files"] <= _SMALL or age > _SCAN_EVERY:
-            self._scanned = -float("inf")
-            total = scan.early_total(self._layout)
-            if total is None or total != marks.get("stamps", 0):
-                self._level(scan.stamps(self._layout), "")
-            self._scanned = now
-            self.scans += 1
+        self.own.refresh(self.catalog, thorough=thorough)
 
     def refresh_documents(self, paths: Iterable[str]) -> None:
-        stamps = {}
-        for path in paths:
-            with contextlib.suppress(OSError):
-                stamps[f"@{path}"] = disk.stamp(
-                    f"@{path}", os.lstat(f"{self._layout.project}/{path}")
-                )
-        self._level(stamps, "@")
+        self.own.refresh_documents(self.catalog, paths)
 
     def update(self, paths: Iterable[str]) -> None:
-        """Read these files again. They are read under the lock, so the last reader is right."""
-        pending = sorted(paths)
-        if self._hurried and len(pending) > _HURRIED_FILES:
-            raise BusyError
-        for start in range(0, len(pending), _BATCH):
-            batch = pending[start : start + _BATCH]
-            seen: list[Seen] = []
-            with self.catalog.writing():
-                known = self.catalog.known(batch)
-                read = {p: intake.read(self._layout, p, known.get(p), seen) for p in batch}
-                gone = [path for path in known if read[path] is None]
-                self._on_seen(seen)
-                self.catalog.replace([file for file in read.values() if file], gone, known)
-            if len(pending) > _BATCH:
-                self._progress("reading facts", start + len(batch), len(pending))
+        """Read these files of the vault again."""
+        self.own.update(self.catalog, paths)
+
+    def tracker_of(self, mount: Mount) -> Tracker:
+        """What keeps a layer's rows level with its files."""
+        known = self._layers.get(mount.prefix)
+        if known and known.mount == mount:
+            return known
+        if known:
+            known.stop()
+        made = Tracker(mount, lambda seen: None, self._progress, hurried=self._hurried)
+        self._layers[mount.prefix] = made
+        return made
+
+    def drop_layers(self, is_kept: Callable[[str], bool]) -> None:
+        """Remove the rows of each layer whose prefix is not to be kept."""
+        for name, number in self.catalog.marks().items():
+            prefix = layer.prefix_of(name.removeprefix("files"))
+            if prefix and number and not is_kept(prefix):
+                if known := self._layers.pop(prefix, None):
+                    known.stop()
+                tracker.drop(self.catalog, [prefix + path for path in self.catalog.stamps(prefix)])
+                self.catalog.empty_log()
+
+    def overridden(self, only: Filter, order: tuple[str, ...]) -> dict[int, str]:
+        """What `overriding.overridden` says, kept until a row comes or goes."""
+        marks = self.catalog.marks()
+        asked = (marks["docs"], marks["removals"], only, order)
+        if self._overridden[0] != asked:
+            self._overridden = asked, overriding.overridden(self.catalog, only, order)
+        return self._overridden[1]
 
     def problems(self) -> list[Problem]:
         found = self.catalog.query("SELECT problems FROM files WHERE problems IS NOT NULL")
@@ -183,14 +175,16 @@ class Index:
 
     def is_in_flux(self, path: str) -> bool:
         """Whether a file has changed since it was read, or is one that git has yet to fill."""
-        git = self._layout.git_dir
+        prefix, name = layer.prefix_of(path), layer.split(path)[1]
+        layout = self._layers[prefix].layout if prefix else self._layout
+        git = layout.git_dir
         trees = [".", *(f"worktrees/{n}" for n in disk.names_in(f"{git}/worktrees"))] if git else []
         is_git_busy = any(os.path.exists(f"{git}/{tree}/index.lock") for tree in trees)
         try:
-            status = os.lstat(self._layout.locate(path))
+            status = os.lstat(layout.locate(name))
         except OSError:
             return True
-        stamp, known = disk.stamp(path, status), self.catalog.known([path]).get(path, (0,))
+        stamp, known = disk.stamp(name, status), self.catalog.known([path]).get(path, (0,))
         return (is_git_busy and not status.st_size) or known[0] not in (stamp, stamp + 1)
 
     def is_bloated(self) -> bool:
@@ -212,7 +206,7 @@ class Index:
         engines, catalog = self.engines, self.catalog
         marks, folder = catalog.marks(), self.generations.folder
         if not engines.backlog(marks, embedder):
-            if time.monotonic() - self._checked > _SCAN_EVERY:
+            if time.monotonic() - self._checked > SCAN_EVERY:
                 integrity.check(folder)
                 self._checked = time.monotonic()
             engines.load(marks, embedder)
@@ -221,7 +215,7 @@ class Index:
                     yield engines.view(only, embedder)
                     return
         total = engines.backlog(marks, embedder)
-        if self._hurried and total > 3 * _HURRIED_FILES:
+        if self._hurried and total > _HURRIED_ROWS:
             raise BusyError
         while True:
             # Searching under the lock cannot be starved by other processes' writes.
@@ -231,19 +225,9 @@ class Index:
                         engines.catch_up(embedder)
                 marks = catalog.marks()
                 left = engines.backlog(marks, embedder)
-                if total > _BATCH:
+                if total > BATCH:
                     self._progress("indexing", max(total - left, 0), total)
                 if not left:
                     engines.load(marks, embedder)
                     yield engines.view(only, embedder)
                     return
-
-    def _level(self, stamps: dict[str, int], prefix: str) -> None:
-        if sum(stamps.values()) % disk.STAMP_RANGE == self.catalog.marks().get(
-            stamp_mark(prefix), 0
-        ):
-            return
-        side = "<" if prefix else ">"  # @ sorts before the letters
-        stored = dict(self.catalog.query(f"SELECT path, stamp FROM files WHERE path {side} 'A'"))
-        changed = [path for path, stamp in stamps.items() if stored.get(path) != stamp]
-        self.update([*changed, *(path for path in stored if path not in stamps)])

@@ -3,14 +3,15 @@
 import hashlib
 import json
 import os
+import stat
 from typing import NamedTuple
 
 from mpfs.errors import FileError
 from mpfs.index.catalog import DOCUMENTS, Doc, File
-from mpfs.model import dates, limits
+from mpfs.model import dates, layer, limits
 from mpfs.model.fact import EXTENSIONS, Place, Seen, pointer_of
 from mpfs.model.fields import SCOPES, Fields, value_of
-from mpfs.store import disk, history, names
+from mpfs.store import disk, history, names, paths, scan
 from mpfs.store.layout import Layout
 
 
@@ -25,41 +26,80 @@ class Problem(NamedTuple):
     skipped: bool
 
 
-def read(
-    layout: Layout, path: str, known: tuple[int, bytes] | None, seen: list[Seen]
-) -> File | None:
-    """The file as it is now, or None if it is gone. Document paths start with `@`."""
-    is_document = path.startswith("@")
-    location = f"{layout.project}/{path[1:]}" if is_document else layout.locate(path)
-    try:
-        status = os.lstat(location)
-    except OSError:
-        return None
-    if status.st_mode & 0o170000 == 0o040000:
-        return None
-    if known and known[0] == disk.stamp(path, status):
-        return File(path, *known, None, None)
-    stamp, digest = disk.settled_stamp(path, status), b""
-    place = None if is_document else Place.of(path)
-    try:
-        if not is_document and not _is_fact(path, place, location):
-            return File(path, stamp, digest, None, [])
-        data = disk.read(
-            location, limits.DOCUMENT_BYTES if is_document else limits.FACT_BYTES, path
-        )
-        if data is None:
+class Reader:
+    """Reads one batch of a vault's files, or with a layer's `prefix`, of that layer's."""
+
+    def __init__(self, layout: Layout, prefix: str = "") -> None:
+        self._layout, self._prefix = layout, prefix
+        self._open: dict[tuple[str, str], bool] = {}
+        self.seen: list[Seen] = []
+        """The valid facts whose bytes were new."""
+
+    def read(self, path: str, known: tuple[int, bytes] | None) -> File | None:
+        """The file as it is now, or None if it is gone. Document paths start with `@`."""
+        path = path.removeprefix(self._prefix)
+        is_document = path.startswith("@")
+        base = self._layout.project if is_document else self._layout.base(path)
+        name = path.removeprefix("@").removesuffix("/")
+        if not self._is_open(base, name.rpartition("/")[0]):
             return None
-        digest = hashlib.blake2b(data, digest_size=12).digest()
-        if known and known[1] == digest:
-            return File(path, stamp, digest, None, None)
-        if place is None:
-            return File(path, stamp, digest, None, _chunks(path, data))
-        docs, problems = _fact(layout, place, data, seen)
-    except FileError as error:
-        docs = []
-        problem = Problem(path, _folder(path), error.line, error.kind, error.reason, True)
-        problems = [] if is_document else [problem]
-    return File(path, stamp, digest, json.dumps(problems) if problems else None, docs)
+        location = f"{base}/{name}"
+        try:
+            status = os.lstat(location)
+        except OSError:
+            return None
+        is_folder = stat.S_ISDIR(status.st_mode)
+        if is_folder != path.endswith("/"):
+            return None
+        stamp, digest = disk.settled_stamp(path, status), b""
+        if is_folder:
+            if (why := scan.why_unreadable(location)) is None:
+                return None
+            reason = f"cannot be read ({why}), so its facts are left out; check its permissions"
+            problem = Problem(path, _folder(path), None, "unreadable", reason, True)
+            return self._file(path, stamp, digest, [], [problem])
+        if known and known[0] == disk.stamp(path, status):
+            return File(self._prefix + path, *known, None, None)
+        place = None if is_document else Place.of(path)
+        try:
+            if not is_document and not _is_fact(path, place, location):
+                return self._file(path, stamp, digest, [], [])
+            limit = limits.DOCUMENT_BYTES if is_document else limits.FACT_BYTES
+            if (data := disk.read(location, limit, path)) is None:
+                return None
+            digest = hashlib.blake2b(data, digest_size=12).digest()
+            if known and known[1] == digest:
+                return File(self._prefix + path, stamp, digest, None, None)
+            if place is None:
+                return File(path, stamp, digest, None, _chunks(path, data))
+            is_outside = layer.is_outside(self._prefix)
+            docs, problems = _fact(self._layout, place, data, self.seen, is_outside=is_outside)
+        except FileError as error:
+            problem = Problem(path, _folder(path), error.line, error.kind, error.reason, True)
+            docs, problems = [], [] if is_document else [problem]
+        return self._file(path, stamp, digest, docs, problems)
+
+    def _is_open(self, base: str, folder: str) -> bool:
+        """Whether a scan gets there. A file that is now behind a link is another file."""
+        if folder and (base, folder) not in self._open:
+            location = f"{base}/{folder}"
+            self._open[base, folder] = (
+                self._is_open(base, folder.rpartition("/")[0])
+                and not paths.is_link(location)
+                and not scan.why_unreadable(location)
+            )
+        return not folder or self._open[base, folder]
+
+    def _file(
+        self, path: str, stamp: int, digest: bytes, docs: list[Doc], problems: list[Problem]
+    ) -> File:
+        if self._prefix:
+            name, path = layer.split(self._prefix)[0], self._prefix + path
+            docs = [d._replace(path=path, audience=layer.audience(name, d.audience)) for d in docs]
+            problems = [
+                p._replace(path=path, audience=layer.audience(name, p.audience)) for p in problems
+            ]
+        return File(path, stamp, digest, json.dumps(problems) if problems else None, docs)
 
 
 def _is_fact(path: str, place: Place | None, location: str) -> bool:
@@ -83,7 +123,7 @@ def _folder(path: str) -> str:
 
 
 def _fact(
-    layout: Layout, place: Place, data: bytes, seen: list[Seen]
+    layout: Layout, place: Place, data: bytes, seen: list[Seen], *, is_outside: bool
 ) -> tuple[list[Doc], list[Problem]]:
     from mpfs.store import factfile
 
@@ -100,6 +140,8 @@ def _fact(
         line = file.entries["scope"].line
         problems.append(Problem(path, audience, line, "scope", message, False))
     seen.append(Seen(place, data, fields))
+    if is_outside:  # its anchors are in another repository
+        fields = {name: v for name, v in fields.items() if name not in ("about", "verified")}
     updated = history.updated(layout, place)
     created = dates.timestamp(fields.get("created"))
     doc = Doc(

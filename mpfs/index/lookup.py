@@ -32,6 +32,9 @@ class Lookup:
     def with_key(self, key: str) -> list[Row]:
         return self._rows("key = ?", key)
 
+    def with_id(self, id: str) -> list[Row]:
+        return self._rows("id = ?", id)
+
     def with_text(self, text_hash: int) -> list[Row]:
         return self._rows("same = ?", text_hash)
 
@@ -66,6 +69,12 @@ class Lookup:
         sql = f"SELECT coalesce(key, id) FROM docs WHERE {self._where} AND status = 'active'"
         return {name for (name,) in self._catalog.query(f"{sql} LIMIT 5000", self._values)}
 
+    def numbers(self, only: Filter) -> list[int]:
+        """Those of the rows that a search with this filter could find."""
+        where, values = only.sql()
+        sql = f"SELECT n FROM docs WHERE {where} AND status = 'active'"
+        return [n for (n,) in self._catalog.query(sql, values) if n not in only.without]
+
     def paths_in(self, audience: str) -> list[str]:
         found = self._catalog.query("SELECT path FROM docs WHERE audience = ?", [audience])
         return [path for (path,) in found]
@@ -75,7 +84,7 @@ class Lookup:
 
     def withheld(self) -> set[str]:
         """The ids that committed facts have only outside these audiences."""
-        facts = self._catalog.query("SELECT id, audience FROM docs WHERE path NOT LIKE 'private/%'")
+        facts = self._catalog.query("SELECT id, audience FROM docs WHERE path > 'protected/'")
         visible = {name for name, audience in facts if audience in self._audiences}
         return {name for name, _ in facts} - visible
 

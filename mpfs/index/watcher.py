@@ -8,32 +8,41 @@ import contextlib
 import os
 import sys
 import threading
-import time
-import warnings
+from collections.abc import Callable
 from typing import Any
 
 from watchdog import events
-from watchdog.observers import Observer
 
 from mpfs.model.fields import SCOPES
-from mpfs.store import disk
+from mpfs.store import disk, scan
 from mpfs.store.layout import SETTINGS_NAME, Layout
 
-_POLL_EVERY = 0.25
 _MOST_NOTES = 5000
+_SETTLE_WITHIN = 0.1
 _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
     events.FileDeletedEvent,
     events.FileMovedEvent,
     events.DirCreatedEvent,
+    events.DirModifiedEvent,
     events.DirDeletedEvent,
     events.DirMovedEvent,
 ]
 
 
 class Watcher(events.FileSystemEventHandler):
-    def __init__(self, layout: Layout, *, poll: bool = False) -> None:
+    """`on_change` is called on any thread, with True if nothing short of a full scan will do."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        on_change: Callable[[bool], None] | None = None,
+        *,
+        poll: bool = False,
+    ) -> None:
+        self._on_change = on_change or (lambda is_doubt: None)
+        self._process = os.getpid()
         self.is_polling = poll or os.environ.get("MPFS_WATCH") == "poll"
         self._layout = layout
         self._roots = layout.bases
@@ -42,8 +51,12 @@ class Watcher(events.FileSystemEventHandler):
         self._watched: list[int | None] = []
         self._lock = threading.Lock()
         self._notes: set[str] | None = None
-        self._doubted = False
-        self._stirred = threading.Event()
+        self._markers: dict[str, threading.Event] = {}
+
+    @property
+    def is_watching(self) -> bool:
+        """False while changes may pass unnoticed, until the next `take`, or for good if polling."""
+        return bool(self._observer) and self._identities() == self._watched
 
     def take(self) -> set[str] | None:
         """The paths that changed since the last call, or None if everything must be scanned."""
@@ -58,27 +71,37 @@ class Watcher(events.FileSystemEventHandler):
         if folders != self._documents:
             self._documents, self._watched = folders, []
 
-    def doubt(self) -> None:
-        """Ask whoever waits to check with a full scan: some disks deliver no events."""
-        self._doubted = True
-        self._stirred.set()
+    def settle(self) -> None:
+        """Wait until every change made so far is noted, or else note that a scan is needed.
 
-    def wait(self) -> bool | None:
-        """Wait a moment for a change. None if there was none; True if a full scan is wanted."""
-        stirred = self._stirred.wait(_POLL_EVERY)
-        if stirred:  # let a burst, such as a checkout, die down a little
-            deadline = time.monotonic() + 0.2
-            while self._stirred.is_set() and time.monotonic() < deadline:
-                self._stirred.clear()
-                time.sleep(0.03)
-        doubted, self._doubted = self._doubted, False
-        if stirred or not self._observer or self._identities() != self._watched:
-            return doubted
-        return None
+        Events come in order, so it is enough to cause one and see it come. git never sees it.
+        """
+        name = f".settle-{os.urandom(6).hex()}"
+        self._markers = {os.path.join(root, name): threading.Event() for root in self._roots}
+        try:
+            for marker in self._markers if self._observer else ():
+                os.mkdir(marker)
+                os.rmdir(marker)
+            is_settled = self._observer and all(
+                seen.wait(_SETTLE_WITHIN) for seen in self._markers.values()
+            )
+        except OSError:
+            is_settled = False
+        if not is_settled:
+            with self._lock:
+                self._notes = None
+
+    def doubt(self) -> None:
+        """Ask whoever listens to check with a full scan: some disks deliver no events."""
+        self._on_change(True)
+
+    def start_again(self) -> None:
+        """Set the watches anew at the next `take`."""
+        self._watched = []
 
     def stop(self) -> None:
         observer, self._observer = self._observer, None
-        if observer:
+        if observer and self._process == os.getpid():  # a forked child would stop its parent's
             with contextlib.suppress(OSError, RuntimeError):
                 observer.stop()
 
@@ -86,10 +109,15 @@ class Watcher(events.FileSystemEventHandler):
         if isinstance(event, events.EventsLostEvent):
             self._watched = []  # new folders may have been missed too
             return self._note(None)
+        if seen := self._markers.get(os.fsdecode(event.src_path)):
+            return seen.set()
         for file in filter(None, map(os.fsdecode, (event.src_path, event.dest_path))):
             path = self._layout.relative(file)
-            if path is None or path == SETTINGS_NAME:
-                self._stirred.set()
+            if isinstance(event, events.DirModifiedEvent):
+                if path and scan.why_unreadable(file):
+                    self._note(None)
+            elif path is None or path == SETTINGS_NAME:
+                self._on_change(False)
             elif "/." in f"/{path}" or (path and path.partition("/")[0] not in SCOPES):
                 continue
             elif event.is_directory or "/" not in path:
@@ -106,40 +134,36 @@ class Watcher(events.FileSystemEventHandler):
                 self._notes = None
             else:
                 self._notes.add(path)
-        self._stirred.set()
+        self._on_change(False)
 
     def _identities(self) -> list[int | None]:
         return [_inode(folder) for folder in (*self._roots, *self._documents)]
 
     def _start(self) -> None:
         self.stop()
-        self._note(None)
+        with self._lock:
+            self._notes = None
         self._watched = self._identities()
         if not all(map(os.path.isdir, self._roots)):
             self._watched = []
             return
-        _shorten_move_delay()
-        # watchdog warns of a folder that is renamed as it starts to watch it. Leases do that.
-        warnings.filterwarnings("ignore", "Callback with id", RuntimeWarning, "watchdog")
-        observer = Observer()
         try:
+            self._observer = _new_observer()
             for folder, deep in (self._documents | dict.fromkeys(self._roots, True)).items():
                 if os.path.isdir(folder):
-                    observer.schedule(
+                    self._observer.schedule(
                         self,
                         folder,
                         recursive=deep,
                         event_filter=[*_WRITES, events.EventsLostEvent],
                     )
-            observer.start()
+            self._observer.start()
         except FileNotFoundError:  # a folder went away meanwhile
-            observer.stop()
+            self.stop()
             self._watched = []
         except OSError:  # the system has no watches left
-            observer.stop()
+            self.stop()
             self.is_polling = True
-        else:
-            self._observer = observer
 
 
 def _inode(folder: str) -> int | None:
@@ -149,9 +173,9 @@ def _inode(folder: str) -> int | None:
         return None
 
 
-def _shorten_move_delay() -> None:
-    """watchdog holds every event back for half a second after a file is moved out of sight."""
+def _new_observer() -> Any:
     if sys.platform == "linux":
-        from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
-
-        InotifyMoveEventGrouper.delay = 0.02
+        from mpfs.index.inotify import Observer
+    else:
+        from watchdog.observers import Observer
+    return Observer()

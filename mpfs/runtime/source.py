@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from mpfs.errors import StorageError, VaultError
 from mpfs.index.catalog import BusyError
 from mpfs.index.index import FAULTS, Index
+from mpfs.index.tracker import Tracker
+from mpfs.model import layer
 from mpfs.model.fact import Place, Seen
 from mpfs.runtime.caller import Caller
 from mpfs.runtime.options import Options
+from mpfs.runtime.usage import LayeredUsage
 from mpfs.state.copies import Copies
-from mpfs.state.usage import Usage
 from mpfs.store import disk, gitrun, lease, scan, settings
 from mpfs.store.layout import Layout
+from mpfs.store.mounts import Mount
 from mpfs.store.settings import Settings
 
 if TYPE_CHECKING:
@@ -43,23 +46,35 @@ class Source:
     ) -> None:
         self.layout, self.revision = layout, revision
         self._options, self._clock = options, opener.clock
+        self.name = layer.PERSONAL if layout.is_personal else layer.PROJECT
+        """What its facts give as their `vault`."""
+        self.on_change: Callable[[bool], None] | None = None
+        """Set by a process that indexes in the background, to be woken. True asks for a scan."""
+        self._process = os.getpid()
         self._settings_stamp: object = None
         self.read_settings()
-        warn, progress = opener.notices.warn, opener.notices.progress
-        self.usage = Usage(None if revision else layout.private, warn)
+        self._index: Index | None = None
+        self._notices, warn = opener.notices, opener.notices.warn
+        self.usage = LayeredUsage(None if revision else layout.private, warn)
         self.copies = Copies(layout, warn)
-        is_news = self.usage.is_news
-        self.index = Index(layout, self._saw, warn, progress, is_news, hurried=options.is_hurried)
+
+    @property
+    def index(self) -> Index:
+        """Made when it is first asked for. A layer that is only read needs none of its own."""
+        if self._index is None:
+            warn, progress, is_news = self._notices.warn, self._notices.progress, self.usage.is_news
+            hurried = self._options.is_hurried
+            self._index = Index(self.layout, self._saw, warn, progress, is_news, hurried=hurried)
+        return self._index
 
     @functools.cached_property
     def author(self) -> str | None:
         return gitrun.user_email(self.layout.root)
 
     def close(self) -> None:
-        if self.index.watcher:
-            self.index.watcher.stop()
-            self.index.watcher = None
-        self.index.close()
+        if self._index:
+            self._index.stop_watching()
+            self._index.close()
         self.usage.db.close()
         self.copies.db.close()
 
@@ -82,6 +97,9 @@ class Source:
 
     def follow_others(self) -> None:
         """Finish a write that another process abandoned, and move to its newer index."""
+        if self._process != os.getpid():  # SQLite's locks do not pass to a forked child
+            self._process = os.getpid()
+            self.close()
         if any(lease.Lease(base).is_abandoned() for base in self.layout.bases):
             from mpfs.store import transaction
 
@@ -90,17 +108,15 @@ class Source:
         self.index.follow()
 
     def refresh(self, *, thorough: bool) -> None:
-        index = self.index
-        may_watch = self._options.starts_watcher and not index.watcher
-        if may_watch and index.scans > 1 and index.is_large:
-            from mpfs.index.watcher import Watcher
+        self._refresh(self.index.own, thorough=thorough)
 
-            index.watcher = Watcher(self.layout)
-        index.refresh(thorough=thorough)
+    def refresh_layer(self, mount: Mount, *, thorough: bool) -> None:
+        self._refresh(self.index.tracker_of(mount), thorough=thorough)
 
     def write(self, change: "Callable[[Transaction], T]", on_rebuild: Callable[[], None]) -> T:
         from mpfs.store import transaction
 
+        self.layout.require_vault()
         result, written = transaction.run(self.layout, change)
         self.copies.wrote(written)
         # The files are safe now. Whatever befalls the index, the change must not be made twice.
@@ -121,6 +137,18 @@ class Source:
                 self.index.recover(error, rebuilt)
                 on_rebuild()
         raise StorageError("no index can be built; set MPFS_HOME to a folder with free space")
+
+    def _refresh(self, tracker: Tracker, *, thorough: bool) -> None:
+        catalog = self.index.catalog
+        may_watch = self.on_change or (self._options.starts_watcher and tracker.scans > 1)
+        if may_watch and tracker.wants_watcher(catalog):
+            from mpfs.index.watcher import Watcher
+
+            tracker.watcher = Watcher(tracker.layout, self.on_change)
+        updates = tracker.updates
+        tracker.refresh(catalog, thorough=thorough)
+        if self.on_change and tracker.updates != updates:
+            self.on_change(False)
 
     def _reread(self, paths: list[str]) -> None:
         self.index.follow()

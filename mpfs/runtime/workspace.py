@@ -1,4 +1,4 @@
-"""What the callers in one process share: the source, the models, and a lock."""
+"""What the callers in one process share: the sources, the models, and a lock."""
 
 import threading
 
@@ -7,6 +7,7 @@ from mpfs.runtime.caller import Caller
 from mpfs.runtime.options import Options
 from mpfs.runtime.source import Source
 from mpfs.store.layout import Layout
+from mpfs.store.mounts import Mount
 
 
 class Workspace:
@@ -14,14 +15,34 @@ class Workspace:
         self.options = options
         self.lock = threading.RLock()
         self.source = Source(layout, options, opener)
-        self.models = Models(options.fetching, opener.notices.warn, self._tip)
-        self._notices = opener.notices
+        self.models = Models(options.fetching, opener.notices.warn, self.tip)
+        self._opener, self._notices = opener, opener.notices
+        self._layers: dict[str, Source] = {}
 
     def close(self) -> None:
         with self.lock:
-            self.source.close()
+            for source in (self.source, *self._layers.values()):
+                source.close()
 
-    def _tip(self, message: str) -> None:
+    def settle(self) -> None:
+        """Have the next request see every file saved so far, and not only those reported."""
+        with self.lock:
+            self.source.index.settle()
+
+    def source_of(self, mount: Mount) -> Source:
+        """A layer's own source, with its settings as they are now."""
+        source = self._layers.get(mount.prefix)
+        if source and source.layout == mount.layout:
+            source.read_settings()
+            return source
+        if source:
+            source.close()
+        source = self._layers[mount.prefix] = Source(mount.layout, self.options, self._opener)
+        source.name = mount.name
+        self.source.usage.layers[mount.prefix] = source.usage
+        return source
+
+    def tip(self, message: str) -> None:
         """Say something once on this machine."""
         if self.options.gives_tips and message not in self._notices.given:
             self._notices.given.add(message)

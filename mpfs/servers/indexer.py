@@ -18,6 +18,9 @@ from mpfs.store import settings
 
 Change = dict[str, Any]
 _REGROW_AFTER = 2000  # rows that the graph lacks
+_POLL_EVERY = 0.25
+_LOOK_EVERY = 2.0  # for a vault that was moved away, which sends no event
+_LONGEST_BURST = 0.2
 
 
 class Indexer:
@@ -32,7 +35,12 @@ class Indexer:
     ) -> None:
         self._connection, self._report = connection, report
         self._source = connection.workspace.source
-        self.watcher = self._source.index.watcher = Watcher(connection.layout, poll=poll)
+        self._stirred = threading.Event()
+        self._is_doubted = True
+        self._source.on_change = self._stir
+        self._source.index.own.stop()
+        self.watcher = Watcher(connection.layout, self._stir, poll=poll)
+        self._source.index.own.watcher = self.watcher
         self._stopped = threading.Event()
         self._files: dict[str, tuple[bytes, bool]] | None = None
         self._version: object = None
@@ -46,21 +54,23 @@ class Indexer:
 
     def __exit__(self, *error: object) -> None:
         self._stopped.set()
+        self._stirred.set()
         self._thread.join(5)
         if self._grower:
             self._grower.join(5)
 
     def run(self) -> None:
         """Work until stopped. A vault that is broken or gone is waited for."""
-        thorough: bool | None = True
+        has_work = True
         while not self._stopped.is_set():
             started = time.monotonic()
-            if thorough is not None or self._connection.workspace.models.has_arrived():
-                self.step(thorough=bool(thorough))
+            if self._connection.workspace.models.has_arrived() or has_work:
+                thorough, self._is_doubted = self._is_doubted, False
+                self.step(thorough=thorough)
             self._collect_if_due()
             if self.watcher.is_polling:  # a large vault must not keep a processor busy
                 self._stopped.wait(2 * (time.monotonic() - started))
-            thorough = self.watcher.wait()
+            has_work = self._stopped.is_set() or self._wait()
 
     def step(self, *, thorough: bool) -> None:
         connection = self._connection
@@ -76,6 +86,30 @@ class Indexer:
         if self._report:
             for change in changes:
                 self._report(change)
+
+    def _stir(self, is_doubt: bool) -> None:
+        self._is_doubted = self._is_doubted or is_doubt
+        self._stirred.set()
+
+    def _wait(self) -> bool:
+        """Sleep until there may be work, and say if there is.
+
+        With nobody to report to, what the watcher misses can wait for the next request.
+        """
+        pauses = []
+        if interval := settings.seconds(self._source.settings.gc_interval):
+            pauses.append(max(self._collected + interval - self._connection.caller.clock(), 0))
+        if self._connection.workspace.models.is_lacking:
+            pauses.append(_POLL_EVERY)
+        if self._report:
+            pauses.append(_LOOK_EVERY if self.watcher.is_watching else _POLL_EVERY)
+        if not self._stirred.wait(min(pauses, default=None)):
+            return bool(self._report) and not self.watcher.is_watching
+        deadline = time.monotonic() + _LONGEST_BURST  # let a checkout die down a little
+        while self._stirred.is_set() and time.monotonic() < deadline:
+            self._stirred.clear()
+            self._stopped.wait(0.03)
+        return True
 
     def _collect_if_due(self) -> None:
         interval = settings.seconds(self._source.settings.gc_interval)

@@ -5,10 +5,12 @@ import re
 from typing import NamedTuple
 
 from mpfs.errors import VaultError
-from mpfs.store import disk
+from mpfs.store import disk, home
+from mpfs.store.paths import inside as inside
 
 DEFAULT_NAME = ".mpfs"
 SETTINGS_NAME = "mpfs.toml"
+_PLACEHOLDER = ".no-vault"
 
 
 class Layout(NamedTuple):
@@ -22,7 +24,7 @@ class Layout(NamedTuple):
     @classmethod
     def at(cls, root: str) -> "Layout":
         root = os.path.realpath(root)
-        top = next((path for path in _upward(root) if os.path.exists(f"{path}/.git")), None)
+        top = next((path for path in upward(root) if os.path.exists(f"{path}/.git")), None)
         if top is None:
             return cls(root, os.path.join(root, "private"), None, None)
         git_dir = _follow(top, ".git", "gitdir: ") or os.path.join(top, ".git")
@@ -30,6 +32,11 @@ class Layout(NamedTuple):
         main = _main_worktree(common) if common else top
         twin = os.path.normpath(os.path.join(main, os.path.relpath(root, top)))
         return cls(root, os.path.join(twin, "private"), top, common or git_dir)
+
+    @classmethod
+    def apart(cls, root: str) -> "Layout":
+        """A vault that is only read, so that no repository around it matters."""
+        return cls(root, os.path.join(root, "private"), None, None)
 
     @property
     def project(self) -> str:
@@ -41,6 +48,20 @@ class Layout(NamedTuple):
         """The vault's path in the project, with a closing slash unless it is the top."""
         relative = os.path.relpath(self.root, self.project).replace(os.sep, "/")
         return "" if relative == "." else relative + "/"
+
+    @property
+    def is_personal(self) -> bool:
+        root = personal_root()
+        return os.path.exists(root) and self.root == os.path.realpath(root)
+
+    @property
+    def is_placeholder(self) -> bool:
+        """Whether this is an empty stand-in, which lets the personal vault be read anywhere."""
+        return os.path.basename(self.root) == _PLACEHOLDER
+
+    def require_vault(self) -> None:
+        if self.is_placeholder:
+            raise VaultError("there is no vault here; run `mpfs init`, or use the personal one")
 
     @property
     def bases(self) -> list[str]:
@@ -66,36 +87,40 @@ class Layout(NamedTuple):
         return None
 
 
-def inside(base: str, path: str) -> str:
-    """`base/path`, provided that no folder on the way is a link or leads upward."""
-    *folders, name = path.split("/")
-    if ".." in (*folders, name) or "\\" in path or os.path.splitdrive(path)[0]:
-        raise VaultError(f"{path} is outside the vault")
-    for depth in range(1, len(folders) + 1):
-        if os.path.islink(os.path.join(base, *folders[:depth])):
-            raise disk.link_error("/".join(folders[:depth]))
-    return f"{base}/{path}"
+def find(
+    given: str | os.PathLike[str] | None, start: str | None = None, *, or_personal: bool = False
+) -> Layout:
+    """The vault that is named, else that of `MPFS_VAULT`, else the nearest from `start` upward.
 
-
-def find(given: str | os.PathLike[str] | None, start: str | None = None) -> Layout:
-    """The vault that is named, else that of `MPFS_VAULT`, else the nearest from `start` upward."""
+    With none, `or_personal` gives a placeholder if the user has a personal vault.
+    """
     named = os.fspath(given) if given else os.environ.get("MPFS_VAULT")
     if named:
         path = os.path.join(start or "", os.path.expanduser(named))
-        if root := _vault_in(os.path.abspath(path)):
+        if root := vault_in(os.path.abspath(path)):
             return Layout.at(root)
         raise VaultError(f"{named} is not a vault: it has no mpfs.toml; run `mpfs init {named}`")
     try:
         start = os.path.realpath(start or os.getcwd())
     except OSError:
         raise VaultError("the current folder is gone; change to another one") from None
-    for folder in _upward(start):
-        if root := _vault_in(folder):
+    for folder in upward(start):
+        if root := vault_in(folder):
             return Layout.at(root)
+    if or_personal and os.path.lexists(f"{personal_root()}/{SETTINGS_NAME}"):
+        return _placeholder(start)
     raise VaultError(f"no vault in {start} or above it; run `mpfs init`, or pass --vault")
 
 
-def _vault_in(folder: str) -> str | None:
+def personal_root() -> str:
+    """Beside the user's settings, as it is theirs to keep, unlike caches and local state."""
+    folder = os.path.join(home.folder("config"), "personal")
+    inner = os.path.join(folder, DEFAULT_NAME)  # where `init` puts it in a clone that had none
+    return inner if os.path.isdir(inner) else folder
+
+
+def vault_in(folder: str) -> str | None:
+    """The vault that a folder is, or has."""
     if os.path.lexists(os.path.join(folder, SETTINGS_NAME)):
         return folder
     root = os.path.join(folder, DEFAULT_NAME)
@@ -107,9 +132,23 @@ def _vault_in(folder: str) -> str | None:
     return root
 
 
-def _upward(path: str) -> list[str]:
+def _placeholder(start: str) -> Layout:
+    """One for each repository, whose files a personal fact may apply to, and one for the rest."""
+    here = Layout.at(start)
+    name = home.name_for(here.repository or "anywhere")
+    root = next(home.writable("cache", "placeholders", name, _PLACEHOLDER), None)
+    if root is None:
+        raise VaultError("the personal vault needs a cache; set MPFS_HOME to a writable folder")
+    root = os.path.realpath(root)
+    if not os.path.lexists(f"{root}/{SETTINGS_NAME}"):
+        disk.replace(f"{root}/{SETTINGS_NAME}", b"format = 1\nauto_capture = false\n")
+    return Layout(root, os.path.join(root, "private"), here.repository, None)
+
+
+def upward(path: str) -> list[str]:
+    """A folder and each above it."""
     parent = os.path.dirname(path)
-    return [path] if parent == path else [path, *_upward(parent)]
+    return [path] if parent == path else [path, *upward(parent)]
 
 
 def _text(path: str) -> str:

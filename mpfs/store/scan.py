@@ -1,5 +1,6 @@
 """Listing a vault's files with their stamps. Every command does this, so it is kept tight."""
 
+import contextlib
 import os
 import sys
 
@@ -11,16 +12,26 @@ _BY_DESCRIPTOR = os.scandir in os.supports_fd
 _early: dict[Layout, int] = {}
 
 
-def stamps(layout: Layout) -> dict[str, int]:
-    """Every file in the scopes that is not hidden. Links are listed, and never followed."""
+def stamps(layout: Layout, scopes: tuple[str, ...] = SCOPES) -> dict[str, int]:
+    """Every file in the scopes that is not hidden. Links are listed, and never followed.
+
+    A folder that cannot be read is listed too, with a closing slash.
+    """
     found: dict[str, int] = {}
-    for scope in SCOPES:
+    for scope in scopes:
         if os.path.islink(layout.locate(scope)):
             found[scope] = stamp(scope, os.lstat(layout.locate(scope)))
             continue
         folders: list[str] = [scope]
         while folders:
-            _list(layout, folders.pop(), found, folders)
+            folder = folders.pop()
+            try:
+                _list(layout, folder, found, folders)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                with contextlib.suppress(OSError):
+                    found[f"{folder}/"] = stamp(f"{folder}/", os.lstat(layout.locate(folder)))
     return found
 
 
@@ -52,13 +63,23 @@ def early_total(layout: Layout) -> int | None:
     return int(total) if total else None
 
 
-def _list(layout: Layout, folder: str, found: dict[str, int], folders: list[str]) -> None:
-    location = layout.locate(folder)
+def why_unreadable(location: str) -> str | None:
+    """What stops the files of a folder from being listed, if anything does."""
     try:
-        # Looking names up from an open folder spares the kernel the walk down each path.
-        handle = os.open(location, os.O_RDONLY | os.O_DIRECTORY) if _BY_DESCRIPTOR else None
-    except OSError:
-        return
+        os.stat(f"{location}/.")  # with no right to enter, it can be listed and no more
+        with os.scandir(location) as entries:
+            next(entries, None)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return error.strerror or "no access"
+    return None
+
+
+def _list(layout: Layout, folder: str, found: dict[str, int], folders: list[str]) -> None:
+    location = f"{layout.locate(folder)}/."  # which takes the right to enter it
+    # Looking names up from an open folder spares the kernel the walk down each path.
+    handle = os.open(location, os.O_RDONLY | os.O_DIRECTORY) if _BY_DESCRIPTOR else None
     try:
         for entry in os.scandir(location if handle is None else handle):
             if entry.name[0] == ".":
@@ -77,8 +98,6 @@ def _list(layout: Layout, folder: str, found: dict[str, int], folders: list[str]
             except OSError:
                 continue
             found[path] = stamp(path, status)
-    except OSError:
-        pass
     finally:
         if handle is not None:
             os.close(handle)

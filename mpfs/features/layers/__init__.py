@@ -1,0 +1,1 @@
+"""Several vaults as one memory: links, the personal vault, and refs that name a vault."""

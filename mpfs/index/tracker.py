@@ -1,0 +1,181 @@
+"""Keeping the catalog level with the files of one vault: the nearest one, or a layer."""
+
+import contextlib
+import os
+import time
+import zlib
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
+from mpfs.index import displaced, intake
+from mpfs.index.catalog import BusyError, Catalog
+from mpfs.model.fact import Seen
+from mpfs.model.fields import SCOPES
+from mpfs.store import disk, scan
+from mpfs.store.layout import Layout
+from mpfs.store.mounts import Mount
+
+if TYPE_CHECKING:
+    from mpfs.index.watcher import Watcher
+
+Progress = Callable[[str, int, int], None]
+
+BATCH = 1000
+SCAN_EVERY = 0.25
+_SMALL = 500  # so few files are scanned faster than anyone can notice
+_DOUBLE_CHECK_EVERY = 30.0
+_NEVER = -float("inf")
+
+
+class Tracker:
+    """A hurried one reads one batch of files at most, and raises BusyError if more are left."""
+
+    def __init__(
+        self,
+        vault: Layout | Mount,
+        on_seen: Callable[[list[Seen]], None],
+        progress: Progress,
+        *,
+        hurried: bool,
+    ) -> None:
+        self.mount = vault if isinstance(vault, Mount) else None
+        self.layout = vault.layout if isinstance(vault, Mount) else vault
+        self.prefix = self.mount.prefix if self.mount else ""
+        self.watcher: Watcher | None = None
+        self.scans = self.updates = 0
+        self._scopes = self.mount.scopes if self.mount else SCOPES
+        self._on_seen, self._progress, self._hurried = on_seen, progress, hurried
+        self._scanned = _NEVER
+        self._last_write: object = None
+        self._is_blind = False
+
+    def wants_watcher(self, catalog: Catalog) -> bool:
+        """Whether it has none, and one would be cheaper than scanning again and again."""
+        is_fixed = self.mount and self.mount.is_fixed
+        return not self.watcher and not is_fixed and self._is_large(catalog)
+
+    def forget(self) -> None:
+        """Scan at the next refresh."""
+        self._scanned = _NEVER
+
+    def settle(self, catalog: Catalog) -> None:
+        """Make the next refresh see every file that has been saved, as a command does."""
+        is_writable = not self.mount or self.mount.kind != "linked"
+        if self.watcher and is_writable and self._is_large(catalog):
+            self.watcher.settle()
+        else:
+            self.forget()
+
+    def stop(self) -> None:
+        watcher, self.watcher = self.watcher, None
+        if watcher:
+            watcher.stop()
+
+    def refresh(self, catalog: Catalog, *, thorough: bool) -> None:
+        if self.mount and self.mount.is_fixed:
+            return self._refresh_copy(catalog, thorough=thorough)
+        self.update(catalog, ())  # a merge may have stopped, or been settled
+        reported = self.watcher.take() if self.watcher else None
+        if self.mount and (written := self._lease_stamp()) != self._last_write:
+            # A process that writes there updates the index of that vault, and not this one.
+            self._last_write, self._scanned = written, _NEVER
+        scanned, self._scanned = self._scanned, _NEVER  # in case this is interrupted
+        now = time.monotonic()
+        is_due = thorough or scanned == _NEVER or not self._is_large(catalog)
+        if reported is not None and not is_due and not self._is_blind:
+            self.update(catalog, (path for path in reported if path.startswith(self._scopes)))
+            if self.watcher and now - scanned > _DOUBLE_CHECK_EVERY:
+                self.watcher.doubt()
+        elif is_due or self.watcher or now - scanned > SCAN_EVERY:
+            self._scan(catalog)
+            scanned = now
+        self._scanned = scanned
+        return None
+
+    def refresh_documents(self, catalog: Catalog, paths: Iterable[str]) -> None:
+        stamps = {}
+        for path in paths:
+            with contextlib.suppress(OSError):
+                stamps[path] = disk.stamp(f"@{path}", os.lstat(f"{self.layout.project}/{path}"))
+        changed, gone = _differences(catalog, "@", stamps)
+        drop(catalog, [f"@{path}" for path in gone])  # also those that are no documents any more
+        self.update(catalog, (f"@{path}" for path in changed))
+
+    def update(self, catalog: Catalog, paths: Iterable[str]) -> None:
+        """Read these files again. They are read under the lock, so the last reader is right."""
+        unsettled = displaced.follow(self.layout, catalog, self.prefix)
+        pending = sorted({*(self.prefix + path for path in paths), *unsettled})
+        if self._hurried and len(pending) > BATCH and not self.mount:
+            raise BusyError  # a detached process does it all, but it knows only some layers
+        for start in range(0, len(pending), BATCH):
+            if self._hurried and start:
+                raise BusyError
+            batch, reader = pending[start : start + BATCH], intake.Reader(self.layout, self.prefix)
+            with catalog.writing():
+                known = catalog.known(batch)
+                read = {path: reader.read(path, known.get(path)) for path in batch}
+                displaced.withhold(catalog, read, self.prefix)
+                gone = [path for path in known if read[path] is None]
+                self._on_seen(reader.seen)
+                catalog.replace([file for file in read.values() if file], gone, known)
+            if gone or any(file and file.docs is not None for file in read.values()):
+                self.updates += 1
+            if len(pending) > BATCH:
+                self._progress("reading facts", start + len(batch), len(pending))
+
+    def _is_large(self, catalog: Catalog) -> bool:
+        return catalog.marks().get(f"files{self.prefix}", 0) > _SMALL
+
+    def _lease_stamp(self) -> object:
+        """Changes with each write by mpfs, and never repeats while it is too new to trust."""
+        try:
+            status = os.stat(f"{self.layout.private}/.work")
+        except OSError:
+            return None
+        stamp = disk.stamp("", status)
+        return stamp if stamp == disk.settled_stamp("", status) else object()
+
+    def _scan(self, catalog: Catalog) -> None:
+        self.scans += 1
+        total = scan.early_total(self.layout)
+        if total is not None and total == catalog.marks().get(f"stamps{self.prefix}", 0):
+            return
+        stamps = scan.stamps(self.layout, self._scopes)
+        if self.watcher:  # it cannot look into an unreadable folder, and must once that changes
+            was_blind, self._is_blind = self._is_blind, any(path[-1] == "/" for path in stamps)
+            if was_blind and not self._is_blind:
+                self.watcher.start_again()
+        changed, gone = _differences(catalog, self.prefix, stamps)
+        self.update(catalog, changed + gone)
+
+    def _refresh_copy(self, catalog: Catalog, *, thorough: bool) -> None:
+        """A pulled copy is scanned once. The sum tells if another has been read in its place."""
+
+        def state() -> int:
+            total = catalog.marks().get(f"stamps{self.prefix}", 0)
+            return total ^ zlib.crc32(os.fsencode(self.layout.root))
+
+        name = f"copy{self.prefix}"
+        if thorough or catalog.marks().get(name) != state():
+            self._scan(catalog)
+            with catalog.writing():
+                catalog.mark({name: state()})
+
+
+def drop(catalog: Catalog, paths: list[str]) -> None:
+    """Take files out of the catalog, though they may still be on the disk."""
+    if paths:
+        with catalog.writing():
+            known = catalog.known(paths)
+            catalog.replace([], list(known), known)
+
+
+def _differences(
+    catalog: Catalog, prefix: str, stamps: dict[str, int]
+) -> tuple[list[str], list[str]]:
+    """The paths that are new or changed, and those that are gone."""
+    if sum(stamps.values()) % disk.STAMP_RANGE == catalog.marks().get(f"stamps{prefix}", 0):
+        return [], []
+    stored = catalog.stamps(prefix)
+    changed = [path for path, stamp in stamps.items() if stored.get(path) != stamp]
+    return changed, [path for path in stored if path not in stamps]

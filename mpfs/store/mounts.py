@@ -1,0 +1,70 @@
+"""Finding the vaults that are read beside the nearest one. Nothing here runs git."""
+
+import os
+from typing import Literal, NamedTuple
+
+from mpfs.model import layer
+from mpfs.model.fields import SCOPES
+from mpfs.store import disk, paths
+from mpfs.store.layout import SETTINGS_NAME, Layout, personal_root, upward, vault_in
+
+Kind = Literal["repository", "personal", "linked"]
+
+
+class Mount(NamedTuple):
+    """Another vault, as the index takes it in. The files of one that `is_fixed` never change."""
+
+    name: str
+    kind: Kind
+    layout: Layout
+    is_fixed: bool = False
+
+    @property
+    def prefix(self) -> str:
+        return layer.prefix(self.name, is_outside=self.kind != "repository")
+
+    @property
+    def scopes(self) -> tuple[str, ...]:
+        """Whoever keeps a linked folder keeps their private facts to themselves."""
+        return SCOPES[1:] if self.kind == "linked" else SCOPES
+
+
+def above(own: Layout) -> list[str]:
+    """The folders of the repository above this vault's, nearest first."""
+    if own.repository is None:
+        return []
+    return [path for path in upward(own.root)[1:] if paths.is_within(path, own.repository)]
+
+
+def around(own: Layout, path: str) -> list[str]:
+    """The folders from a path of the repository up to its top, short of any that is not plain.
+
+    A link may lead anywhere, and a folder with a `.git` is another repository.
+    """
+    folders = [own.repository] if own.repository else []
+    for name in path.split("/") if folders and "\0" not in path else ():
+        folder = os.path.join(folders[0], name)
+        if name in ("", ".", "..") or "\\" in name or not os.path.isdir(folder):
+            break
+        if paths.is_link(folder) or os.path.lexists(f"{folder}/.git"):
+            break
+        folders.insert(0, folder)
+    return folders
+
+
+def in_folder(own: Layout, folder: str) -> Mount | None:
+    """The vault that a folder of the repository has, unless it is the nearest one."""
+    root = vault_in(folder)
+    if root is None or (layout := Layout.at(root)).root == own.root:
+        return None
+    if layout.repository != own.repository or not disk.is_text(layout.root):
+        return None
+    name = layout.prefix.removesuffix("/") or "."
+    return Mount(f"./{name}" if name in layer.RESERVED else name, "repository", layout)
+
+
+def personal() -> Mount | None:
+    root = personal_root()
+    if not (os.path.lexists(f"{root}/{SETTINGS_NAME}") or os.path.islink(root)):
+        return None
+    return Mount(layer.PERSONAL, "personal", Layout.at(root))
