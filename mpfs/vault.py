@@ -349,6 +349,7 @@ class Vault:
         self,
         files: File | Iterable[File | BinaryIO],
         *,
+        sync: bool = False,
         scope: str | None = None,
         dry_run: bool = False,
         allow_secret: bool = False,
@@ -357,9 +358,13 @@ class Vault:
 
         The result lists refs under `added`, `updated` and `unchanged`. Under `skipped` (rightly
         left out) and `failed` (bad records) it lists `file`, `line` and `reason`. A bad record
-        never stops the others. `scope` overrides the records' own.
+        never stops the others. `scope` overrides the records' own. `inferred` has the `always`,
+        `applies_to` and `before` that each rule was given.
+
+        With `sync`, a file's facts are made to match it, and those whose rules it has lost are
+        listed under `deleted`. An empty list of `files` then means all that were imported.
         """
-        return transfer.import_files(self._connection, files, scope, dry_run, allow_secret)
+        return transfer.import_files(self._connection, files, scope, dry_run, allow_secret, sync)
 
     def import_facts(
         self,
