@@ -16,12 +16,11 @@ settings.register_profile("long", max_examples=3000, **_QUIET)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 _HUB_CACHE = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-_STAND_IN = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
-    """With no model and no network, unless a test asks for `model` or `gpt2`."""
+    """With no model and no network, unless a test asks for `model`, `transformer` or `gpt2`."""
     for name in list(os.environ):
         is_ours = name.startswith("MPFS_") and not name.startswith("MPFS_LLM_")
         if is_ours or (name.startswith(("GIT_", "XDG_", "CLAUDE")) and "SSL" not in name):
@@ -38,6 +37,7 @@ def isolated(tmp_path, monkeypatch):
         "HF_HOME": _HUB_CACHE,
         "MPFS_HOME": home / "mpfs",
         "MPFS_EMBEDDING_MODEL": "none",
+        "MPFS_ENCODER_MODEL": "none",
         "MPFS_TOKENIZER": "estimate",
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     }
@@ -55,8 +55,8 @@ def prepared_models(tmp_path_factory):
     folder = tmp_path_factory.mktemp("models")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MPFS_HOME", str(folder))
-        source = hub.fetch(_STAND_IN, ("tokenizer.json", "model.safetensors"), print)
-        derive.build(source, folder / "static")
+        source = hub.fetch(hub.STAND_IN_SOURCE, [hub.STAND_IN_FILES], print)
+        derive.build(source, hub.plain_tokenizer(source / "tokenizer.json"), folder / "static")
         models = Models("now", print, print)
         assert models.embedder(str(folder / "static"))
         assert models.counter("gpt2").name == "tiktoken gpt2"
@@ -76,6 +76,23 @@ def model(prepared_models, monkeypatch):
     _lend_models(prepared_models)
     monkeypatch.setenv("MPFS_EMBEDDING_MODEL", str(prepared_models / "static"))
     return prepared_models / "static"
+
+
+@pytest.fixture(scope="session")
+def prepared_transformer(prepared_models):
+    from mpfs.embeddings.loader import Models
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MPFS_HOME", str(prepared_models))
+        patch.setenv("HF_HOME", _HUB_CACHE)
+        models = Models("now", print, print)
+        assert models.encoder(""), models.why_not
+
+
+@pytest.fixture
+def transformer(model, prepared_transformer, monkeypatch):
+    """As `model`, with the default contextual model too. Each new fact costs 10 ms."""
+    monkeypatch.delenv("MPFS_ENCODER_MODEL")
 
 
 @pytest.fixture
@@ -103,7 +120,7 @@ def clock():
 
 @pytest.fixture
 def vault(repo, clock, request):
-    for name in {"model", "gpt2"} & set(request.fixturenames):
+    for name in {"model", "transformer", "gpt2"} & set(request.fixturenames):
         request.getfixturevalue(name)  # they set the environment, which is read on opening
     with Vault.open(repo.vault, clock=clock) as opened:
         yield opened

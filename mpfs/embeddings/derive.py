@@ -21,13 +21,11 @@ _SIF_SMOOTHING = 1e-4
 _GRAMMAR_WEIGHT = 0.1
 
 
-def build(source: Path, target: Path) -> None:
-    """Save to `target` a Model2Vec model made from `source`'s weights and tokenizer."""
+def build(source: Path, tokenizer_json: str, target: Path) -> None:
+    """Save to `target` a Model2Vec model made from `source`'s weights."""
     with safe_open(source / "model.safetensors", framework="numpy") as weights:
         vectors = weights.get_tensor(_TENSOR).astype(np.float32)
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
+    tokenizer = Tokenizer.from_str(tokenizer_json)
     vectors = _principal_components(vectors) * _rarity(len(vectors))[:, None]
     # Two thousand reserved and one-character tokens come first, which flatters "the" and ",".
     grammar = [tokenizer.token_to_id(token) for token in (*STOP_WORDS, *string.punctuation)]

@@ -44,7 +44,7 @@ class Embedder:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self.table: Matrix = np.frombuffer(mapped, np.float32).reshape(-1, self.dimensions)
         """One row per token, with the token's weight in its length."""
-        files = {name: _checked(model, name) for name in model.facts["checksums"]}
+        files = {name: checked(model, name) for name in model.facts["checksums"]}
         self._tokenizer = files["tokenizer.json"]
         self._light = WordPiece(files["wordpiece"]) if "wordpiece" in files else None
         self._light_work = 0
@@ -96,7 +96,7 @@ def _median(values: Matrix) -> float:
     return float(ordered[(ordered.size - 1) // 2] + ordered[ordered.size // 2]) / 2
 
 
-def _checked(model: Prepared, name: str) -> bytes:
+def checked(model: Prepared, name: str) -> bytes:
     with open(f"{model.folder}/{name}", "rb") as file:
         data = file.read()
     if zlib.crc32(data) != model.facts["checksums"][name]:

@@ -1,13 +1,14 @@
 """Fetching model files from the Hugging Face hub, and preparing embedding models from them."""
 
 import contextlib
+import functools
+import json
 import logging
 import os
 import tempfile
 import threading
-import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,9 +17,17 @@ from mpfs.embeddings.cache import Builder, Notify
 from mpfs.errors import ModelError
 
 T = TypeVar("T")
+Layout = tuple[str, ...]
+"""The files that make up a model."""
+
 DEFAULT_MODEL = "minishlab/potion-base-8M"
 STAND_IN_SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
-_MODEL_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+STAND_IN_FILES = ("model.safetensors", "tokenizer.json")
+_LAYOUTS = (  # those that model2vec reads
+    ("config.json", *STAND_IN_FILES),
+    (*(f"0_StaticEmbedding/{name}" for name in STAND_IN_FILES), "config_sentence_transformers.json"),
+    (*STAND_IN_FILES, "config_sentence_transformers.json"),
+)
 _ANSWER_WITHIN = 5.0
 
 
@@ -40,29 +49,72 @@ def within(seconds: float, work: Callable[[], T]) -> T | None:
     return results[0] if results else None
 
 
-def fetch(repository: str, files: tuple[str, ...], notify: Notify, *, again: bool = False) -> Path:
-    """The folder that holds `files`. The hub's own cache is used when it has them all."""
-    import huggingface_hub as hub
+def fetch(
+    repository: str,
+    layouts: Sequence[Layout],
+    notify: Notify,
+    optional: Layout = (),
+    *,
+    again: bool = False,
+) -> Path:
+    """The folder that holds the first of `layouts` that the repository has.
 
-    def download(**how: Any) -> Path:
+    The hub's own cache is used when it has all of one.
+    """
+    import huggingface_hub as hub
+    from huggingface_hub.errors import EntryNotFoundError
+
+    def download(files: Layout, **how: Any) -> Path:
         paths = [Path(str(hub.hf_hub_download(repository, name, **how))) for name in files]
         return paths[0].parents[files[0].count("/")]
 
-    def is_there() -> object:
-        return hub.get_hf_file_metadata(hub.hf_hub_url(repository, files[0]))
+    def ask(name: str) -> bool:
+        try:
+            return bool(hub.get_hf_file_metadata(hub.hf_hub_url(repository, name)))
+        except EntryNotFoundError:
+            return False
+
+    @functools.cache
+    def has(name: str) -> bool:
+        # The library retries for half a minute on a closed network, so ask once first.
+        answer = None if is_offline() else within(_ANSWER_WITHIN, lambda: ask(name))
+        if answer is None:
+            raise ModelError(f"{repository} cannot be fetched from the model hub")
+        return answer
 
     with _quiet():
-        if not again:
+        for layout in () if again else layouts:
             with contextlib.suppress(Exception):
-                return download(local_files_only=True)
-        # The library retries for half a minute on a closed network, so ask once first.
-        if is_offline() or not within(_ANSWER_WITHIN, is_there):
-            raise ModelError(f"{repository} cannot be fetched from the model hub")
+                return download(layout, local_files_only=True)
+        files = next((layout for layout in layouts if all(map(has, layout))), None)
+        if files is None:
+            raise ModelError(f"{repository} is not that kind of model: it has no {layouts[-1][0]}")
+        files += tuple(filter(has, optional))
         notify(f"downloading {repository}; this happens once")
         try:
-            return download(force_download=again)
+            return download(files, force_download=again)
         except Exception as error:  # the hub and its HTTP client share no base class
             raise ModelError(f"downloading {repository} failed ({type(error).__name__})") from None
+
+
+def use(
+    repository: str,
+    layouts: Sequence[Layout],
+    notify: Notify,
+    work: Callable[[Path], T],
+    optional: Layout = (),
+) -> T:
+    """What `work` makes of the fetched folder. If it fails, the hub's cache may be damaged."""
+    folder = fetch(repository, layouts, notify, optional)
+    try:
+        return work(folder)
+    except ModelError:
+        return work(fetch(repository, layouts, notify, optional, again=True))
+
+
+def plain_tokenizer(path: Path) -> str:
+    """A tokenizer.json that neither pads nor cuts. tokenizers 1.0 has no call that says so."""
+    return json.dumps(json.loads(path.read_bytes()) | {"padding": None, "truncation": None})
 
 
 def embedding_builder(source: str, is_local: bool) -> Builder:
@@ -72,13 +124,11 @@ def embedding_builder(source: str, is_local: bool) -> Builder:
         if is_local:
             return _prepare(Path(source), target, source)
         if source:
-            return _from_hub(source, _MODEL_FILES, notify, lambda at: _prepare(at, target, source))
+            return use(source, _LAYOUTS, notify, lambda at: _prepare(at, target, source))
         with contextlib.suppress(ModelError):
             return embedding_builder(DEFAULT_MODEL, False)(target, notify)
         try:
-            return _from_hub(
-                STAND_IN_SOURCE, _MODEL_FILES[1:], notify, lambda at: _stand_in(at, target)
-            )
+            return use(STAND_IN_SOURCE, [STAND_IN_FILES], notify, lambda at: _stand_in(at, target))
         except ModelError:
             raise ModelError(
                 f"neither {DEFAULT_MODEL} nor {STAND_IN_SOURCE} can be fetched"
@@ -87,22 +137,12 @@ def embedding_builder(source: str, is_local: bool) -> Builder:
     return build
 
 
-def _from_hub(
-    repository: str, files: tuple[str, ...], notify: Notify, use: Callable[[Path], T]
-) -> T:
-    folder = fetch(repository, files, notify)
-    try:
-        return use(folder)
-    except ModelError:
-        return use(fetch(repository, files, notify, again=True))  # the cached copy is damaged
-
-
 def _stand_in(source: Path, target: str) -> dict[str, Any]:
     from mpfs.embeddings import derive
 
     with tempfile.TemporaryDirectory(dir=target) as built, _quiet():
         try:
-            derive.build(source, Path(built))
+            derive.build(source, plain_tokenizer(source / "tokenizer.json"), Path(built))
         except Exception as error:  # safetensors and tokenizers raise bare exceptions
             raise ModelError(f"{STAND_IN_SOURCE} cannot be read ({error})") from None
         return _prepare(Path(built), target, f"static vectors built from {STAND_IN_SOURCE}")
@@ -146,8 +186,7 @@ def _quiet() -> Iterator[None]:
     try:
         for logger in loggers:
             logger.setLevel(logging.ERROR)
-        with warnings.catch_warnings(action="ignore"):
-            yield
+        yield
     finally:
         for logger, level in zip(loggers, levels, strict=True):
             logger.setLevel(level)

@@ -57,17 +57,13 @@ def builder(name: str) -> Builder:
     """Prepares the named tiktoken encoding; with no name, the default or, failing that, GPT-2's."""
 
     def build(target: str, notify: Notify) -> dict[str, Any]:
-        import tiktoken
-
         from mpfs.embeddings import hub
 
         wanted = name or DEFAULT_ENCODING
         skip = wanted == "gpt2" or (hub.is_offline() and not name)
-        encoding = (
-            None if skip else hub.within(_FETCH_WITHIN, lambda: tiktoken.get_encoding(wanted))
-        )
+        encoding = None if skip else hub.within(_FETCH_WITHIN, lambda: _definition(wanted))
         if encoding:
-            shown, pattern, ranks = wanted, encoding._pat_str, encoding._mergeable_ranks
+            shown, pattern, ranks = wanted, encoding["pat_str"], encoding["mergeable_ranks"]
         elif name in ("", "gpt2"):
             pattern, ranks = _GPT2_PIECES, _gpt2_ranks(notify)
             shown = name or f"gpt2, as a high estimate for {wanted}, which cannot be fetched"
@@ -80,6 +76,19 @@ def builder(name: str) -> Builder:
     return build
 
 
+def _definition(name: str) -> dict[str, Any] | None:
+    """An encoding's pattern and ranks, from tiktoken's plugins, of which its own are one."""
+    import importlib
+    import pkgutil
+
+    import tiktoken_ext  # type: ignore[import-untyped]
+
+    for plugin in pkgutil.iter_modules(tiktoken_ext.__path__, "tiktoken_ext."):
+        if define := importlib.import_module(plugin.name).ENCODING_CONSTRUCTORS.get(name):
+            return dict(define())
+    return None
+
+
 def _gpt2_ranks(notify: Notify) -> dict[bytes, int]:
     """The hub is mirrored where tiktoken's host is not. The file spells bytes as letters."""
     import json
@@ -90,7 +99,8 @@ def _gpt2_ranks(notify: Notify) -> dict[bytes, int]:
     hidden = [byte for byte in range(256) if byte not in shown]
     byte_of = {chr(b): b for b in shown} | {chr(256 + n): b for n, b in enumerate(hidden)}
     try:
-        listed = json.loads((hub.fetch(_GPT2, ("vocab.json",), notify) / "vocab.json").read_bytes())
+        folder = hub.fetch(_GPT2, [("vocab.json",)], notify)
+        listed = json.loads((folder / "vocab.json").read_bytes())
         del listed["<|endoftext|>"]
         return {bytes(byte_of[char] for char in token): rank for token, rank in listed.items()}
     except (ValueError, KeyError):

@@ -48,15 +48,19 @@ class WordPiece:
 
     def tokens(self, text: str, most: int | None) -> list[int]:
         """Unknown words are left out, and long texts are cut, as Model2Vec does."""
-        text = text[: most and most * self._median]
+        found = self.all_tokens(text[: most and most * self._median], _UNKNOWN)
+        return [token for token in found[:most] if token != _UNKNOWN]
+
+    def all_tokens(self, text: str, unknown: int) -> list[int]:
+        """With `unknown` for each word that cannot be spelled."""
         if text.isascii() and text.replace("\n", "").isprintable():
             words = _ASCII_WORDS.findall(text.lower())
         else:
             words = [word for piece in re.split(r"[ \t\n\r]", text) for word in _words(piece)]
         found: list[int] = []
         for word, token in zip(words, map(self._vocabulary.get, words), strict=True):
-            found += self._pieces(word) if token is None else [token]
-        return [token for token in found[:most] if token != _UNKNOWN]
+            found += (self._pieces(word) or [unknown]) if token is None else [token]
+        return found
 
     def _pieces(self, word: str) -> list[int]:
         found, start, end = [], 0, len(word)
@@ -67,7 +71,7 @@ class WordPiece:
             else:
                 found.append(token)
                 start, end = end, len(word)
-        return found if start == len(word) else [_UNKNOWN]
+        return found if start == len(word) else []
 
 
 def _words(text: str) -> list[str]:

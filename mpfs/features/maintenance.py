@@ -1,10 +1,12 @@
 """Collecting expired facts, and rebuilding the index."""
 
+import time
 from typing import TYPE_CHECKING, Any
 
 from mpfs.features.facts import expired_rows, filter_for, live_rows
 from mpfs.features.missing import lost_files
-from mpfs.features.search import open_view
+from mpfs.features import meaning
+from mpfs.features.facts import expired_rows, facts_of, filter_for, live_rows
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.model.fact import Seen
 from mpfs.runtime import arguments
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
     from mpfs.store.batch import Batch
 
 _AT_ONCE = 200
+_PREPARING_FOR = 100.0  # seconds; a later hook starts another process for the rest
 
 
 def gc(request: Request, *, dry_run: bool = False) -> dict[str, Any]:
@@ -36,12 +39,15 @@ def reindex(request: Request) -> dict[str, Any]:
     request.index.start_again()
     embedder = request.models.embedder(request.settings.embedding_model, retry=True)
     request.models.counter(request.settings.tokenizer, retry=True)
+    encoder = meaning.encoder(request, retry=True)
     catch_up(request, thorough=True)
+    meaning.read(request, meaning.unread(request))
     return {
         "facts": len(live_rows(request)),
         "chunks": chunk_count(request),
         "skipped": sum(problem.skipped for problem in request.problems()),
         "model": embedder.name if embedder else None,
+        "encoder": encoder.name if encoder else None,
     }
 
 
@@ -49,14 +55,17 @@ def catch_up(request: Request, *, thorough: bool = False) -> None:
     """Do now all the indexing that the next search would have to wait for."""
     request.refresh(thorough=thorough)
     request.refresh_documents()
-    with open_view(request, filter_for(request)):
+    embedder = request.models.embedder(request.settings.embedding_model)
+    with request.index.view(filter_for(request), embedder):
         pass
 
 
 def prepare(request: Request) -> None:
     """Fetch the models and do all pending indexing."""
+    deadline = time.monotonic() + _PREPARING_FOR
     catch_up(request)
     request.models.counter(request.settings.tokenizer)
+    meaning.read(request, meaning.unread(request)[::-1], lambda: time.monotonic() < deadline)
 
 
 def chunk_count(request: Request) -> int:

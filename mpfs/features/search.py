@@ -1,32 +1,32 @@
 """Search and recall."""
 
-import contextlib
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+import bisect
+from typing import Any, NamedTuple
 
-from mpfs.errors import ModelError
 from mpfs.features.facts import drift_of, facts_of, filter_for
+from mpfs.features.meaning import open_view
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
 from mpfs.model import globs
 from mpfs.model.results import Hit
+from mpfs.retrieval import ranking
 from mpfs.retrieval.match import Match
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
 from mpfs.runtime.request import Request
 from mpfs.runtime.revision import run_at
 
-if TYPE_CHECKING:
-    from mpfs.index.view import View
-
-_SPARE = 5  # further matches, which may overtake a stale one
-_RECALL_POOL = 20
+_JUDGED_WHOLE_UP_TO = 400
+_WORTH_READING = 0.7  # less than it takes to speak up unasked
+_ORDERING_FILES = 50  # matches whose scores order the facts about one file
 
 
 class Found(NamedTuple):
     row: Row
     match: Match
     is_relevant: bool = False
+    relevance: float = 0.0
+    """From about 0 to 2, and comparable between queries. From 1 up, the row is relevant."""
 
 
 def search(request: Request, /, query: object, *, at: object, **given: Any) -> list[Hit]:
@@ -53,7 +53,7 @@ def _search(
     if arguments.flag("knowledge", knowledge):
         request.refresh_documents()
         only = only._replace(audiences=(*only.audiences, DOCUMENTS))
-    found = find(request, arguments.query(query), only, limit, mode=mode)
+    found = find(request, arguments.query(query), only, max(limit, _ORDERING_FILES) if files else limit, mode=mode)
     return _hits(request, about_first(request, found, files, only)[:limit], explain)
 
 
@@ -69,19 +69,9 @@ def recall(
     limit = arguments.whole("limit", limit)
     request.refresh()
     only = filter_for(request, scope, namespace)
-    found = find(request, arguments.query(query), only, limit, weigh=True)[:limit]
+    found = find(request, arguments.query(query), only, limit, weigh=True)
     request.usage.touch((each.row.path for each in found), request.now(), hit=True)
     return _hits(request, found, explain)
-
-
-@contextlib.contextmanager
-def open_view(request: Request, only: Filter, mode: str = "hybrid") -> Iterator["View"]:
-    embedder = None if mode == "text" else request.models.embedder(request.settings.embedding_model)
-    if mode == "vector" and embedder is None:
-        why = request.models.why_not["embedding"]
-        raise ModelError(f"cannot search by meaning: {why}; use mode text or hybrid")
-    with request.index.view(only, embedder) as view:
-        yield view
 
 
 def find(
@@ -94,28 +84,66 @@ def find(
     weigh: bool = False,
     judge: bool = False,
 ) -> list[Found]:
-    """At least `limit` matches, if there are so many. `judge` sets `is_relevant`."""
+    """The best `limit` matches. `weigh` orders them as `recall` does; `judge` sets `relevance`."""
     if not query.strip() or not limit:
         return []
-    from mpfs.retrieval import ranking, search
+    from mpfs.retrieval import query as queries
+    from mpfs.retrieval import search
 
     with open_view(request, only, mode) as view:
-        matches = search.find(view, query, mode, max(limit + _SPARE, _RECALL_POOL if weigh else 0))
-        relevant = set()
+        asked = queries.read(view, query)
+        matches = search.find(view, asked, mode, limit)
+        if len(matches) > limit:
+            least = matches[limit - 1].score * ranking.WIDEST_SWING
+            matches = [match for match in matches if match.score >= least]
+        rows = {row.n: row for row in view.rows([match.n for match in matches])}
+        judged = dict.fromkeys(rows, 0.0)
         if judge:
             from mpfs.retrieval import gate
 
-            relevant = {match.n for match in gate.relevant(view, query, matches)}
-        rows = view.rows([match.n for match in matches])
-    by_number = {row.n: row for row in rows}
+            judged = dict(zip(rows, gate.relevance(view, asked, [*rows]), strict=True))
     if weigh:
-        uses = request.usage.of(row.path for row in rows)
-        matches = ranking.weighed(matches, rows, uses, request.now())
-    for place, match in enumerate(matches[: limit + _SPARE]):
-        if (drift := drift_of(request, by_number[match.n])) and drift.stale:
-            matches[place] = ranking.with_stale(match)
-    matches.sort(key=lambda match: -match.score)
-    return [Found(by_number[match.n], match, match.n in relevant) for match in matches]
+        uses = request.usage.of(row.path for row in rows.values())
+        matches = ranking.weighed(matches, [*rows.values()], uses, request.now())
+    return [
+        Found(rows[match.n], match, judged[match.n] >= 1, judged[match.n])
+        for match in _best_counting_stale(request, matches, rows, limit)
+    ]
+
+
+def relevance(request: Request, queries: list[str], only: Filter) -> list[dict[int, float]]:
+    """For each query, `Found.relevance` by row number: of every row, in a vault of up to 400."""
+    from mpfs.retrieval import gate, search
+    from mpfs.retrieval.query import read
+
+    found = []
+    with open_view(request, only) as view:
+        for asked in (read(view, query) for query in queries):
+            if view.size <= _JUDGED_WHOLE_UP_TO:
+                numbers = [n for n, is_allowed in enumerate(view.allowed) if is_allowed]
+            else:
+                numbers = [match.n for match in search.find(view, asked, "hybrid", 1)]
+            found.append(dict(zip(numbers, gate.relevance(view, asked, numbers), strict=True)))
+    return found
+
+
+def matches_well(found: list[Found]) -> bool:
+    """Whether any of these judged matches is worth an agent's reading, when it has asked."""
+    return any(each.relevance >= _WORTH_READING for each in found)
+
+
+def _best_counting_stale(
+    request: Request, matches: list[Match], rows: dict[int, Row], limit: int
+) -> list[Match]:
+    """Anchors are checked only as far down as a match could still reach the first `limit`."""
+    best: list[Match] = []
+    for match in matches:
+        if len(best) >= limit and best[limit - 1].score >= match.score:
+            break
+        drift = drift_of(request, rows[match.n])
+        lowered = ranking.with_stale(match) if drift and drift.stale else match
+        bisect.insort(best, lowered, key=lambda each: -each.score)
+    return best[:limit]
 
 
 def about_first(request: Request, found: list[Found], files: Words, only: Filter) -> list[Found]:
@@ -133,13 +161,13 @@ def about_first(request: Request, found: list[Found], files: Words, only: Filter
         ]
         if fits and n not in only.without:
             closeness[n] = max(fits)
-    scores = {each.row.n: each.match.score for each in found}
+    scores = {each.row.n: each.match.score for each in found[:_ORDERING_FILES]}
     rows = request.catalog.rows_among("n", closeness)
     rows.sort(key=lambda row: (-row.fields.get("importance", 0.5), row.path))
     rows.sort(key=lambda row: (closeness[row.n], scores.get(row.n, 0)), reverse=True)
     lead = max(scores.values(), default=0)
     first = [
-        Found(row, Match(row.n, lead + 1 / rank, {"file": rank}), True)
+        Found(row, Match(row.n, lead + 1 / rank, {"file": rank}), True, 1.0)
         for rank, row in enumerate(rows, 1)
     ]
     return first + [each for each in found if each.row.n not in closeness]

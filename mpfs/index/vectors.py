@@ -79,25 +79,27 @@ class Vectors:
             return []
         mask = np.frombuffer(allowed, np.bool_)
         numbers = self.graph.candidates(_quantised(query), limit, mask) if self.graph else None
-        if numbers is None and allowed.count(1) * 3 > len(mask):
-            numbers = np.flatnonzero(mask)
-            scores = _products(self.matrix, query)[numbers]
-        else:
-            numbers = np.flatnonzero(mask) if numbers is None else numbers
-            scores = _products(self.matrix[numbers], query)
-        best = np.argpartition(-scores, limit)[:limit] if len(scores) > limit else slice(None)
-        found = zip(numbers[best].tolist(), (scores[best] / _SCALE).tolist(), strict=True)
-        return sorted((hit for hit in found if hit[1] > 0), key=lambda hit: (-hit[1], hit[0]))
+        numbers = np.flatnonzero(mask) if numbers is None else numbers
+        return best(numbers, products(self.matrix, query, numbers) / np.float32(_SCALE), limit)
 
 
 def _quantised(vectors: Matrix) -> NDArray[np.int8]:
     return np.asarray(np.rint(vectors * _SCALE), np.int8)
 
 
-def _products(matrix: NDArray[np.int8], query: Matrix) -> Matrix:
-    scores = np.empty(len(matrix), np.float32)
-    for start in range(0, len(matrix), _BLOCK):
-        np.dot(
-            matrix[start : start + _BLOCK].astype(np.float32), query, scores[start : start + _BLOCK]
-        )
-    return scores
+def products(matrix: NDArray[np.int8], query: Matrix, numbers: NDArray[np.intp]) -> Matrix:
+    """Of the query with the rows that have these numbers."""
+    is_most = len(numbers) * 3 > len(matrix)  # then picking them out costs more than the rest
+    rows = matrix if is_most else matrix[numbers]
+    scores = np.empty(len(rows), np.float32)
+    for start in range(0, len(rows), _BLOCK):
+        block = slice(start, start + _BLOCK)
+        np.dot(rows[block].astype(np.float32), query, scores[block])
+    return scores[numbers] if is_most else scores
+
+
+def best(numbers: NDArray[np.intp], scores: Matrix, limit: int) -> list[tuple[int, float]]:
+    """The rows with the highest scores above zero, best first."""
+    top = np.argpartition(-scores, limit)[:limit] if len(scores) > limit else slice(None)
+    found = zip(numbers[top].tolist(), scores[top].tolist(), strict=True)
+    return sorted((hit for hit in found if hit[1] > 0), key=lambda hit: (-hit[1], hit[0]))

@@ -8,9 +8,12 @@ from mpfs.index.text import TextIndex
 
 if TYPE_CHECKING:
     from mpfs.embeddings.embedder import Embedder
+    from mpfs.embeddings.encoder import Encoder
+    from mpfs.index.encoded import EncodedRows
     from mpfs.index.vectors import Vectors
 
 _BATCH = 10_000
+_LOOKED_UP_AT_ONCE = 1000
 _CACHED_FILTERS = 8
 
 
@@ -31,6 +34,7 @@ class View:
         self.size = allowed.count(1)
         self.text = text
         self.vectors = vectors
+        self.encoded: EncodedRows | None = None
         self._rows: dict[int, Row] = {}
 
     def rows(self, numbers: list[int]) -> list[Row]:
@@ -64,6 +68,7 @@ class Engines:
         self._catalog, self._folder = catalog, folder
         self._text = TextIndex(folder and f"{folder}/text")
         self.loaded_vectors: Vectors | None = None
+        self._encoded: EncodedRows | None = None
         self._loaded: tuple[int, int, str] | None = None
         self._masks: dict[Filter, tuple[bytearray, int]] = {}
 
@@ -73,6 +78,21 @@ class Engines:
 
             self.loaded_vectors = Vectors(self._folder, embedder)
         return self.loaded_vectors
+
+    def encoded(self, encoder: "Encoder", most: int | None = None) -> "EncodedRows":
+        """With what the user's cache has for new rows, or for the first `most` of them."""
+        if self._encoded is None or self._encoded.encoder is not encoder:
+            from mpfs.index.encoded import EncodedRows
+
+            self._encoded = EncodedRows(self._folder, encoder)
+        self._encoded.load()
+        first, end = self._encoded.looked_up, self._catalog.marks()["docs"]
+        end = end if most is None else min(end, first + most)
+        for after in range(first, end, _LOOKED_UP_AT_ONCE):
+            last = min(after + _LOOKED_UP_AT_ONCE, end)
+            rows = self._catalog.rows("n > ? AND n <= ? AND +status = 'active'", (after, last))
+            self._encoded.look_up(rows, last)
+        return self._encoded
 
     def backlog(self, marks: dict[str, int], embedder: "Embedder | None") -> int:
         removals = marks["removals"] - marks.get("text removals", 0)

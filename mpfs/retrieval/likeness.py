@@ -19,7 +19,7 @@ class Likeness:
     """Each matrix has one column for each of `rows`."""
 
     def __init__(self, view: View, query: Query, numbers: list[int]) -> None:
-        self._vectors, self._stems = view.vectors, query.stems
+        self._vectors, self._encoded, self._stems = view.vectors, view.encoded, query.stems
         self.rows = view.rows(numbers)
         texts = [analysis.searchable(row) for row in self.rows]
         self.sizes = np.array([len(text) for text in texts], np.float32)
@@ -31,6 +31,9 @@ class Likeness:
         """As `exact`, but a word that is missing gets the likeness of the row's nearest one."""
         self.understood = np.zeros(len(query.words), np.bool_)
         """The words that the model has a meaning for."""
+        self.encoded = view.encoded.of(self.rows) if view.encoded else np.zeros((len(texts), 0), np.float32)
+        """The encoder's vector of each row; zeros where there is none yet."""
+        self.is_encoded: NDArray[np.bool_] = np.asarray(self.encoded.any(axis=1))
         if view.vectors and query.words:
             embedder = view.vectors.embedder
             self.understood = _understood(embedder, query.words)
@@ -53,6 +56,14 @@ class Likeness:
         embedder = self._vectors.embedder
         cosines = self._vectors.of([row.n for row in self.rows]) @ embedder.encode([text])[0]
         return _rescaled(cosines, embedder.chance.text)
+
+    def as_encoded(self, text: str) -> tuple[Matrix, float]:
+        """By the encoder, the likeness of a text to each row, and to the nearest small talk."""
+        assert self._encoded, "no row is encoded"
+        encoder = self._encoded.encoder
+        vector = encoder.query(text)
+        talk = _rescaled(encoder.small_talk @ vector, encoder.chance).max()
+        return _rescaled(self.encoded @ vector, encoder.chance), float(talk)
 
 
 def _understood(embedder: Embedder, words: list[str]) -> NDArray[np.bool_]:

@@ -1,8 +1,11 @@
-"""Facts that were stored one after another from one source, such as the turns of a conversation.
+"""Facts that were stored one after another from one conversation.
 
 "Yes, last Friday" says nothing of its subject; the turn before it does. So a fact is found through
-its neighbours, and may borrow from them the words that it lacks.
+its neighbours, and may borrow from them the words that it lacks. The bullets of a file are
+neighbours by accident, and a fact with a key was written to stand alone, so those borrow nothing.
 """
+
+import re
 
 import numpy as np
 
@@ -14,12 +17,29 @@ _SEEDS = 15
 _FROM_BEFORE = 0.8
 _FROM_AFTER = 0.6
 _FROM_QUESTION = 1.0
+_DOCUMENT = re.compile(r"(?i)(\.(md|mdc|mdx|markdown|rst|adoc|txt)|(^|/)\.\w+)$")
+_SPEAKER = re.compile(r"[^\W\d][\w.'-]*( [\w.'-]+)?: ")
+
+
+def is_turn(row: Row) -> bool:
+    """Whether a row is somebody's own words in a conversation, as in "Ann: yes, on Friday"."""
+    return _has_talk_as_source(row) and bool(_SPEAKER.match(row.fields["content"]))
+
+
+def _is_from_conversation(row: Row) -> bool:
+    return is_turn(row) if "key" in row.fields else _has_talk_as_source(row)
+
+
+def _has_talk_as_source(row: Row) -> bool:
+    source = row.fields.get("source")
+    return bool(source and not _DOCUMENT.search(source))
 
 
 def around(view: View, ranked: list[int]) -> tuple[list[int], dict[int, int]]:
     """`ranked` and the neighbours of its best, and for each row the one that came before it."""
-    before = view.adjacent(ranked, later=False)
-    seeds = ranked[:_SEEDS]
+    said = [row.n for row in view.rows(ranked) if _is_from_conversation(row)]
+    before = view.adjacent(said, later=False)
+    seeds = [n for n in ranked[:_SEEDS] if n in said]
     next_ones = view.adjacent(seeds, later=True)
     after = next_ones | view.adjacent([*next_ones.values()], later=True)
     added = [*after.values(), *(before[n] for n in seeds if n in before)]

@@ -2,11 +2,15 @@
 
 import math
 import re
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mpfs.index import analysis, text
 from mpfs.index.view import View
 from mpfs.retrieval import dated, spelling
+
+if TYPE_CHECKING:
+    from mpfs.embeddings.embedder import Matrix
+    from mpfs.embeddings.encoder import Encoder
 
 _WHOLE_UP_TO = 20  # words; a longer prompt is read as passages
 _PASSAGE_PIECES = 30
@@ -14,6 +18,7 @@ _PASSAGE_CHARS = 400
 _PASSAGE_TERMS = 40  # of each kind
 _MOST_PASSAGES = 6
 _READ_AT_EACH_END = 150_000  # characters
+_EVERYWHERE = (20, 0.1)  # a name is in so many rows, and such a share of them
 
 
 class Passage(NamedTuple):
@@ -30,9 +35,11 @@ class Passage(NamedTuple):
 
 
 class Query:
-    def __init__(self, passages: list[Passage]) -> None:
+    def __init__(self, passages: list[Passage], gists: list[str]) -> None:
         self.passages = passages
         """The whole of a short query; of a long one, the parts most likely to find something."""
+        self.gists = gists
+        """What the encoder reads of each passage."""
         self.text = " ".join(passage.text for passage in passages)
         by_stem = {analysis.stem(word): word for part in passages for word in part.words}
         self.words, self.stems = [*by_stem.values()], [*by_stem]
@@ -51,7 +58,20 @@ def read(view: View, prompt: str) -> Query:
         passages = _most_telling(view, _sentences(prompt))
     if mended := spelling.corrections(view, [word for part in passages for word in part.words]):
         passages = [_passage(spelling.apply(mended, part.text), part.rivals) for part in passages]
-    return Query(passages)
+    return Query(passages, [_gist(view, passage) for passage in passages])
+
+
+def vectors(encoder: "Encoder", query: Query) -> "list[Matrix]":
+    """One for each passage."""
+    return [encoder.query(gist) for gist in query.gists]
+
+
+def _gist(view: View, passage: Passage) -> str:
+    """Without names that are all over the vault: an encoder would find those, and little else."""
+    least = max(_EVERYWHERE[0], _EVERYWHERE[1] * view.count())
+    common = {name for name in passage.names if view.count(name) >= least}
+    pieces = passage.text.split()
+    return " ".join(piece for piece in pieces if analysis.terms(piece) not in common)
 
 
 def _passage(part: str, rivals: int) -> Passage:

@@ -11,6 +11,9 @@ from mpfs.model.fields import value_of
 from mpfs.model.lifetime import Use
 from mpfs.retrieval.match import Match
 
+WIDEST_SWING = 0.65
+"""A match with less than this share of another's score cannot overtake it."""
+
 _RECENCY = 0.06
 _USE = 0.03
 _IMPORTANCE = 0.12  # from the least important to the most

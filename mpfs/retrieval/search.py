@@ -1,7 +1,9 @@
 """Finding the rows that match a query.
 
-BM25 and the vectors each rank the whole vault, and Reciprocal Rank Fusion joins the two lists.
-Fusion alone ranks worse than BM25, so the best few dozen are then read closely, by `signals`.
+BM25 and each kind of vector rank the whole vault, and Reciprocal Rank Fusion joins the lists.
+Fusion alone ranks about as well as the best of them, so its best are read closely, by `signals`.
+
+Results come in tiers of fixed depth, each behind the last, so that a limit never changes the order.
 """
 
 import re
@@ -12,30 +14,63 @@ from mpfs.index.view import View
 from mpfs.retrieval import query as queries
 from mpfs.retrieval.match import Match
 from mpfs.retrieval.query import Query
+from mpfs.retrieval.ranking import WIDEST_SWING
 
 Ranked = list[tuple[int, float]]
 
+_FIRST_TIER = 60
+_DEEPER = 5  # times, from one tier to the next
+_READ_CLOSELY_UP_TO = 300
 _RRF_CONSTANT = 10
 _FUSION_WEIGHT = 0.05
-_FEWEST_CANDIDATES = 60
-_MOST_CANDIDATES = 300
 
 
-def find(view: View, query: str, mode: str, limit: int) -> list[Match]:
-    """The best matches first. Scores are never negative, so that factors can scale them."""
-    asked = queries.read(view, query)
-    depth = min(max(limit, _FEWEST_CANDIDATES), max(view.size, 1))
+def find(view: View, query: Query, mode: str, limit: int) -> list[Match]:
+    """At least `limit` matches, if there are so many, best first. Scores are above zero."""
+    matches: list[Match] = []
+    depth = _FIRST_TIER
+    while True:
+        lists = _lists(view, query, mode, min(depth, max(view.size, 1)))
+        seen = {match.n for match in matches}
+        if mode == "hybrid":
+            fused = _fused(lists)
+            tier = [match for match in fused[:depth] if match.n not in seen]
+            if depth <= _READ_CLOSELY_UP_TO:
+                tier = _read_closely(view, query, tier)
+        else:
+            fused = tier = [Match(n, score, {mode: at}) for n, score, at in _ranks(lists[mode])]
+        tier = [match for match in tier if match.n not in seen and match.score > 0]
+        matches += _behind(matches[-1], tier) if matches and tier else tier
+        if len(matches) >= limit or len(fused) < depth:
+            return matches
+        depth *= _DEEPER
+
+
+def _behind(last: Match, tier: list[Match]) -> list[Match]:
+    if "fusion" not in last.explain:  # the scores of one list already fall from tier to tier
+        return [match._replace(score=min(match.score, last.score)) for match in tier]
+    factor = min(WIDEST_SWING * last.score / tier[0].score, 1)
+    return [Match(n, score * factor, explain | {"tier": factor}) for n, score, explain in tier]
+
+
+def _lists(view: View, query: Query, mode: str, depth: int) -> dict[str, Ranked]:
     lists = {}
     if mode != "vector":
-        lists["text"] = _by_text(view, asked, depth)
+        lists["text"] = _by_text(view, query, depth)
     if mode != "text" and view.vectors:
-        vector = view.vectors.embedder.encode([asked.text])[0]
+        vector = view.vectors.embedder.encode([query.text])[0]
         lists["vector"] = view.vectors.nearest(vector, depth, view.allowed)
-    if mode == "hybrid":
-        matches = _read_closely(view, asked, _fused(lists)[:depth])
-    else:
-        matches = [Match(n, score, {mode: rank}) for n, score, rank in _with_ranks(lists[mode])]
-    return matches[:limit]
+    if mode != "text" and view.encoded:
+        nearest: dict[int, float] = {}
+        for vector in queries.vectors(view.encoded.encoder, query):
+            for n, cosine in view.encoded.nearest(vector, depth, view.allowed):
+                nearest[n] = max(cosine, nearest.get(n, 0))
+        if mode == "vector":  # a row that the encoder has not read yet keeps its static cosine
+            unread = set(view.encoded.missing(view.allowed))
+            nearest |= {n: cosine for n, cosine in lists["vector"] if n in unread}
+        ranked = sorted(nearest.items(), key=lambda hit: (-hit[1], hit[0]))[:depth]
+        lists["vector" if mode == "vector" else "encoder"] = ranked
+    return lists
 
 
 def _by_text(view: View, query: Query, depth: int) -> Ranked:
@@ -52,7 +87,7 @@ def _by_text(view: View, query: Query, depth: int) -> Ranked:
     return [*first.items(), *(hit for hit in found if hit[0] not in first)]
 
 
-def _with_ranks(found: Ranked) -> list[tuple[int, float, int]]:
+def _ranks(found: Ranked) -> list[tuple[int, float, int]]:
     """Equal scores share a rank, so that the order of indexing decides nothing."""
     ranks: dict[float, int] = {}
     return [(n, score, ranks.setdefault(score, rank)) for rank, (n, score) in enumerate(found, 1)]
@@ -61,7 +96,7 @@ def _with_ranks(found: Ranked) -> list[tuple[int, float, int]]:
 def _fused(lists: dict[str, Ranked]) -> list[Match]:
     ranks: dict[int, dict[str, Any]] = {}
     for name, found in lists.items():
-        for n, _, rank in _with_ranks(found):
+        for n, _, rank in _ranks(found):
             ranks.setdefault(n, {})[name] = rank
     scale = _FUSION_WEIGHT * (_RRF_CONSTANT + 1) / len(lists)
     fused = [
@@ -76,7 +111,7 @@ def _read_closely(view: View, query: Query, fused: list[Match]) -> list[Match]:
         return fused
     from mpfs.retrieval import signals
 
-    found = signals.Candidates(view, query, [match.n for match in fused[:_MOST_CANDIDATES]])
+    found = signals.Candidates(view, query, [match.n for match in fused])
     parts = {
         signal.__name__: (column * weight).tolist()
         for signal, weight in signals.WEIGHTS.items()

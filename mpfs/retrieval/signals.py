@@ -13,10 +13,12 @@ from mpfs.index import analysis, text
 from mpfs.index.view import View
 from mpfs.model.labels import FILLERS
 from mpfs.retrieval import neighbours
+from mpfs.retrieval import query as queries
 from mpfs.retrieval.likeness import Likeness
 from mpfs.retrieval.query import Query
 
 _FILLER_WEIGHT = 0.5
+_SHARE_FOR_A_TURN = 0.25
 _CROWD = 20  # the mean of fewer candidates says little about what they have in common
 
 
@@ -50,14 +52,36 @@ def context(found: Candidates) -> Matrix | None:
 
 
 def meaning(found: Candidates) -> Matrix | None:
-    """The cosine of query and row, once what all candidates have in common is taken out."""
+    """The cosine of the static vectors, for as long as the encoder has read none of the rows."""
     vectors = found.view.vectors
-    if not vectors:
+    if not vectors or found.likeness.is_encoded.any():
         return None
-    rows, asked = vectors.of(found.numbers), vectors.embedder.encode([found.query.text])[0]
-    common: Matrix = np.asarray(rows.sum(axis=0) / (len(rows) + _CROWD), np.float32)
+    asked = vectors.embedder.encode([found.query.text])
     understood = found.word_weights @ found.likeness.understood
-    return np.asarray(unit(rows - common) @ unit(asked - common) * understood, np.float32)
+    return np.asarray(_centred(vectors.of(found.numbers), asked) * understood, np.float32)
+
+
+def paraphrase(found: Candidates) -> Matrix | None:
+    """The cosine of the encoder's vectors. A turn of a chat says too little for it to tell much.
+
+    A row that has no vector yet gets that of the row which ranks as it does by words.
+    """
+    encoded, known = found.view.encoded, found.likeness.is_encoded
+    if not (encoded and known.any()):
+        return None
+    asked = np.array(queries.vectors(encoded.encoder, found.query))
+    cosines = _centred(found.likeness.encoded[known], asked)
+    by_words = found.word_weights @ found.likeness.words
+    alike = np.interp(by_words, np.sort(by_words[known]), np.sort(cosines))
+    alike[known] = cosines
+    shares = [_SHARE_FOR_A_TURN if neighbours.is_turn(row) else 1 for row in found.rows]
+    return np.asarray(alike * shares, np.float32)
+
+
+def _centred(rows: Matrix, asked: Matrix) -> Matrix:
+    """Each row's best cosine with `asked`, once what all rows have in common is taken out."""
+    common = np.asarray(rows.sum(axis=0) / (len(rows) + _CROWD), np.float32)
+    return np.asarray((unit(rows - common) @ unit(asked - common).T).max(axis=1), np.float32)
 
 
 def identifier(found: Candidates) -> Matrix | None:
@@ -92,6 +116,7 @@ WEIGHTS: dict[Callable[[Candidates], Matrix | None], float] = {
     words: 1.0,
     context: 1.0,
     meaning: 0.5,
+    paraphrase: 2.0,
     identifier: 1.0,
     subject: 0.2,
     date: 0.5,

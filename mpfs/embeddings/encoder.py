@@ -1,0 +1,103 @@
+"""Contextual embeddings: a small transformer, run by onnxruntime."""
+
+import functools
+import os
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mpfs.embeddings.cache import Prepared
+from mpfs.embeddings.embedder import Matrix, checked, unit
+from mpfs.embeddings.wordpiece import WordPiece
+from mpfs.errors import ModelError
+
+MODEL_FILE = "model.ort"
+_CACHED_QUERIES = 64
+_MOST_CHARS = 4000  # more than the tokens that are read
+
+
+def runtime() -> Any:
+    """onnxruntime, which unless told not to sends usage reports to its maker."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import; no call does as much
+    try:
+        import onnxruntime  # type: ignore[import-untyped]
+    except ImportError as error:
+        raise ModelError(f"onnxruntime cannot be loaded ({error})") from None
+    onnxruntime.disable_telemetry_events()
+    return onnxruntime
+
+
+def session_options() -> Any:
+    """One thread, since a pool spins while it waits. Callers run texts side by side instead."""
+    options = runtime().SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+    options.log_severity_level = 4
+    return options
+
+
+class Encoder:
+    """Safe between threads. Raises OSError or ValueError for a model whose files are damaged."""
+
+    def __init__(self, model: Prepared) -> None:
+        self.name: str = model.facts["name"]
+        self.id: str = model.facts["id"]
+        self.dimensions: int = model.facts["dimensions"]
+        self.chance: float = model.facts["chance"]
+        """The cosine that this model gives to unrelated texts."""
+        self._model = model
+        files = {name: checked(model, name) for name in model.facts["checksums"]}
+        self._tokenizer = files["tokenizer.json"]
+        self._light = WordPiece(files["wordpiece"]) if "wordpiece" in files else None
+        self.small_talk: Matrix = np.frombuffer(files.get("talk", b""), np.float32).reshape(-1, self.dimensions)
+        """The vectors of `small_talk.phrases`."""
+        self._session = _session(f"{model.folder}/{MODEL_FILE}")
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self.query: Callable[[str], Matrix] = functools.lru_cache(_CACHED_QUERIES)(self._query)
+        """The unit vector of a query."""
+
+    def fact(self, text: str) -> Matrix:
+        """The unit vector of a fact or a passage."""
+        return self._encode(self._model.facts["fact_prefix"] + text)
+
+    def _query(self, text: str) -> Matrix:
+        return self._encode(self._model.facts["query_prefix"] + text)
+
+    def _encode(self, text: str) -> Matrix:
+        """One text at a time: in a batch, a quantised model's answer depends on the other texts."""
+        ids = np.array([self.tokens(text)], np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
+        inputs = {name: given.get(name, np.zeros_like(ids)) for name in self._inputs}
+        output = self._session.run([self._model.facts["output"]], inputs)[0][0]
+        if output.ndim > 1:
+            output = output[0] if self._model.facts["pooling"] == "first" else output.mean(axis=0)
+        return unit(np.asarray(output, np.float32))
+
+    def tokens(self, text: str) -> list[int]:
+        """What the model reads of a text, with its marks for the start and the end."""
+        text, most = text[:_MOST_CHARS], self._model.facts["most_tokens"]
+        if self._light and self._light.can_read(text):
+            first, last, unknown = self._model.facts["marks"]
+            ids = [first, *self._light.all_tokens(text, unknown), last]
+        else:
+            ids = self._real_tokenizer.encode(text.encode(errors="replace").decode()).ids
+        return ids if len(ids) <= most else [*ids[: most - 1], ids[-1]]
+
+    @functools.cached_property
+    def _real_tokenizer(self) -> Any:
+        from tokenizers import Tokenizer
+
+        return Tokenizer.from_str(self._tokenizer.decode())
+
+
+def _session(path: str) -> Any:
+    """The weights were optimised when they were prepared, and are mapped rather than read."""
+    options = session_options()
+    options.graph_optimization_level = runtime().GraphOptimizationLevel.ORT_DISABLE_ALL
+    for name in ("use_memory_mapped_ort_model", "use_ort_model_bytes_for_initializers"):
+        options.add_session_config_entry(f"session.{name}", "1")
+    try:
+        return runtime().InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise ValueError(str(error)) from None

@@ -1,0 +1,152 @@
+"""The contextual vectors of an index's rows. They arrive later than the rows, in any order.
+
+A row never changes, so every process that embeds it writes the same bytes to the same place, and
+no lock is needed. A record whose checksum does not fit its row's text counts as not there yet.
+"""
+
+import contextlib
+import mmap
+import os
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mpfs.embeddings.embedder import Matrix, unit
+from mpfs.embeddings.encoder import Encoder
+from mpfs.index import analysis
+from mpfs.index.catalog import Row
+from mpfs.index.vector_cache import VectorCache
+from mpfs.index.vectors import best, products
+
+Mapper = Callable[[Callable[[str], Matrix], list[str]], Iterable[Matrix]]
+"""`map`, or a pool's."""
+
+
+class EncodedRows:
+    """`fill` may run in another thread than the searches."""
+
+    def __init__(self, folder: str | None, encoder: Encoder) -> None:
+        self.encoder = encoder
+        self._path = folder and f"{folder}/encoded-{encoder.id}"
+        self._cache = VectorCache(encoder.id)
+        self._type = np.dtype(
+            [("vector", np.int8, encoder.dimensions), ("scale", "<f4"), ("checksum", "<u4")]
+        )
+        self._records = np.zeros(0, self._type)
+        """Record `n` belongs to row `n`. The checksum of record 0 is `looked_up`."""
+
+    def load(self) -> None:
+        """Take in what has been written since the last time."""
+        if not self._path:
+            return
+        try:
+            size = os.path.getsize(self._path) // self._type.itemsize
+            if size != len(self._records):
+                with open(self._path, "rb") as file:
+                    length = size * self._type.itemsize
+                    mapped = mmap.mmap(file.fileno(), length, access=mmap.ACCESS_READ)
+                self._records = np.frombuffer(mapped, self._type, size)
+        except (OSError, ValueError):
+            self._records = np.zeros(0, self._type)
+
+    @property
+    def looked_up(self) -> int:
+        """The last row that has been looked for in the user's cache."""
+        return int(self._records["checksum"][:1].sum())
+
+    def look_up(self, rows: list[Row], last: int) -> None:
+        """Copy from the user's cache. `rows` are those after `looked_up`, as far as `last`."""
+        mark = bytes(self._type.itemsize - 4) + last.to_bytes(4, "little")
+        self._store(self._cached(rows) | {0: mark})
+
+    def missing(self, allowed: bytearray) -> list[int]:
+        """The allowed rows that have no vector yet."""
+        lacking = np.frombuffer(allowed, np.bool_) & ~self._known(len(allowed))
+        return list(np.flatnonzero(lacking).tolist())
+
+    def fill(self, rows: list[Row], mapper: Mapper = map) -> None:
+        """Give these rows their vectors. It takes about 10 ms for each text that is new."""
+        self.load()
+        known = self._known(max((row.n for row in rows), default=0) + 1)
+        rows = [row for row in rows if not known[row.n]]  # another process may have been first
+        records = self._cached(rows)
+        new = {row.n: analysis.searchable(row) for row in rows if row.n not in records}
+        texts = [*dict.fromkeys(new.values())]
+        vectors = mapper(self.encoder.fact, texts)
+        made = {text: _record(text, vector) for text, vector in zip(texts, vectors, strict=True)}
+        if made:
+            self._cache.put(made)
+        self._store(records | {n: made[text] for n, text in new.items()})
+
+    def of(self, rows: list[Row]) -> Matrix:
+        """The unit vectors of these rows; zeros for one that has none yet."""
+        records, size = self._records, self._type.itemsize
+        data = records.view(np.uint8).data
+        found, wrong = [], {}
+        for row in rows:
+            record = bytes(data[row.n * size : (row.n + 1) * size]) or bytes(size)
+            if any(record[-8:]) and not self._fits(analysis.searchable(row), record):
+                record = wrong[row.n] = bytes(size)
+            found.append(record)
+        self._store(wrong)
+        return unit(np.frombuffer(b"".join(found), self._type)["vector"].astype(np.float32))
+
+    def nearest(self, query: Matrix, limit: int, allowed: bytearray) -> list[tuple[int, float]]:
+        """The allowed rows nearest to a unit vector, with their cosines."""
+        records = self._records[: len(allowed)]
+        mask = np.frombuffer(allowed, np.bool_)[: len(records)] & self._known(len(records))
+        numbers = np.flatnonzero(mask)
+        scores = products(records["vector"], query, numbers) * records["scale"][numbers]
+        return best(numbers, scores, limit)
+
+    def _known(self, size: int) -> NDArray[np.bool_]:
+        scales = self._records["scale"][:size]
+        known = np.zeros(size, np.bool_)
+        known[: len(scales)] = (scales > 0) & (scales < 1)
+        return known
+
+    def _fits(self, text: str, record: object) -> bool:
+        if not isinstance(record, bytes) or len(record) != self._type.itemsize:
+            return False
+        return record == _sealed(text, record[:-4])
+
+    def _cached(self, rows: list[Row]) -> dict[int, bytes]:
+        texts = {row.n: analysis.searchable(row) for row in rows}
+        found = self._cache.get([*texts.values()]) if texts else {}
+        return {n: found[text] for n, text in texts.items() if self._fits(text, found.get(text))}
+
+    def _store(self, records: dict[int, bytes]) -> None:
+        if not records:
+            return
+        if self._path:
+            with contextlib.suppress(OSError), self._opened(self._path) as file:
+                for n, record in records.items():
+                    os.lseek(file, n * len(record), os.SEEK_SET)
+                    os.write(file, record)
+            self.load()
+            return
+        grown = np.zeros(max(len(self._records), max(records) + 1), self._type)
+        grown[: len(self._records)] = self._records
+        grown[[*records]] = np.frombuffer(b"".join(records.values()), self._type)
+        self._records = grown
+
+    @contextlib.contextmanager
+    def _opened(self, path: str) -> Iterator[int]:
+        """Made if it is missing, and never cut short: another process may be making it too."""
+        file = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+        try:
+            yield file
+        finally:
+            os.close(file)
+
+
+def _record(text: str, vector: Matrix) -> bytes:
+    scale = np.float32(max(np.abs(vector).max(), 1e-6) / 127)
+    data = np.rint(vector / scale).astype(np.int8).tobytes() + scale.astype("<f4").tobytes()
+    return _sealed(text, data)
+
+
+def _sealed(text: str, data: bytes) -> bytes:
+    return data + zlib.crc32(data, zlib.crc32(text.encode(errors="replace"))).to_bytes(4, "little")
