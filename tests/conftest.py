@@ -37,7 +37,7 @@ def isolated(tmp_path, monkeypatch):
         "HF_HOME": _HUB_CACHE,
         "MPFS_HOME": home / "mpfs",
         "MPFS_EMBEDDING_MODEL": "none",
-        "MPFS_ENCODER_MODEL": "none",
+        "MPFS_CONTEXT_MODEL": "none",
         "MPFS_TOKENIZER": "estimate",
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     }
@@ -92,7 +92,7 @@ def prepared_transformer(prepared_models):
 @pytest.fixture
 def transformer(model, prepared_transformer, monkeypatch):
     """As `model`, with the default contextual model too. Each new fact costs 10 ms."""
-    monkeypatch.delenv("MPFS_ENCODER_MODEL")
+    monkeypatch.delenv("MPFS_CONTEXT_MODEL")
 
 
 @pytest.fixture

@@ -50,7 +50,9 @@ class Encoder:
         files = {name: checked(model, name) for name in model.facts["checksums"]}
         self._tokenizer = files["tokenizer.json"]
         self._light = WordPiece(files["wordpiece"]) if "wordpiece" in files else None
-        self.small_talk: Matrix = np.frombuffer(files.get("talk", b""), np.float32).reshape(-1, self.dimensions)
+        self.small_talk: Matrix = np.frombuffer(files.get("talk", b""), np.float32).reshape(
+            -1, self.dimensions
+        )
         """The vectors of `small_talk.phrases`."""
         self._session = _session(f"{model.folder}/{MODEL_FILE}")
         self._inputs = [each.name for each in self._session.get_inputs()]

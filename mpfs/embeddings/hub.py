@@ -25,7 +25,10 @@ STAND_IN_SOURCE = "sentence-transformers/all-MiniLM-L6-v2"
 STAND_IN_FILES = ("model.safetensors", "tokenizer.json")
 _LAYOUTS = (  # those that model2vec reads
     ("config.json", *STAND_IN_FILES),
-    (*(f"0_StaticEmbedding/{name}" for name in STAND_IN_FILES), "config_sentence_transformers.json"),
+    (
+        *(f"0_StaticEmbedding/{name}" for name in STAND_IN_FILES),
+        "config_sentence_transformers.json",
+    ),
     (*STAND_IN_FILES, "config_sentence_transformers.json"),
 )
 _ANSWER_WITHIN = 5.0

@@ -53,7 +53,7 @@ class Models:
         if self._encoder and self._encoder[0] == source:
             return self._encoder[1]
         if source.lower() == "none":
-            self.why_not["encoder"] = "the encoder model is set to none"
+            self.why_not["encoder"] = "the context model is set to none"
             return None
         if find_spec("onnxruntime") is None:
             self.why_not["encoder"] = "onnxruntime is not installed; it may have no build here"

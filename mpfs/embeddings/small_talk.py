@@ -19,10 +19,12 @@ def phrases() -> dict[str, list[str]]:
     return {language: said.split(" | ") for language, _, said in lines}
 
 
-def among(words: list[str]) -> set[str]:
-    """Those of a prompt's words that are small talk in the foreign language that has the most."""
+def without(words: list[str]) -> list[str]:
+    """A prompt's words, less those of small talk in the foreign language that has the most."""
     shared = max((known.intersection(words) for known in _vocabularies()), key=_letters)
-    return shared if _letters(shared) >= _TELLING_LETTERS else set()
+    if _letters(shared) < _TELLING_LETTERS:
+        return words
+    return [word for word in words if word not in shared and len(word.encode()) > 2]
 
 
 def _letters(words: set[str]) -> int:

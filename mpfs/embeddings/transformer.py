@@ -53,7 +53,9 @@ def _prepare(source: Path, target: str, name: str) -> dict[str, Any]:
     if weights is None or not (source / "tokenizer.json").is_file():
         raise ModelError(f"{name} is not an ONNX model: it needs model.onnx and tokenizer.json")
     try:
-        facts = _tokenizer(source, target) | _usage(source) | _optimise(weights, target)
+        facts: dict[str, Any] = (
+            _tokenizer(source, target) | _usage(source) | _optimise(weights, target)
+        )
         facts |= {"name": name, "id": "", "dimensions": 1, "chance": 0.0}
         model = encoder.Encoder(Prepared(target, facts))
         model.fact("long " * _MOST_TOKENS)  # it must not fail later, on a long fact
@@ -90,12 +92,9 @@ def _tokenizer(source: Path, target: str) -> dict[str, Any]:
     return {"checksums": checksums, "marks": marks, "most_tokens": _MOST_TOKENS}
 
 
-def _usage(source: Path) -> dict[str, str]:
+def _usage(source: Path) -> dict[str, Any]:
     """How the model's authors say to call it, in sentence-transformers' files."""
-    pooling, usage = (
-        json.loads((source / file).read_bytes()) if (source / file).is_file() else {}
-        for file in (_POOLING, _PROMPTS)
-    )
+    pooling, usage = _read(source / _POOLING), _read(source / _PROMPTS)
     prompts = usage.get("prompts") or {}
     is_first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
     return {
@@ -105,7 +104,11 @@ def _usage(source: Path) -> dict[str, str]:
     }
 
 
-def _optimise(weights: Path, target: str) -> dict[str, str]:
+def _read(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_bytes())) if path.is_file() else {}
+
+
+def _optimise(weights: Path, target: str) -> dict[str, Any]:
     """Optimising takes longer than a search, so it is done once, for no processor in particular."""
     runtime, options = encoder.runtime(), encoder.session_options()
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED

@@ -47,7 +47,7 @@ def reindex(request: Request) -> dict[str, Any]:
         "chunks": chunk_count(request),
         "skipped": sum(problem.skipped for problem in request.problems()),
         "model": embedder.name if embedder else None,
-        "encoder": encoder.name if encoder else None,
+        "context_model": encoder.name if encoder else None,
     }
 
 

@@ -30,10 +30,10 @@ _TOO_MANY = "paraphrases are found less often until `mpfs reindex` has read ever
 def encoder(request: Request, *, retry: bool = False) -> "Encoder | None":
     """None if it is off or cannot be had. It works beside the static model, never without it."""
     models, settings = request.models, request.settings
-    if settings.encoder_model.lower() != "none" and not models.embedder(settings.embedding_model):
+    if settings.context_model.lower() != "none" and not models.embedder(settings.embedding_model):
         models.why_not["encoder"] = models.why_not["embedding"]
         return None
-    return models.encoder(settings.encoder_model, retry=retry)
+    return models.encoder(settings.context_model, retry=retry)
 
 
 def is_loaded(request: Request) -> bool:
@@ -92,7 +92,9 @@ def unread(request: Request) -> list[int]:
         return encoded.missing(view.allowed)
 
 
-def read(request: Request, numbers: list[int], is_wanted: Callable[[], bool] = lambda: True) -> None:
+def read(
+    request: Request, numbers: list[int], is_wanted: Callable[[], bool] = lambda: True
+) -> None:
     """Give these rows their vectors now, on several processors. What is done is kept."""
     if not numbers:
         return
@@ -118,8 +120,8 @@ def report(request: Request) -> dict[str, Any]:
     """The encoder's name, why there is none, and how many rows it has yet to read."""
     model = encoder(request)
     return {
-        "encoder": model.name if model else None,
-        "encoder_problem": None if model else request.models.why_not["encoder"],
+        "context_model": model.name if model else None,
+        "context_model_problem": None if model else request.models.why_not["encoder"],
         "unencoded": len(unread(request)),
     }
 

@@ -53,7 +53,13 @@ def _search(
     if arguments.flag("knowledge", knowledge):
         request.refresh_documents()
         only = only._replace(audiences=(*only.audiences, DOCUMENTS))
-    found = find(request, arguments.query(query), only, max(limit, _ORDERING_FILES) if files else limit, mode=mode)
+    found = find(
+        request,
+        arguments.query(query),
+        only,
+        max(limit, _ORDERING_FILES) if files else limit,
+        mode=mode,
+    )
     return _hits(request, about_first(request, found, files, only)[:limit], explain)
 
 

@@ -31,7 +31,9 @@ class Likeness:
         """As `exact`, but a word that is missing gets the likeness of the row's nearest one."""
         self.understood = np.zeros(len(query.words), np.bool_)
         """The words that the model has a meaning for."""
-        self.encoded = view.encoded.of(self.rows) if view.encoded else np.zeros((len(texts), 0), np.float32)
+        self.encoded = (
+            view.encoded.of(self.rows) if view.encoded else np.zeros((len(texts), 0), np.float32)
+        )
         """The encoder's vector of each row; zeros where there is none yet."""
         self.is_encoded: NDArray[np.bool_] = np.asarray(self.encoded.any(axis=1))
         if view.vectors and query.words:
@@ -70,7 +72,7 @@ def _understood(embedder: Embedder, words: list[str]) -> NDArray[np.bool_]:
     """Numbers are all alike to a model, and so are foreign words that it spells out by letter."""
     sizes = np.diff(embedder.tokenize(words)[1]).tolist()
     pairs = zip(words, sizes, strict=True)
-    return np.array([word.isalpha() and 0 < size <= (len(word) + 1) // 2 for word, size in pairs])
+    return np.array([word.isalpha() and 0 < size <= 1 + len(word) // 6 for word, size in pairs])
 
 
 def _nearest_tokens(embedder: Embedder, words: list[str], texts: list[str]) -> Matrix:

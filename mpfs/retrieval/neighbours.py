@@ -26,7 +26,7 @@ def is_turn(row: Row) -> bool:
     return _has_talk_as_source(row) and bool(_SPEAKER.match(row.fields["content"]))
 
 
-def _is_from_conversation(row: Row) -> bool:
+def is_from_conversation(row: Row) -> bool:
     return is_turn(row) if "key" in row.fields else _has_talk_as_source(row)
 
 
@@ -37,7 +37,7 @@ def _has_talk_as_source(row: Row) -> bool:
 
 def around(view: View, ranked: list[int]) -> tuple[list[int], dict[int, int]]:
     """`ranked` and the neighbours of its best, and for each row the one that came before it."""
-    said = [row.n for row in view.rows(ranked) if _is_from_conversation(row)]
+    said = [row.n for row in view.rows(ranked) if is_from_conversation(row)]
     before = view.adjacent(said, later=False)
     seeds = [n for n in ranked[:_SEEDS] if n in said]
     next_ones = view.adjacent(seeds, later=True)

@@ -10,6 +10,7 @@ import numpy as np
 
 from mpfs.embeddings.embedder import Matrix, unit
 from mpfs.index import analysis, text
+from mpfs.index.catalog import Row
 from mpfs.index.view import View
 from mpfs.model.labels import FILLERS
 from mpfs.retrieval import neighbours
@@ -18,7 +19,8 @@ from mpfs.retrieval.likeness import Likeness
 from mpfs.retrieval.query import Query
 
 _FILLER_WEIGHT = 0.5
-_SHARE_FOR_A_TURN = 0.25
+_SHARE_FOR_A_TURN = 0.125
+_SHARE_IN_A_CONVERSATION = 0.35
 _CROWD = 20  # the mean of fewer candidates says little about what they have in common
 
 
@@ -62,7 +64,7 @@ def meaning(found: Candidates) -> Matrix | None:
 
 
 def paraphrase(found: Candidates) -> Matrix | None:
-    """The cosine of the encoder's vectors. A turn of a chat says too little for it to tell much.
+    """The cosine of the encoder's vectors.
 
     A row that has no vector yet gets that of the row which ranks as it does by words.
     """
@@ -74,8 +76,14 @@ def paraphrase(found: Candidates) -> Matrix | None:
     by_words = found.word_weights @ found.likeness.words
     alike = np.interp(by_words, np.sort(by_words[known]), np.sort(cosines))
     alike[known] = cosines
-    shares = [_SHARE_FOR_A_TURN if neighbours.is_turn(row) else 1 for row in found.rows]
-    return np.asarray(alike * shares, np.float32)
+    return np.asarray(alike * [_share_of_meaning(row) for row in found.rows], np.float32)
+
+
+def _share_of_meaning(row: Row) -> float:
+    """What is said in a conversation leans on what was said before, which the encoder never saw."""
+    if neighbours.is_turn(row):
+        return _SHARE_FOR_A_TURN
+    return _SHARE_IN_A_CONVERSATION if neighbours.is_from_conversation(row) else 1
 
 
 def _centred(rows: Matrix, asked: Matrix) -> Matrix:
@@ -116,7 +124,7 @@ WEIGHTS: dict[Callable[[Candidates], Matrix | None], float] = {
     words: 1.0,
     context: 1.0,
     meaning: 0.5,
-    paraphrase: 2.0,
+    paraphrase: 4.0,
     identifier: 1.0,
     subject: 0.2,
     date: 0.5,
