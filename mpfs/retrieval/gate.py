@@ -24,7 +24,7 @@ _ENOUGH = 1.1
 _MEANING = 4.0
 _SMALL_TALK = 2.0
 _UNREADABLE = 0.33  # likeness to small talk; a model finds all of a language it lacks that alike
-_PER_TENFOLD_RIVALS = 0.6  # the best of many pasted lines is a fair match by chance alone
+_PER_TENFOLD_RIVALS = 0.4  # the best of many pasted lines is a fair match by chance alone
 _WORDS_AGAIN = 0.8
 _IDENTIFIER = 0.5
 
