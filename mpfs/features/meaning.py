@@ -134,7 +134,7 @@ def _encoded(request: Request) -> "EncodedRows | None":
 
 def _may_wait_for(request: Request, rows: int) -> bool:
     if request.options.fetching != "now":
-        request.models.is_lacking = True
+        request.models.is_lacking |= request.options.fetching == "never"
         return False
     if rows > _MOST_WHILE_WAITING:
         request.models.tip(_TOO_MANY)
