@@ -3,10 +3,9 @@
 import time
 from typing import TYPE_CHECKING, Any
 
-from mpfs.features.facts import expired_rows, filter_for, live_rows
-from mpfs.features.missing import lost_files
 from mpfs.features import meaning
-from mpfs.features.facts import expired_rows, facts_of, filter_for, live_rows
+from mpfs.features.facts import everywhere, expired_rows, live_rows
+from mpfs.features.missing import lost_files
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.model.fact import Seen
 from mpfs.runtime import arguments
@@ -54,9 +53,10 @@ def reindex(request: Request) -> dict[str, Any]:
 def catch_up(request: Request, *, thorough: bool = False) -> None:
     """Do now all the indexing that the next search would have to wait for."""
     request.refresh(thorough=thorough)
+    request.refresh_layers(thorough=thorough)
     request.refresh_documents()
     embedder = request.models.embedder(request.settings.embedding_model)
-    with request.index.view(filter_for(request), embedder):
+    with request.index.view(everywhere(request), embedder):
         pass
 
 

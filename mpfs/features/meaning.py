@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import ModelError
+from mpfs.features.facts import everywhere
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
 from mpfs.runtime.request import Request
@@ -84,12 +85,13 @@ def open_view(request: Request, only: Filter, mode: str = "hybrid") -> Iterator[
 
 def unread(request: Request) -> list[int]:
     """The rows that the caller may find and the encoder has yet to read, oldest first."""
-    encoded = _encoded(request)
-    if encoded is None:
+    if encoder(request) is None:
         return []
+    audiences = everywhere(request).audiences
+    encoded = _encoded(request)
     embedder = request.models.embedder(request.settings.embedding_model)
-    with request.index.view(Filter((*request.audiences, DOCUMENTS)), embedder) as view:
-        return encoded.missing(view.allowed)
+    with request.index.view(Filter((*audiences, DOCUMENTS)), embedder) as view:
+        return encoded.missing(view.allowed) if encoded else []
 
 
 def read(

@@ -3,7 +3,7 @@
 import bisect
 from typing import Any, NamedTuple
 
-from mpfs.features.facts import drift_of, facts_of, filter_for
+from mpfs.features.facts import drift_of, everywhere, facts_of, filter_for
 from mpfs.features.meaning import open_view
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
@@ -49,7 +49,9 @@ def _search(
     mode = arguments.choice("mode", mode, "hybrid", "text", "vector")
     limit = arguments.whole("limit", limit)
     request.refresh()
+    paths = arguments.project_paths("files", files, request.layout.project, strict=False)
     only = filter_for(request, **filters)
+    only = everywhere(request, only, paths, with_overridden=request.caller.is_owner)
     if arguments.flag("knowledge", knowledge):
         request.refresh_documents()
         only = only._replace(audiences=(*only.audiences, DOCUMENTS))
@@ -74,7 +76,7 @@ def recall(
 ) -> list[Hit]:
     limit = arguments.whole("limit", limit)
     request.refresh()
-    only = filter_for(request, scope, namespace)
+    only = everywhere(request, filter_for(request, scope, namespace))
     found = find(request, arguments.query(query), only, limit, weigh=True)
     request.usage.touch((each.row.path for each in found), request.now(), hit=True)
     return _hits(request, found, explain)

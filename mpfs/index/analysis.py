@@ -61,7 +61,7 @@ class Piece(NamedTuple):
 def searchable(row: Row) -> str:
     """What a row says, with its namespace, which is often the only word for its topic."""
     fields = row.fields
-    folders = [] if row.is_chunk else row.path.split("/")[1 + row.path.startswith("private/") : -1]
+    folders = [] if row.is_chunk else row.place.id.split("/")[:-1]
     said = filter(None, map(fields.get, _SEARCHED))
     return " ".join([*folders, *said, *fields.get("keywords", ())])
 
