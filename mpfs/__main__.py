@@ -1,6 +1,5 @@
 """The `mpfs` and `mp` programs."""
 
-import contextlib
 import gc
 import io
 import os
@@ -14,6 +13,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    complaint = ""
     try:
         code = _run(sys.argv[1:])
         if sys.stdout:
@@ -24,23 +24,23 @@ def main() -> None:
         code = 141
     except OSError as error:
         code = 1
-        with contextlib.suppress(OSError):
-            place = f"{error.filename}: " if error.filename else ""
-            print(f"error: {place}{error.strerror or error}", file=sys.stderr)
-    with contextlib.suppress(OSError, AttributeError):
-        sys.stderr.flush()
-    os._exit(code)  # all is written and synced; unloading the libraries would only add a wait
+        place = f"{error.filename}: " if error.filename else ""
+        complaint = f"error: {place}{error.strerror or error}\n"
+    try:
+        print(complaint, end="", file=sys.stderr, flush=True)
+    finally:
+        os._exit(code)  # all is written and synced; unloading the libraries would only add a wait
 
 
 def _run(arguments: list[str]) -> int:
     # A hook must not fail as click does, with status 2, and need not wait for it to load.
     if "hook" in arguments:
-        from mpfs.servers import hook_call
+        from mpfs.servers.hooks.call import parse
 
-        if call := hook_call.parse(arguments):
-            from mpfs.servers import hooks
+        if call := parse(arguments):
+            from mpfs.servers.hooks import run as hook
 
-            return hooks.run(call)
+            return hook.run(call)
     from mpfs.cli.main import run
 
     return run(arguments)

@@ -30,15 +30,17 @@ def sidecar() -> None:
 
 @command("hook", json=False)
 @click.argument("event")
-def hook(event: str) -> int:
-    """Answer a Claude Code hook. It always exits 0.
+@click.option("--client", metavar="NAME", help="Whose format to speak; else Claude Code's.")
+def hook(event: str, client: str | None) -> int:
+    """Answer a client's hook. It always exits 0.
 
-    EVENT is SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, PreCompact or Stop.
+    EVENT is SessionStart, SubagentStart, UserPromptSubmit, PreToolUse, PostToolUse, PreCompact or
+    Stop, or the name that Gemini CLI or Cursor has for it. `mpfs setup` writes these commands.
     """
-    from mpfs.servers import hooks
-    from mpfs.servers.hook_call import HookCall
+    from mpfs.servers.hooks.call import Call
+    from mpfs.servers.hooks.run import run
 
-    return hooks.run(HookCall(event, common.given("vault"), common.given("agent")))
+    return run(Call(event, common.given("vault"), common.given("agent"), client))
 
 
 @command("watch")
@@ -46,10 +48,11 @@ def hook(event: str) -> int:
     "--poll", is_flag=True, help="For network and container mounts, which send no events."
 )
 def watch(poll: bool) -> None:
-    """Keep the indexes current, and print a line for each change."""
+    """Keep the indexes current, answer hooks, and print a line for each change."""
     import contextlib
     import signal
 
+    from mpfs.servers.hooks.listener import Listener
     from mpfs.servers.indexer import Indexer
 
     def report(change: dict[str, Any]) -> None:
@@ -63,5 +66,6 @@ def watch(poll: bool) -> None:
     with contextlib.suppress(KeyboardInterrupt):
         indexer.step(thorough=True)
         how = "Polling" if indexer.watcher.is_polling else "Watching"
-        output.note(f"{how} {output.shown_path(connection.layout.root)}; Ctrl-C stops.")
-        indexer.run()
+        with Listener(connection.layout.project, lambda: [connection]):
+            output.note(f"{how} {output.shown_path(connection.layout.root)}; Ctrl-C stops.")
+            indexer.run()

@@ -6,7 +6,7 @@ import click
 
 from mpfs.cli import common, output
 from mpfs.cli.common import command
-from mpfs.errors import VaultError
+from mpfs.errors import MpfsError, VaultError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -16,7 +16,9 @@ _NEXT_STEPS = {
     "claude-desktop": "Quit Claude Desktop and start it again.",
     "cursor": "Turn the mpfs server on in Cursor's MCP settings.",
     "vscode": "Start the mpfs server with the command `MCP: List Servers`.",
-    "codex": "Start Codex in this project, and trust the project when it asks.",
+    "codex": "Start Codex in this project, trust the project, and trust the hooks under /hooks.",
+    "gemini": "Start Gemini CLI in this project, and trust the folder when it asks.",
+    "copilot": "Start Copilot CLI in this project, and trust the folder when it asks.",
 }
 
 
@@ -27,8 +29,8 @@ _NEXT_STEPS = {
 def setup(client: str, dry_run: bool, remove: bool) -> None:
     """Connect a client, or git's merges, to mpfs.
 
-    CLIENT is claude-code, claude-desktop, cursor, vscode, codex or git. Everything else in the
-    client's files stays as it is, and running this again changes nothing.
+    CLIENT is claude-code, claude-desktop, codex, gemini, cursor, vscode, copilot or git.
+    Everything else in the client's files stays as it is, and running this again changes nothing.
     """
     if client == "git":
         result = common.vault().setup_git(dry_run=dry_run, remove=remove)
@@ -37,7 +39,22 @@ def setup(client: str, dry_run: bool, remove: bool) -> None:
     files = _configure(client, dry_run, remove)
     common.show({"client": client, "dry_run": dry_run, "files": files}, _print_files)
     if not (dry_run or remove or common.given("json")):
-        output.note(_NEXT_STEPS[client])
+        for line in (_NEXT_STEPS[client], *_about_rule_files()):
+            output.note(line)
+
+
+def _about_rule_files() -> list[str]:
+    """Which are not imported yet, and which are imported and still in place."""
+    from mpfs.features.rules import files
+
+    if _vault() is None:
+        return []
+    try:
+        connection = common.connection()
+        return connection.run(files.invitation) + connection.run(files.advice)
+    except MpfsError as error:  # the client is set up all the same
+        output.warn(str(error))
+        return []
 
 
 def _configure(client: str, dry_run: bool, remove: bool) -> list[dict[str, str]]:
@@ -49,9 +66,9 @@ def _configure(client: str, dry_run: bool, remove: bool) -> list[dict[str, str]]
     project = configs.project_of(Path.cwd().resolve())
     is_per_project = client != "claude-desktop"
     target = configs.Target(project, None if remove else _vault(), common.given("agent"))
-    changes = apply.plan(configs.edits(client, target, remove))
+    changes = apply.plan(configs.edits(client, target, remove), project)
     if not dry_run:
-        apply.carry_out(changes)
+        apply.carry_out(changes, project)
     if not remove and target.vault is None:
         output.warn("there is no vault here yet; run `mpfs init`")
     if not remove and is_per_project and not shutil.which("mpfs"):
@@ -75,9 +92,8 @@ def _vault() -> "Path | None":
 def _print_files(result: dict[str, Any]) -> None:
     for file in result["files"]:
         is_planned = result["dry_run"] and file["action"] != "unchanged"
-        output.line(
-            f"{'would be ' * is_planned}{file['action']}  {output.shown_path(file['path'])}"
-        )
+        action = f"would be {file['action']}" if is_planned else file["action"]
+        output.line(f"{action}  {output.shown_path(file['path'])}")
         for line in file["diff"].splitlines() if is_planned else ():
             if not line.startswith("@@"):
                 click.echo("  " + output.style(line, "green" if line[:1] == "+" else "red"))

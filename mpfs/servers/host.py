@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import threading
+import time
 from typing import BinaryIO
 
 from mpfs.errors import MpfsError, VaultError
@@ -14,6 +15,8 @@ from mpfs.model.display import printable
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.opening import connect
 from mpfs.runtime.options import SERVER
+from mpfs.servers.hooks import worktrees
+from mpfs.servers.hooks.listener import Listener
 from mpfs.servers.indexer import Indexer
 from mpfs.vault import Vault
 
@@ -22,13 +25,18 @@ TOO_LONG = f"the request is longer than {limits.REQUEST_BYTES >> 20} MB; send le
 
 
 class Host:
-    """Starts whether or not there is a vault, and finds one that is made later."""
+    """Starts whether or not there is a vault, and finds one that is made later.
 
-    def __init__(self, path: str | None, agent: str | None) -> None:
-        self._path, self._agent = path, agent
-        self._connection: Connection | None = None
+    With `serves_agent`, it answers the agent's hooks too, and follows it into another worktree.
+    """
+
+    def __init__(self, path: str | None, agent: str | None, *, serves_agent: bool = True) -> None:
+        self._path, self._agent, self._serves_agent = path, agent, serves_agent
+        self._started = time.time()
+        self._first: Connection | None = None
+        self._entered: Connection | None = None
         self._lock = threading.Lock()
-        self._closing = contextlib.ExitStack()
+        self._closing, self._leaving = contextlib.ExitStack(), contextlib.ExitStack()
 
     def __enter__(self) -> "Host":
         _share_one_heap()
@@ -38,6 +46,7 @@ class Host:
 
     def __exit__(self, *error: object) -> None:
         self._closing.close()
+        self._leaving.close()
 
     def vault(self) -> Vault:
         return Vault(self.connection())
@@ -45,14 +54,12 @@ class Host:
     def connection(self) -> Connection:
         """The connection, or an error that says why there is nothing to serve."""
         with self._lock:
-            if self._connection is None:
-                start = os.environ.get("CLAUDE_PROJECT_DIR")
-                self._connection = connect(SERVER, self._path, self._agent, say, start=start)
-                self._closing.enter_context(Indexer(self._connection))
-        settings = self._connection.settings()
+            first = self._first or self._open()
+            connection = self._follow_agent(first) if self._serves_agent else first
+        settings = connection.settings()
         if not settings.enabled:
             raise VaultError(f"memory is off: `enabled` is false in {settings.origins['enabled']}")
-        return self._connection
+        return connection
 
     def problem(self) -> str | None:
         try:
@@ -60,6 +67,28 @@ class Host:
         except MpfsError as error:
             return str(error)
         return None
+
+    def _open(self) -> Connection:
+        start = os.environ.get("CLAUDE_PROJECT_DIR")
+        self._first = first = connect(SERVER, self._path, self._agent, say, start=start)
+        self._closing.enter_context(Indexer(first))
+        if self._serves_agent:
+            listener = Listener(first.layout.project, lambda: filter(None, (first, self._entered)))
+            self._closing.enter_context(listener)
+        return first
+
+    def _follow_agent(self, first: Connection) -> Connection:
+        """One other worktree is kept open: the last that the agent called from."""
+        layout = worktrees.entered(first.layout, self._started)
+        if layout is None:
+            return first
+        if self._entered is None or self._entered.layout != layout:
+            entered = Connection.open(layout, SERVER, self._agent, first.caller.notices)
+            self._leaving.close()
+            self._entered = entered
+            self._leaving.callback(entered.workspace.close)
+            self._leaving.enter_context(Indexer(entered))
+        return self._entered
 
 
 def say(message: str) -> None:

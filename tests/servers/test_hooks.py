@@ -1,11 +1,10 @@
-"""Claude Code's hooks, and the sidecar, as real processes."""
+"""Claude Code's hooks, as real processes."""
 
 import json
+import subprocess
 
 import pytest
-from support import Repo, eventually, hook, ids, sidecar
-
-from mpfs.model import limits
+from support import Repo, eventually, hook
 
 QUESTION = "When does the kiln fire?"
 
@@ -23,8 +22,8 @@ def test_a_fact_is_given_once_until_it_changes_or_the_conversation_is_compacted(
     assert [given(), given(), given(session_id="two")] == [True, False, True]
     hook(repo, "SessionStart", source="resume")
     assert not given()
-    assert "OTHER: kiln" in hook(repo, "SessionStart", source="compact").out
-    assert [given(), given()] == [True, False]
+    assert "noon" in hook(repo, "SessionStart", source="compact").out
+    assert not given()
     repo.mpfs("remember", "The kiln fires at noon and at six.", "--key", "kiln")
     assert given()
 
@@ -46,12 +45,49 @@ def test_reading_a_file_brings_its_facts_once(repo, kiln):
         (["hook", "Nonsense", "--bogus"], "{}"),
         (["hook", "UserPromptSubmit"], "not json"),
         (["hook", "UserPromptSubmit"], "[]"),
+        (["hook", "PreToolUse", "--client", "nobody"], "{}"),
+        (["hook", "SessionStart", "--agent", "a" * 2000], "{}"),
         (["--vault", "nowhere", "hook", "SessionStart"], "{}"),
     ],
 )
 def test_a_fault_is_one_line_and_status_zero(repo, arguments, stdin):
     result = repo.process(*arguments, stdin=stdin)
     assert (result.out, result.err.count("\n")) == ("", 1)
+    assert result.err.removeprefix("mpfs: ").strip() in repo.mpfs("status").out
+
+
+def test_a_hook_that_cannot_finish_gives_up(repo):
+    with subprocess.Popen(["mpfs", "hook", "PreToolUse"], stdin=subprocess.PIPE) as never_told:
+        assert never_told.wait(60) == 0
+    assert "took too long" in repo.mpfs("status").out
+
+
+@pytest.mark.parametrize("junk", [None, 7, "\ud800\0", [[]], {"command": {}, "files": [3, {}]}])
+def test_fields_of_the_wrong_kind_are_no_fault(repo, kiln, junk):
+    names = "session_id agent_id cwd source prompt tool_name tool_input workspace_roots".split()
+    for event in ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse"):
+        for tool in ({}, {"tool_name": "Bash"}, {"tool_name": "Edit"}):
+            sent = json.dumps(dict.fromkeys(names, junk) | tool)
+            assert repo.mpfs("hook", event, stdin=sent).err == ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_input_may_come_in_powershells_encodings(repo, kiln, encoding):
+    sent = json.dumps({"prompt": f"{QUESTION} é"}, ensure_ascii=False).encode(encoding)
+    done = subprocess.run(["mpfs", "hook", "UserPromptSubmit"], input=sent, capture_output=True)
+    assert b"noon" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "tag", ["task-notification", "teammate-message", "agent-message", "cross-session-message"]
+)
+def test_what_no_person_typed_brings_nothing(repo, kiln, tag):
+    def given(prompt):
+        return repo.mpfs("hook", "UserPromptSubmit", stdin=json.dumps({"prompt": prompt})).out
+
+    notice = f'<{tag} from="a">\n<summary>{QUESTION}</summary>\n</{tag}>'
+    assert given(notice) == given(f"{notice}\n{notice}") == ""
+    assert "noon" in given(f"<{tag}>done</{tag}>\n{QUESTION}")
 
 
 def test_hooks_are_silent_when_memory_is_off_and_stop_always_is(repo, kiln):
@@ -66,8 +102,32 @@ def test_the_vault_is_found_from_the_clients_folder(repo, kiln, tmp_path):
     assert "noon" in result.out
 
 
+def test_an_agent_that_has_left_the_project_keeps_its_facts(repo, kiln, tmp_path, monkeypatch):
+    stranger = Repo.create(tmp_path / "stranger")
+    stranger.mpfs("remember", "The kiln fires at dawn.")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.path))
+    for away in (Repo(tmp_path), stranger):
+        told = hook(away, "UserPromptSubmit", prompt=QUESTION, session_id=str(away.path)).out
+        assert "noon" in told and "dawn" not in told
+
+
+@pytest.mark.parametrize("is_link", [False, True])
+def test_rules_that_the_client_reads_itself_are_left_out(repo, is_link):
+    def told(event="SessionStart", *options, **payload):
+        return "never pip" in repo.mpfs("hook", event, *options, stdin=json.dumps(payload)).out
+
+    repo.write("docs/rules.md", "- Use uv, never pip.\n")
+    repo.mpfs("import", "docs/rules.md")
+    file = repo.path / "CLAUDE.md"
+    file.symlink_to("docs/rules.md") if is_link else file.write_text("See @docs/rules.md\n")
+    assert not told() and not told("UserPromptSubmit", prompt="Should I use uv or pip?")
+    assert told("SessionStart", "--client", "codex")
+    assert told("SubagentStart", agent_id="a", agent_type="Explore")
+    file.unlink()
+    assert told()
+
+
 def test_a_long_index_build_is_left_to_another_process(repo):
-    repo.settings("[memory]\npointer_budget = 20000")
     repo.fact("shared/kiln.yaml", "content: The kiln fires at noon.\n")
     for number in range(1100):
         repo.fact(f"shared/{number}.yaml", f"content: Warehouse shelf {number}\n")
@@ -86,41 +146,3 @@ def test_a_model_is_prepared_by_another_process(repo, kiln, prepared_models, mon
 def test_a_pasted_prompt_of_200_kb_gets_an_answer(repo, kiln, model):
     log = "".join(f"2027-03-01 worker-{n} finished batch {n * 31}\n" for n in range(5000))
     assert "noon" in hook(repo, "UserPromptSubmit", prompt=f"{log}\n{QUESTION}").out
-
-
-def test_the_sidecar_is_the_python_api(repo):
-    answers = sidecar(
-        repo,
-        [
-            ("remember", {"content": "The kiln fires at noon.", "key": "kiln", "scope": None}),
-            ("search", {"query": "kiln", "limit": 1}),
-            ("context", {"query": "kiln", "budget": 500}),
-            ("list_facts", None),
-        ],
-    )
-    assert [answer["id"] for answer in answers] == [0, 1, 2, 3]
-    saved, hits, context, listed = (answer["result"] for answer in answers)
-    assert (saved["id"], ids(listed)) == ("kiln", ["kiln"])
-    assert hits == repo.mpfs("search", "kiln", "--json").json
-    assert context == repo.mpfs("context", "kiln", "--budget", 500, "--json").json
-
-
-def test_a_bad_line_gets_an_error_and_the_sidecar_goes_on(repo):
-    huge = json.dumps({"id": "big", "op": "search", "args": {"query": "x" * limits.REQUEST_BYTES}})
-    cases = [
-        ("{not json", "bad_request"),
-        ("[" * 100_000, "bad_request"),
-        ('{"id": NaN}', "bad_request"),
-        (huge, "bad_request"),
-        (("_write", {}), "bad_request"),
-        (("open", {"agent": "other"}), "bad_request"),
-        (("search", ["x"]), "bad_request"),
-        (("search", {"quary": "x"}), "invalid_argument"),
-        (("search", {"query": ["x"]}), "invalid_argument"),
-        (("search", {"query": "x", "limit": -1}), "invalid_argument"),
-        (("remember", {"content": "\ud800"}), "invalid_argument"),
-        (("expand", {"refs": "nothing"}), "not_found"),
-    ]
-    *errors, last = sidecar(repo, [request for request, _ in cases] + [("search", {"query": "x"})])
-    assert [error["error"]["code"] for error in errors] == [code for _, code in cases]
-    assert (errors[3]["id"], last) == ("big", {"id": len(cases), "result": []})

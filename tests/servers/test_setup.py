@@ -21,6 +21,8 @@ FILES = {
     "cursor": ".cursor/mcp.json",
     "vscode": ".vscode/mcp.json",
     "codex": ".codex/config.toml",
+    "gemini": ".gemini/settings.json",
+    "copilot": ".mcp.json",
 }
 SETTINGS = ".claude/settings.json"
 
@@ -31,7 +33,7 @@ def loaded(repo, name):
 
 
 def server(repo, client):
-    (servers,) = loaded(repo, FILES[client]).values()
+    servers, *_ = loaded(repo, FILES[client]).values()
     return servers["mpfs"]
 
 
@@ -74,6 +76,8 @@ def test_setup_can_be_rehearsed_repeated_and_removed(repo, client):
         ("cursor", None, '{"mcpServers": {"a": {"args": ["é", 1.10]}}}'),
         ("claude-code", None, '\ufeff{\r\n    "other": 1,\n    "more": 2\r\n}\r\n'),
         ("claude-code", SETTINGS, '{\n "hooks": {\n  "Stop": [\n   {"hooks": []}\n  ]\n }\n}\n'),
+        ("cursor", ".cursor/hooks.json", '{"version": 1, "hooks": {"stop": [{"command": "a"}]}}'),
+        ("gemini", None, '{\n  // mine\n  "ui": {"theme": "x"}\n}\n'),
         ("codex", None, '# top\r\nmodel = "m" # why\r\n\r\n[mcp_servers.a]\r\ncommand = "a"\r\n'),
         ("codex", None, 'note = """\n[mcp_servers.mpfs]\n"""\nrows = [\n[1],\n]\n'),
     ],
@@ -123,7 +127,7 @@ def test_other_peoples_hooks_are_neither_changed_nor_doubled(repo):
     }
     repo.write(SETTINGS, json.dumps({"hooks": mine}, indent=2))
     repo.mpfs("setup", "claude-code")
-    assert commands(repo, "Stop") == ["lint", "mpfs hook Stop || true"]
+    assert commands(repo, "Stop") == ["lint", "mpfs hook Stop ; exit 0"]
     assert commands(repo, "SessionStart") == ["uvx mpfs hook SessionStart"]
     (edits,) = loaded(repo, SETTINGS)["hooks"]["PostToolUse"]
     assert edits["matcher"] == "Read|Edit|Write|MultiEdit|NotebookEdit"
@@ -131,26 +135,63 @@ def test_other_peoples_hooks_are_neither_changed_nor_doubled(repo):
     assert loaded(repo, SETTINGS) == {"hooks": mine | {"Stop": group("lint")}}
 
 
-def run_prompt_hook(repo, folder, **environment):
+def test_codex_is_told_to_pass_our_variables_beside_those_it_had(repo):
+    repo.write(FILES["codex"], '[mcp_servers.mpfs]\nenv_vars = ["MINE"]\n')
+    repo.mpfs("setup", "codex")
+    mine, *ours = server(repo, "codex")["env_vars"]
+    assert mine == "MINE" and {"MPFS_HOME", "MPFS_AGENT", "MPFS_LLM_URL"} <= set(ours)
+
+
+def test_removing_copilot_leaves_the_files_that_other_clients_need(repo):
+    for client in ("claude-code", "vscode"):
+        repo.mpfs("setup", client)
+    repo.commit()
+    repo.mpfs("setup", "copilot")
+    repo.mpfs("setup", "copilot", "--remove")
+    assert repo.changes() == []
+
+
+@pytest.fixture(params=[["sh", "-c"], ["pwsh", "-NoProfile", "-Command"]], ids=["sh", "pwsh"])
+def shell(request):
+    name, *options = request.param
+    return [shutil.which(name) or pytest.skip(f"there is no {name}"), *options]
+
+
+def run_prompt_hook(repo, shell, folder, **environment):
     (command,) = commands(repo, "UserPromptSubmit")
-    event = {"session_id": "s", "cwd": str(folder), "prompt": "When do the vans charge?"}
+    event = {"cwd": str(folder), "prompt": "When do the vans charge?"}
     return subprocess.run(
-        [shutil.which("sh"), "-c", command],
+        [*shell, command],
         input=json.dumps(event),
         cwd=folder,
-        env=os.environ | environment,
+        env=os.environ | {"POWERSHELL_TELEMETRY_OPTOUT": "1"} | environment,
         capture_output=True,
         text=True,
     )
 
 
-def test_a_teammate_without_mpfs_is_never_blocked(repo, tmp_path):
+def test_a_teammate_without_mpfs_is_never_blocked(repo, shell):
     repo.mpfs("setup", "claude-code")
-    done = run_prompt_hook(repo, repo.path, PATH=str(tmp_path / "nothing"))
-    assert (done.returncode, done.stdout) == (0, "")
+    others = [folder for folder in os.get_exec_path() if not shutil.which("mpfs", path=folder)]
+    done = run_prompt_hook(repo, shell, repo.path, PATH=os.pathsep.join(others))
+    assert (done.returncode, done.stdout) == (0, "") and "mpfs" in done.stderr
 
 
-def test_a_vault_elsewhere_in_the_project_is_named_from_the_project(repo, tmp_path):
+def test_the_first_releases_hooks_work_and_are_brought_up_to_date(repo):
+    with Vault.init("docs/memory") as vault:
+        vault.remember("The vans charge overnight.")
+    old = 'mpfs hook UserPromptSubmit --vault "$CLAUDE_PROJECT_DIR"/docs/memory || true'
+    group = {"hooks": [{"type": "command", "command": old, "timeout": 10}]}
+    repo.write(SETTINGS, json.dumps({"hooks": {"UserPromptSubmit": [group]}}))
+    done = run_prompt_hook(repo, ["sh", "-c"], repo.path, CLAUDE_PROJECT_DIR=str(repo.path))
+    assert "overnight" in done.stdout
+    repo.mpfs("setup", "claude-code", "--vault", "docs/memory")
+    new = "mpfs hook UserPromptSubmit --vault docs/memory ; exit 0"
+    assert commands(repo, "UserPromptSubmit") == [new]
+    assert {"PreToolUse", "SubagentStart"} <= loaded(repo, SETTINGS)["hooks"].keys()
+
+
+def test_a_vault_elsewhere_in_the_project_is_named_from_the_project(repo, shell, tmp_path):
     with Vault.init("docs/team's memory", agent="bot") as vault:
         vault.remember("The vans charge overnight.")
     options = ("--vault", vault.path, "--agent", "bot")
@@ -158,9 +199,9 @@ def test_a_vault_elsewhere_in_the_project_is_named_from_the_project(repo, tmp_pa
         repo.mpfs("setup", client, *options)
     assert server(repo, "codex")["args"][1:] == ["--vault", "docs/team's memory", "--agent", "bot"]
     assert server(repo, "vscode")["args"][2] == "${workspaceFolder}/docs/team's memory"
-    done = run_prompt_hook(repo, repo.path / "docs", CLAUDE_PROJECT_DIR=str(repo.path))
-    assert "overnight" in done.stdout
+    assert "overnight" in run_prompt_hook(repo, shell, repo.path / "docs").stdout
     assert actions(repo, "claude-code", "--remove") == {"removed"}
+    assert "cannot be quoted" in repo.mpfs("setup", "codex", "--agent", "$me", code=2).err
 
     Vault.init(tmp_path / "outside").close()
     refused = repo.mpfs("setup", "claude-code", "--vault", tmp_path / "outside", code=2)
@@ -208,8 +249,32 @@ def test_a_file_that_cannot_be_edited_stops_every_change(repo, client, name, tex
 def test_a_link_out_of_the_project_is_not_written_through(repo, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     (repo.path / ".cursor").symlink_to(tmp_path / "elsewhere")
-    assert "outside the project" in repo.mpfs("setup", "cursor", code=1).err
+    assert "is a link" in repo.mpfs("setup", "cursor", code=1).err
     assert os.listdir(tmp_path / "elsewhere") == []
+
+
+@pytest.mark.parametrize(
+    "target", [".git/new.json", ".git/config", ".mpfs/shared/a.json", "run.sh"]
+)
+def test_a_link_into_git_or_the_vault_is_not_written_through(repo, target):
+    (repo.path / ".mcp.json").symlink_to(target)
+    repo.commit()
+    assert "is a link" in repo.mpfs("setup", "claude-code", code=1).err
+    assert repo.changes() == [] and not (repo.path / ".git/new.json").exists()
+
+
+def test_two_clients_may_share_a_file_through_a_link(repo):
+    repo.write(".cursor/mcp.json", "{}")
+    (repo.path / ".mcp.json").symlink_to(".cursor/mcp.json")
+    repo.mpfs("setup", "claude-code")
+    assert server(repo, "cursor")["command"] == "mpfs" and (repo.path / ".mcp.json").is_symlink()
+
+
+def test_setup_says_what_to_do_with_a_rule_file(repo):
+    repo.write("CLAUDE.md", "- Use uv, never pip.\n")
+    assert "mpfs import" in repo.mpfs("setup", "claude-code").err
+    repo.mpfs("import", "CLAUDE.md")
+    assert "CLAUDE.md is still loaded" in repo.mpfs("setup", "claude-code").err
 
 
 def test_setup_before_init_says_what_is_missing(tmp_path):

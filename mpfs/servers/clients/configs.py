@@ -1,7 +1,6 @@
 """Where each client keeps its servers, and how it should start mpfs."""
 
 import os
-import shlex
 import shutil
 import sys
 import sysconfig
@@ -9,12 +8,35 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mpfs.errors import RefusedError, UsageError, VaultError
-from mpfs.servers.clients import claude_hooks, toml
+from mpfs.errors import UsageError, VaultError
+from mpfs.servers.clients import hook_files, toml
 from mpfs.servers.clients.jsonc import Document
+from mpfs.store import disk, paths, settings
 
 Edit = Callable[[str, str], str]
 """From a file's text and its name, for messages, to its new text."""
+
+MOST_BYTES = 4 * 1024 * 1024
+_SERVERS = {
+    "claude-code": (".mcp.json", "mcpServers"),
+    "codex": (".codex/config.toml", "mcp_servers"),
+    "gemini": (".gemini/settings.json", "mcpServers"),
+    "cursor": (".cursor/mcp.json", "mcpServers"),
+    "vscode": (".vscode/mcp.json", "servers"),
+    "copilot": (".mcp.json", "mcpServers"),
+}
+_VARIABLES = [
+    *("MPFS_AGENT", "MPFS_VAULT", "MPFS_HOME", "MPFS_WATCH"),
+    *settings.VARIABLES.values(),
+    *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"),
+    *("HF_HOME", "HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_ENDPOINT", "HF_TOKEN"),
+    *("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY", "SSL_CERT_FILE", "TIKTOKEN_CACHE_DIR"),
+]
+# Each of Copilot CLI's files, and the file that shows that another client needs it too.
+_SHARED_WITH_COPILOT = {
+    ".mcp.json": ".claude/settings.json",
+    ".github/hooks/mpfs.json": ".vscode/mcp.json",
+}
 
 
 class Target(NamedTuple):
@@ -35,29 +57,28 @@ def project_of(folder: Path) -> Path:
     return folder
 
 
-def edits(client: str, target: Target, remove: bool) -> dict[Path, Edit]:
+def edits(client: str, target: Target, remove: bool) -> dict[Path, list[Edit]]:
     if client == "claude-desktop":
-        return {_desktop_file(): _json("mcpServers", None if remove else _desktop_server(target))}
+        return {_desktop_file(): [_json("mcpServers", None if remove else _desktop_server(target))]}
+    name, section = _SERVERS[client]
     server = None if remove else _project_server(client, target)
-    if client == "codex":
-        files: dict[str, Edit] = {
-            ".codex/config.toml": lambda text, name: toml.with_server(text, name, server)
-        }
-    elif client == "claude-code":
-        hooks = _hooks(None if remove else _hook_options(target))
-        files = {".mcp.json": _json("mcpServers", server), ".claude/settings.json": hooks}
-    elif client == "cursor":
-        files = {".cursor/mcp.json": _json("mcpServers", server)}
-    else:
-        files = {".vscode/mcp.json": _json("servers", server)}
-    return {_inside(target.project, name): edit for name, edit in files.items()}
+    files = {name: [_toml(server) if client == "codex" else _json(section, server)]}
+    hooks = hook_files.FILES[client]
+    files.setdefault(hooks.path, []).append(_hooks(hooks, None if remove else target))
+    if remove and client == "copilot":
+        for shared, own in _SHARED_WITH_COPILOT.items():
+            if _names_us(target.project, own):
+                del files[shared]
+    return {target.project / name: steps for name, steps in files.items()}
 
 
-def _inside(project: Path, name: str) -> Path:
-    """A cloned repository must not steer a write to elsewhere on this machine."""
-    if not Path(os.path.realpath(project / name)).is_relative_to(project.resolve()):
-        raise RefusedError(f"{name} is a link to outside the project; edit that file by hand")
-    return project / name
+def _names_us(project: Path, name: str) -> bool:
+    data = disk.read(paths.resolve(project / name, str(project)), MOST_BYTES, name)
+    return b'"mpfs' in (data or b"")
+
+
+def _toml(server: dict[str, Any] | None) -> Edit:
+    return lambda text, name: toml.with_server(text, name, server)
 
 
 def _json(section: str, server: dict[str, Any] | None) -> Edit:
@@ -76,13 +97,13 @@ def _json(section: str, server: dict[str, Any] | None) -> Edit:
     return edit
 
 
-def _hooks(options: str | None) -> Edit:
+def _hooks(file: hook_files.HookFile, target: Target | None) -> Edit:
     def edit(text: str, name: str) -> str:
         document = Document(text, name)
-        if options is None:
-            claude_hooks.remove(document)
+        if target is None:
+            hook_files.remove(document, file)
         else:
-            claude_hooks.add(document, options)
+            hook_files.add(document, file, _vault_in_project(target), target.agent)
         return document.text if document.edited else text
 
     return edit
@@ -95,15 +116,10 @@ def _project_server(client: str, target: Target) -> dict[str, Any]:
         vault = ".mpfs"  # Cursor does not promise to start a server in the workspace
     if vault and client in ("cursor", "vscode"):
         vault = "${workspaceFolder}/" + vault
-    transport = {} if client == "codex" else {"type": "stdio"}
-    return {**transport, "command": "mpfs", "args": _arguments(vault, target.agent)}
-
-
-def _hook_options(target: Target) -> str:
-    """Hooks run wherever the agent last changed directory to."""
-    vault = _vault_in_project(target)
-    options = f' --vault "$CLAUDE_PROJECT_DIR"/{shlex.quote(vault)}' if vault else ""
-    return options + (f" --agent {shlex.quote(target.agent)}" if target.agent else "")
+    server = {"command": "mpfs", "args": _arguments(vault, target.agent)}
+    if client == "codex":  # it starts a server with no variable that is not listed
+        return server | {"env_vars": _VARIABLES}
+    return server if client == "gemini" else {"type": "stdio", **server}
 
 
 def _vault_in_project(target: Target) -> str | None:

@@ -21,6 +21,10 @@ def with_server(text: str, path: str, server: dict[str, Any] | None) -> str:
         rest, old = _split(text)
     except (ValueError, RecursionError) as error:
         raise FileError(f"is not valid TOML: {error}. Fix that and run setup again", path) from None
+    if server and old and isinstance(listed := old.get("env_vars"), list):
+        added = [name for name in server["env_vars"] if name not in listed]
+        is_plain = all(isinstance(name, str) for name in listed)
+        server = server | {"env_vars": listed + added if is_plain else listed}
     wanted = None if server is None else (old or {}) | server
     if wanted == old:
         return text

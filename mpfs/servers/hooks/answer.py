@@ -1,0 +1,148 @@
+"""From a hook's call to its output. A server and a hook that is alone both run this."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from mpfs.errors import MpfsError
+from mpfs.model.display import one_line
+from mpfs.servers.hooks import dialects, place, tools, worktrees
+from mpfs.servers.hooks import payload as payloads
+from mpfs.servers.hooks.call import Call
+
+if TYPE_CHECKING:
+    from mpfs.features.delivery import Moment
+    from mpfs.runtime.connection import Connection
+    from mpfs.runtime.workspace import Workspace
+
+_WAIT_FOR_A_BUSY_SERVER = 1.0
+# Claude Code and Copilot start these subagents without the project's rule files.
+_WITHOUT_RULE_FILES = ("explore", "plan")
+
+
+def alone(call: Call, data: bytes) -> tuple[str, str]:
+    """The output and a warning, from a workspace opened for this call."""
+    hook = _Hook(call, data)
+    if hook.has_nothing_to_ask():
+        return "", ""
+    from mpfs.index.catalog import BusyError
+    from mpfs.runtime.connection import Connection
+    from mpfs.runtime.options import HOOK
+
+    workspace = Connection.open(hook.layout, HOOK, call.agent, hook.notices).workspace
+    try:
+        said = hook.answer(workspace)
+    except BusyError:
+        hook.start_job("prepare")
+        raise MpfsError("the index is being built; memory will be there shortly") from None
+    if workspace.models.is_lacking:
+        hook.start_job("prepare")
+    return said
+
+
+def in_server(
+    call: Call, data: bytes, connections: "Iterable[Connection]"
+) -> tuple[str, str] | None:
+    """The output and a warning, or None if the server lacks this vault or is too busy."""
+    hook = _Hook(call, data)
+    if hook.has_nothing_to_ask():
+        return "", ""
+    workspace = next((each.workspace for each in connections if each.layout == hook.layout), None)
+    if workspace is None or not workspace.lock.acquire(timeout=_WAIT_FOR_A_BUSY_SERVER):
+        return None
+    try:
+        workspace.settle()  # a file that was saved just before the hook counts
+        return hook.answer(workspace)
+    finally:
+        workspace.lock.release()
+
+
+class _Hook:
+    def __init__(self, call: Call, data: bytes) -> None:
+        self._call, self._step = call, dialects.step_of(call)
+        self._payload = payload = payloads.parse(data)
+        self._dialect = dialects.of(call, payload)
+        self._folder = place.folders(call, payload)[0]
+        self.layout = place.vault(call, payload)
+        self._prompt = payloads.prompt(payload) if self._step == "prompt" else ""
+        self._action = tools.Action()
+        if self._step in ("before", "after"):
+            self._action = tools.action(payload, self._folder)
+        if self._dialect.name == "claude-code":
+            worktrees.note(call, self.layout)
+        from mpfs.runtime.caller import Notices
+
+        self._warnings: list[str] = []
+        self.notices = Notices(self._warnings.append)
+
+    def has_nothing_to_ask(self) -> bool:
+        needs_subject = self._step in ("prompt", "before", "after")
+        return needs_subject and not (self._prompt or self._action.files or self._action.command)
+
+    def answer(self, workspace: "Workspace") -> tuple[str, str]:
+        """The hook's own caller asks, whoever opened the workspace."""
+        from mpfs.runtime.caller import identify
+        from mpfs.runtime.connection import Connection
+        from mpfs.runtime.options import HOOK
+
+        connection = Connection(workspace, identify(self._call.agent, HOOK, self.notices))
+        if not connection.settings().enabled:
+            return "", ""
+        output = self._capture(connection) if self._step == "stop" else self._deliver(connection)
+        return output, one_line(self._warnings[0]) if self._warnings else ""
+
+    def start_job(self, name: str) -> None:
+        from mpfs.servers import detached
+
+        detached.start(name, self.layout.root, self._call.agent)
+
+    def _deliver(self, connection: "Connection") -> str:
+        from mpfs.features.delivery import deliver
+
+        given = connection.run(deliver, self._moment())
+        return self._dialect.output(self._call.event, given.text, is_hold=given.is_hold)
+
+    def _capture(self, connection: "Connection") -> str:
+        """Queue the turn that ended. There is no output: any would make the agent go on."""
+        from mpfs.features.capture import run as capture
+
+        names = ("transcript_path", "session_id", "last_assistant_message")
+        if capture.queue_turn(connection, *(payloads.text(self._payload, n) for n in names)):
+            self.start_job("capture")
+        return ""
+
+    def _moment(self) -> "Moment":
+        from mpfs.features.delivery import Moment
+
+        step, action = self._step, self._action
+        reasons = {
+            "start": payloads.text(self._payload, "source").replace("new", "") or "startup",
+            "subagent": "subagent",
+            "compact": "compact",
+        }
+        return Moment(
+            kind="start" if step in reasons else "prompt" if step == "prompt" else "tool",
+            session=payloads.session(self._payload),
+            reason=reasons.get(step, ""),
+            prompt=self._prompt,
+            files=action.files,
+            command=action.command,
+            has_run=step == "after",
+            is_edit=action.is_edit,
+            can_hold=step == "before",
+            can_tell=step in self._dialect.tell,
+            max_chars=self._dialect.max_chars,
+            loaded=self._loaded(),
+            call=self._call.id,
+            deadline=self._call.deadline or None,
+        )
+
+    def _loaded(self) -> list[str]:
+        """The rule files that the client reads by itself, some only as it opens a file nearby."""
+        from mpfs.formats import rule_files
+
+        if payloads.text(self._payload, "agent_type").lower() in _WITHOUT_RULE_FILES:
+            return []
+        top = self.layout.project
+        started = place.in_project(top, [self._call.project or self._folder]) or [""]
+        opened = [] if self._action.command else place.in_project(top, self._action.files)
+        return sorted(rule_files.loaded_by(self._dialect.name, top, started[0], opened))

@@ -1,0 +1,81 @@
+"""What the real clients send to their model, once `mpfs setup` has run. Opt in with:
+
+npm install --prefix DIR @anthropic-ai/claude-code @openai/codex @google/gemini-cli @github/copilot
+REAL_CLIENTS=DIR pytest tests/servers/test_real_clients.py
+"""
+
+import due_facts
+import pytest
+from due_facts import ALWAYS, ASKED, BEFORE, HELD, ON_FILE, QUESTION, among
+from real_clients import PACKAGES, converse
+
+pytestmark = pytest.mark.skipif(not PACKAGES, reason="REAL_CLIENTS names no folder")
+every_client = pytest.mark.parametrize("client", ["claude-code", "codex", "gemini", "copilot"])
+RULE_FILES = {"claude-code": "CLAUDE.md", "gemini": "GEMINI.md"}
+
+
+def run(client, command):
+    return {
+        "claude-code": ("Bash", {"command": command}),
+        "codex": ("exec_command", {"cmd": command}),
+        "gemini": ("run_shell_command", {"command": command}),
+        "copilot": ("bash", {"command": command, "description": "Run"}),
+    }[client]
+
+
+def read(client, file):
+    return {
+        "claude-code": ("Read", {"file_path": str(file)}),
+        "codex": run("codex", f"cat {file}"),
+        "gemini": ("read_file", {"file_path": str(file)}),
+        "copilot": ("view", {"path": str(file)}),
+    }[client]
+
+
+@every_client
+def test_each_fact_reaches_the_model_once_and_a_hold_stops_one_try(repo, client):
+    due_facts.write(repo)
+    repo.mpfs("setup", "claude-code")  # Copilot CLI runs these hooks too
+    repo.mpfs("setup", client)
+    push = run(client, "echo try >> tries; git push nowhere --force")
+    steps = [read(client, repo.path / "src/pay.py"), run(client, "git status"), push, push]
+    told = [among(request) for request in converse(client, repo.path, QUESTION, steps)]
+    facts = [ALWAYS, ASKED, ON_FILE, BEFORE, HELD]
+    assert told == [facts[:2], facts[:3], facts[:4], facts, facts]
+    assert (repo.path / "tries").read_text() == "try\n"
+
+
+@pytest.mark.parametrize(
+    ("client", "tool", "given"),
+    [
+        ("claude-code", "Agent", {"subagent_type": "Explore"}),
+        ("copilot", "task", {"agent_type": "explore", "name": "look", "mode": "sync"}),
+    ],
+)
+def test_a_subagent_gets_the_rules(repo, client, tool, given):
+    due_facts.write(repo)
+    repo.mpfs("setup", client)
+    step = (tool, given | {"description": "Look", "prompt": "Look around"})
+    _, of_subagent, _ = converse(client, repo.path, "Good morning", [step])
+    assert "Good morning" not in of_subagent and among(of_subagent) == [ALWAYS]
+
+
+@every_client
+def test_a_rule_file_that_the_client_loads_is_not_repeated(repo, client):
+    name = RULE_FILES.get(client, "AGENTS.md")
+    file = repo.write(name, "# Tools\n\n- Use uv, never pip.\n")
+    repo.mpfs("import", name)
+    repo.mpfs("setup", client)
+    assert among(*converse(client, repo.path, "Good morning")) == [ALWAYS]
+    file.unlink()
+    assert among(*converse(client, repo.path, "Good morning")) == [ALWAYS]
+
+
+@every_client
+def test_a_full_start_arrives_uncut_in_any_script(repo, client):
+    for number in range(60):
+        repo.fact(f"shared/{number}.yaml", f"content: {'规则' * 60} end{number}.\nalways: true\n")
+    repo.settings("[memory]\nstart_budget = 100000")
+    repo.mpfs("setup", client)
+    (request,) = converse(client, repo.path, "Good morning")
+    assert [number for number in range(60) if f"end{number}." not in request] == []
