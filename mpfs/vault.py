@@ -8,6 +8,7 @@ from typing import Any, BinaryIO, Self
 
 from mpfs.errors import VaultError
 from mpfs.features import (
+    bulk,
     context,
     diff,
     edit,
@@ -143,9 +144,14 @@ class Vault:
         before: Words = None,
         hold: bool | None = None,
         source: str | None = None,
+        add_keywords: Words = None,
+        remove_keywords: Words = None,
         allow_secret: bool = False,
     ) -> Fact:
-        """Change the given fields of a fact. An empty string removes a field."""
+        """Change the given fields of a fact. An empty string removes a field.
+
+        `keywords` replaces them all, where `add_keywords` and `remove_keywords` leave the others.
+        """
         return self._run(write.update, **_given(locals()))
 
     def forget(self, key: str) -> Fact:
@@ -189,6 +195,14 @@ class Vault:
         return self._run(
             move.promote, ref, scope, replace=replace, confirm=confirm, allow_secret=allow_secret
         )
+
+    def bulk(self, action: str, refs: list[str], **arguments: Any) -> list[Fact]:
+        """Change several facts in one transaction: all of them, or none if any is refused.
+
+        `action` is `delete`, `restore`, `verify`, `update` or `promote`, and `arguments` are
+        those of its method, as in `bulk("update", refs, always=True)`.
+        """
+        return self._run(bulk.bulk, action, refs, **arguments)
 
     def purge(self, ref: str, *, confirm: bool = False) -> Fact:
         """Remove a fact's file, its history and its safety copy. This cannot be undone."""
@@ -249,7 +263,7 @@ class Vault:
         )
 
     def expand(self, refs: str | list[str], *, session: str | None = None) -> list[Fact]:
-        """The facts, or document chunks, that `refs` name, in full.
+        """The facts, or document chunks, that `refs` name, in full. A topic names all of its facts.
 
         This counts as a use: it extends their TTL, and raises them again in `session`, or else
         in the session that this agent used last.
@@ -268,13 +282,16 @@ class Vault:
         unused_days: int | None = None,
         expiring_days: int | None = None,
         stale: bool = False,
+        orphaned: bool = False,
+        source: str | None = None,
+        about: Words = None,
         limit: int | None = None,
     ) -> list[Fact]:
         """Facts in the order of their ids.
 
         `status` is `active`, `expired`, `deleted` or `all`. `unused_days` keeps facts that have
         not been changed or used on this machine for that long, and `expiring_days` those that
-        will expire within that time.
+        will expire within that time. `source` and `about` each take a path, a folder or a glob.
         """
         return self._run(listing.list_facts, **_given(locals()))
 
