@@ -148,7 +148,7 @@ def test_every_door_takes_every_writable_field():
         ("search kiln --mode text", {"click", "tantivy"}),
         ("search kiln", {"click"} | SEARCH),
         ("hook UserPromptSubmit", SEARCH),
-        ("hook PostToolUse", set()),
+        ("hook PostToolUse", SEARCH),
     ],
 )
 def test_a_command_loads_only_what_it_needs(repo, model, command, loaded):
