@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import UsageError
+from mpfs.features.applying import Applying, is_for_other_files
 from mpfs.features.facts import drift_of, facts_of, filter_for
 from mpfs.features.refs import load_session, resolve_ref, save_session
 from mpfs.features.search import Found, about_first, find
@@ -11,6 +12,7 @@ from mpfs.index.filters import Filter
 from mpfs.model.fact import Chunk, Fact
 from mpfs.model.results import Context, Packed
 from mpfs.retrieval import pointers
+from mpfs.retrieval.match import Match
 from mpfs.retrieval.pointers import Listed, Pointer
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
@@ -54,6 +56,9 @@ def _pack(
     found = about_first(
         request, find(request, query, only, reach, weigh=True, judge=True), files, only
     )
+    applying = Applying(request, only)
+    paths = arguments.project_paths("files", files, request.layout.project, strict=False)
+    found = _for_paths(applying, paths, found)
     facts = listed_facts(request, only)
     listed = _pointers(request, facts, found)
     is_asked = bool(query.strip() or files)
@@ -65,7 +70,9 @@ def _pack(
         raised = [(row, 0) for row in _rows_in_order(request, [*listed][:_MOST_RAISED])]
     wanted = _wanted(request, [(row, level) for row, level in raised if row.n in listed])
     counter = request.models.counter(settings.tokenizer)
-    packer = Packer(listed, wanted, _chunks(request, query), counter.count)
+    always = [it._replace(level=0) for it in _wanted(request, [(r, 0) for r in applying.always()])]
+    listed = {each.n: listed[each.n] for each in always} | listed
+    packer = Packer(listed, wanted, _chunks(request, query), counter.count, always)
     packing = packer.pack(limit, parts, pointers_first=not (is_asked or (session and wanted)))
     read = [e.row.path for e in found if e.is_relevant and e.row.n in packing.levels]
     request.usage.touch(read, request.now(), hit=False)
@@ -99,6 +106,14 @@ def reset_compaction(request: Request, ref: str | None = None, *, all: bool = Fa
     rows = request.visible.at(held) if ref is None else [resolve_ref(request, ref)]
     request.usage.set_level((row.path for row in rows), 0)
     return facts_of(request, rows)
+
+
+def _for_paths(applying: Applying, paths: list[str], found: list[Found]) -> list[Found]:
+    """The facts that apply to `paths`, then `found` without those that hold for other files."""
+    first = [Found(row, Match(row.n, 1.0, {}), True) for row, _ in applying.to_files(paths)]
+    taken = {each.row.n for each in first}
+    rest = (each for each in found if each.row.n not in taken)
+    return first + [each for each in rest if not is_for_other_files(each.row, paths)]
 
 
 def _wanted(request: Request, raised: list[tuple[Row, int]]) -> list["Wanted"]:

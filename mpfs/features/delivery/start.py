@@ -84,7 +84,8 @@ class _Filler:
         for item, _ in left:
             self._rest.pop(item.row.n, None)
         self._add([p for p in others if generality(p[0].row) > 0.5], note, 1 - _MAP_SHARE)
-        self._add(others, self._closing(note), 1)  # full text where a label leaves room for it
+        for _ in range(3):  # full text in the room that the map leaves, which shrinks the map
+            self._add(others, self._closing(note), 1)
         closing = self._closing(note)
         delivery = Delivery(_text(self._chosen, closing), False, self._chosen, [i for i, _ in left])
         return _with_warnings(scene, delivery, closing, self._load)
