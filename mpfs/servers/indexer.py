@@ -14,6 +14,7 @@ from mpfs.model import globs
 from mpfs.model.fact import Place
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
+from mpfs.servers.encoding import EncodingThread
 from mpfs.store import settings
 
 Change = dict[str, Any]
@@ -45,6 +46,7 @@ class Indexer:
         self._files: dict[str, tuple[bytes, bool]] | None = None
         self._version: object = None
         self._collected = -float("inf")
+        self._encoding = EncodingThread(connection, self._stopped)
         self._grower: threading.Thread | None = None
         self._thread = threading.Thread(target=self.run, daemon=True)
 
@@ -56,6 +58,7 @@ class Indexer:
         self._stopped.set()
         self._stirred.set()
         self._thread.join(5)
+        self._encoding.join(5)
         if self._grower:
             self._grower.join(5)
 
@@ -83,6 +86,7 @@ class Indexer:
         except MpfsError as error:
             connection.caller.notices.warn_once(str(error))
             return
+        self._encoding.wake()
         if self._report:
             for change in changes:
                 self._report(change)
@@ -99,7 +103,7 @@ class Indexer:
         pauses = []
         if interval := settings.seconds(self._source.settings.gc_interval):
             pauses.append(max(self._collected + interval - self._connection.caller.clock(), 0))
-        if self._connection.workspace.models.is_lacking:
+        if self._connection.workspace.models.is_fetching:
             pauses.append(_POLL_EVERY)
         if self._report:
             pauses.append(_LOOK_EVERY if self.watcher.is_watching else _POLL_EVERY)
