@@ -3,6 +3,7 @@
 import threading
 
 from mpfs.embeddings.loader import Models
+from mpfs.model.fact import Fact
 from mpfs.runtime.caller import Caller
 from mpfs.runtime.options import Options
 from mpfs.runtime.source import Source
@@ -23,6 +24,12 @@ class Workspace:
         with self.lock:
             for source in (self.source, *self._layers.values()):
                 source.close()
+
+    def file_of(self, fact: Fact) -> str:
+        """Where the file really is of a fact that a request has given, whichever vault has it."""
+        name = vars(fact).get("vault")
+        sources = (each for each in self._layers.values() if each.name == name)
+        return next(sources, self.source).layout.locate(fact.path)
 
     def settle(self) -> None:
         """Have the next request see every file saved so far, and not only those reported."""

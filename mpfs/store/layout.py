@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from mpfs.errors import VaultError
+from mpfs.model import layer
 from mpfs.store import disk, home
 from mpfs.store.paths import inside as inside
 
@@ -92,13 +93,18 @@ def find(
 ) -> Layout:
     """The vault that is named, else that of `MPFS_VAULT`, else the nearest from `start` upward.
 
-    With none, `or_personal` gives a placeholder if the user has a personal vault.
+    With none, `or_personal` gives a placeholder if the user has a personal vault. `personal` names
+    that vault, unless it names a folder that is one.
     """
     named = os.fspath(given) if given else os.environ.get("MPFS_VAULT")
     if named:
         path = os.path.join(start or "", os.path.expanduser(named))
         if root := vault_in(os.path.abspath(path)):
             return Layout.at(root)
+        if named == layer.PERSONAL:
+            if root := vault_in(personal_root()):
+                return Layout.at(root)
+            raise VaultError("there is no personal vault yet; run `mpfs init --personal`")
         raise VaultError(f"{named} is not a vault: it has no mpfs.toml; run `mpfs init {named}`")
     try:
         start = os.path.realpath(start or os.getcwd())

@@ -4,10 +4,10 @@ Two vaults cannot share a transaction. The fact arrives before it leaves, so a c
 and never none. Its history stays behind, as a private fact's does when it is promoted.
 """
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from mpfs.errors import RefusedError, StorageError
-from mpfs.features import move
+from mpfs.errors import RefusedError, StorageError, UsageError
+from mpfs.features import bulk, move
 from mpfs.features.layers import routing
 from mpfs.features.refs import resolve_ref
 from mpfs.features.write import saved_fact
@@ -57,6 +57,28 @@ def promote(
         return _carry(request, origin, rest, None, arguments.choice("scope", scope, *SCOPES), leave)
     return routing.run_in(
         request, origin, lambda there: move.promote(there, rest, target, **leave._asdict())
+    )
+
+
+def change_all(request: Request, /, action: str, refs: object, **given: Any) -> list[Fact]:
+    """`bulk`, in the vault of its refs. Between two vaults, facts move one at a time."""
+    listed = [refs] if isinstance(refs, str) else refs
+    if not isinstance(listed, list | tuple) or not all(isinstance(r, str) and r for r in listed):
+        return bulk.bulk(request, action, refs, **given)  # which explains what is wrong
+    origins = (routing.located(request, ref)[0] for ref in listed)
+    if action == "promote" and (
+        str(given.get("scope")).lower() == layer.PERSONAL
+        or any(other and other.mount.kind == "personal" for other in origins)
+    ):
+        if len(listed) > 1:
+            raise UsageError("facts move between vaults one at a time; name one")
+        leave = {name: given.pop(name, False) for name in _Leave._fields}
+        scope = given.pop("scope", None)
+        if given:
+            raise UsageError(f"promote takes no {next(iter(given))[:40]!r}")
+        return [promote(request, ref, scope, **leave) for ref in listed]
+    return routing.run_for_all(
+        request, lambda there, rests: bulk.bulk(there, action, rests, **given), [*listed]
     )
 
 

@@ -56,6 +56,12 @@ def named_row(request: Request, other: Layer, name: str) -> Row:
     raise NotFoundError(f"{other.mount.name} has no fact named {clip(name, 80)!r}; search for it")
 
 
+def qualified(request: Request, ref: str) -> tuple[Row | None, str]:
+    """The fact of a layer that `ref` names, or else None and the ref for the nearest vault."""
+    other, rest = addressed(request, ref)
+    return named_row(request, other, rest) if other else None, rest
+
+
 def elsewhere(request: Request, name: str) -> Row | None:
     """The fact with this id or key in the nearest layer that has an active one."""
     rows = (row_in(request, other, name) for other in request.refresh_layers())
