@@ -7,7 +7,7 @@ from typing import Any
 from mpfs.errors import FileError, MpfsError, NotFoundError, RefusedError, UsageError, VaultError
 from mpfs.features.facts import everywhere
 from mpfs.features.layers import changes, overview
-from mpfs.features.search import open_view
+from mpfs.features.meaning import open_view
 from mpfs.git import remote
 from mpfs.model.display import clip
 from mpfs.runtime import arguments
