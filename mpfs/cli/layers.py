@@ -46,6 +46,16 @@ def unlink(name: str) -> None:
     common.show(_vault().unlink(name), _print_unlink)
 
 
+def print_personal(result: dict[str, Any]) -> None:
+    """What `init --personal` says."""
+    shown = output.shown_path(result["vault"])
+    if not result["created"]:
+        return output.line(f"Your personal vault is {shown}.")
+    output.line(f"Created your personal vault, {shown}. Every project reads it.")
+    output.line('Next: mpfs remember --personal "a preference".')
+    return output.line("To carry it between machines, make that folder a git repository.")
+
+
 def print_layers(layers: list[dict[str, Any]]) -> None:
     """The section of `status`. A vault that is alone and in order needs none."""
     if all(each["kind"] == "nearest" and not each["lacks_merge_driver"] for each in layers):

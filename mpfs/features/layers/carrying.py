@@ -51,7 +51,7 @@ def promote(
     if target == layer.PERSONAL and is_personal:
         return routing.run_in(request, origin, lambda there: _unchanged(there, rest))
     if target == layer.PERSONAL:
-        return _carry(request, origin, rest, routing.personal(request), None, leave)
+        return _carry(request, origin, rest, routing.personal_layer(request), None, leave)
     if origin and is_personal:
         request.layout.require_vault()
         return _carry(request, origin, rest, None, arguments.choice("scope", scope, *SCOPES), leave)

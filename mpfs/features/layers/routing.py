@@ -60,7 +60,7 @@ def inspect(request: Request, feature: Callable[[Request, str], Fact], ref: obje
     return fact
 
 
-def personal(request: Request) -> Layer | None:
+def personal_layer(request: Request) -> Layer | None:
     """The personal vault; None if that is the nearest one."""
     if request.source.name == layer.PERSONAL:
         return None
@@ -75,14 +75,14 @@ def personal(request: Request) -> Layer | None:
 
 
 def remember(
-    request: Request, feature: Callable[..., Fact], /, *, is_personal: object, **given: Any
+    request: Request, feature: Callable[..., Fact], /, *, personal: object, **given: Any
 ) -> Fact:
     """A personal fact is shared in its own vault, so every agent reads it and git carries it."""
-    if not arguments.flag("personal", is_personal):
+    if not arguments.flag("personal", personal):
         return feature(request, **given)
     if given.get("about"):
         raise UsageError("a personal fact is about no one project's files; use applies_to instead")
-    return run_in(request, personal(request), lambda there: feature(there, **given))
+    return run_in(request, personal_layer(request), lambda there: feature(there, **given))
 
 
 def _follow(request: Request, other: Layer) -> None:
