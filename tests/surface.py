@@ -13,7 +13,8 @@ from scripted_model import facts
 from support import eventually, mcp_client
 
 import mpfs
-from mpfs.servers import hooks, sidecar
+from mpfs.servers import sidecar
+from mpfs.servers.hooks import dialects
 from mpfs.store import settings
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
@@ -77,7 +78,7 @@ def commands():
 
 def servers(repo):
     yield from (f"sidecar {name}" for name in sidecar.OPERATIONS)
-    yield from (f"hook {name}" for name in hooks._EVENTS)
+    yield from (f"hook {name}" for name in dialects.EVENTS)
     with mcp_client(repo) as server:
         tools = server.ask(server.client.list_tools).tools
     for tool in tools:

@@ -88,6 +88,8 @@ def _print_status(report: dict[str, Any]) -> None:
         ),
         ("tokens", report["tokenizer"]),
     ]
+    if fault := report["hook_fault"]:
+        overview.append(("last hook fault", "{time}, {event}: {message}".format(**fault)))
     output.table(overview, ("cyan",))
     click.echo(output.style("\nHealth", bold=True))
     health = report["health"].items()

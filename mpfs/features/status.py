@@ -13,6 +13,7 @@ from mpfs.model.dates import DAY
 from mpfs.model.fields import SCOPES
 from mpfs.retrieval import pointers
 from mpfs.runtime.request import Request
+from mpfs.state import hook_faults
 from mpfs.store import home, settings
 
 _UNUSED_DAYS = 90
@@ -41,6 +42,7 @@ def status(request: Request) -> dict[str, Any]:
         "chunks": chunk_count(request),
         "pointer_tokens": counter.count(listing),
         "health": _health(request),
+        "hook_fault": hook_faults.last(request.layout),
         "model": embedder.name if embedder else None,
         "model_problem": None if embedder else request.models.why_not["embedding"],
         "tokenizer": counter.name,
