@@ -496,7 +496,7 @@ class Vault:
     def reindex(self) -> dict[str, Any]:
         """Build every index again from the files, and fetch models that are missing.
 
-        Usage is kept. Returns `facts`, `chunks`, `skipped` and `model`.
+        Usage is kept. Returns `facts`, `chunks`, `skipped`, `model` and `context_model`.
         """
         return self._run(maintenance.reindex)
 

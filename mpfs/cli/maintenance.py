@@ -86,6 +86,7 @@ def _print_status(report: dict[str, Any]) -> None:
             "model",
             report["model"] or f"none, so search is by words only: {report['model_problem']}",
         ),
+        ("context model", _context_model(report)),
         ("tokens", report["tokenizer"]),
     ]
     if fault := report["hook_fault"]:
@@ -103,6 +104,14 @@ def _print_status(report: dict[str, Any]) -> None:
         for name, it in report["settings"].items()
     ]
     output.table(rows, ("cyan",))
+
+
+def _context_model(report: dict[str, Any]) -> str:
+    if not report["context_model"]:
+        return f"none, so paraphrases are found less often: {report['context_model_problem']}"
+    if report["unencoded"]:
+        return f"{report['context_model']}; {report['unencoded']:,} left to read: mpfs reindex"
+    return str(report["context_model"])
 
 
 def _setting(value: object) -> str:
@@ -123,7 +132,8 @@ def _print_collected(report: dict[str, Any]) -> None:
 
 
 def _print_indexed(report: dict[str, Any]) -> None:
-    how = f"with {report['model']}" if report["model"] else "by words only"
+    models = " and ".join(filter(None, (report["model"], report["context_model"])))
+    how = f"with {models}" if models else "by words only"
     skipped = f" Skipped {count(report['skipped'], 'file')}." if report["skipped"] else ""
     indexed = f"{count(report['facts'], 'fact')} and {count(report['chunks'], 'chunk')}"
     output.line(f"Indexed {indexed}, {how}.{skipped}")

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Any
 
+from mpfs.features import meaning
 from mpfs.features.capture.run import capture_counts
 from mpfs.features.check.run import duplicate_pairs
 from mpfs.features.context import listed_facts
@@ -45,6 +46,7 @@ def status(request: Request) -> dict[str, Any]:
         "hook_fault": hook_faults.last(request.layout),
         "model": embedder.name if embedder else None,
         "model_problem": None if embedder else request.models.why_not["embedding"],
+        **meaning.report(request),
         "tokenizer": counter.name,
         "index": request.index.generations.folder,
         "settings_file": home.settings_file(),

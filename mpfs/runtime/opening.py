@@ -36,5 +36,7 @@ def connect(
     if for_one_search:
         from mpfs.retrieval import search  # noqa: F401
 
-        connection.workspace.models.embedder(connection.settings().embedding_model)
+        models, settings = connection.workspace.models, connection.settings()
+        if models.embedder(settings.embedding_model):
+            models.encoder(settings.context_model)
     return connection
