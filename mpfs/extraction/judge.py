@@ -9,7 +9,10 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import takewhile
 
-from mpfs.extraction.words import Statement, is_number, sentences
+from mpfs.claims import compare
+from mpfs.claims.clauses import sentences
+from mpfs.claims.compare import Text, likeness
+from mpfs.claims.words import Statement, is_number
 
 RELATED_SHARE = 0.5
 VALUE_TERMS = 3  # a change may take this many terms of the old fact away
@@ -48,7 +51,7 @@ def judge(
     if best is Verdict.NEW:
         return best, None
     tied = [place for place, verdict in enumerate(verdicts) if verdict is best]
-    closest = max(tied, key=lambda place: _likeness(claim, facts[place]))
+    closest = max(tied, key=lambda place: likeness(claim, facts[place]))
     return (Verdict.UNSURE if best is Verdict.CHANGED and len(tied) > 1 else best), closest
 
 
@@ -83,7 +86,7 @@ def _could_share_half(claim: Statement, content: str) -> bool:
 def _repeats(claim: Statement, fact: Statement) -> bool:
     if claim.contradicts(fact) or claim.swaps_roles(fact):
         return False
-    extends = fact.stems <= claim.stems and _likeness(claim, fact) >= RELATED_SHARE
+    extends = fact.stems <= claim.stems and likeness(claim, fact) >= RELATED_SHARE
     return extends or _restates(claim, fact, linked=False)
 
 
@@ -91,27 +94,30 @@ def _compare(
     claim: Statement, fact: Statement, said: Statement, announced: bool, linked: bool
 ) -> Verdict:
     shared = claim.stems & fact.stems
+    clashes = _clash(claim, fact)
     if not shared:
-        return Verdict.NEW
+        return Verdict.UNSURE if clashes else Verdict.NEW
     lost = fact.stems - claim.stems
     if claim.contradicts(fact):
         if _reverses(claim, fact, announced):
             return Verdict.CHANGED
     elif claim.swaps_roles(fact):
         return Verdict.UNSURE
+    elif clashes:
+        if _takes_its_place(claim, fact) and (announced or lost & said.denied):
+            return Verdict.CHANGED
     elif _restates(claim, fact, linked):
         return Verdict.KNOWN
     elif _other_subject(claim, fact):
         return Verdict.NEW
-    elif _gives_new_value(claim, fact) and (announced or lost & said.denied):
-        return Verdict.CHANGED
     close = len(shared) >= max(2, RELATED_SHARE * min(len(claim.stems), len(fact.stems)))
-    same_subject = claim.order[0] == fact.order[0] and _likeness(claim, fact) >= 1 / 3
-    return Verdict.UNSURE if close or same_subject or (linked and announced) else Verdict.NEW
+    same_subject = claim.order[0] == fact.order[0] and likeness(claim, fact) >= 1 / 3
+    is_unsure = clashes or close or same_subject or (linked and announced)
+    return Verdict.UNSURE if is_unsure else Verdict.NEW
 
 
-def _likeness(claim: Statement, fact: Statement) -> float:
-    return len(claim.stems & fact.stems) / max(len(claim.stems | fact.stems), 1)
+def _clash(claim: Statement, fact: Statement) -> bool:
+    return compare.contradiction(Text(claim.text), Text(fact.text)) is not None
 
 
 def _restates(claim: Statement, fact: Statement, linked: bool) -> bool:
@@ -128,7 +134,7 @@ def _is_part_of(claim: Statement, fact: Statement) -> bool:
     parts = (Statement(sentence) for sentence in sentences(fact.text))
     return any(
         claim.stems <= part.stems
-        and _likeness(claim, part) >= RELATED_SHARE
+        and likeness(claim, part) >= RELATED_SHARE
         and not claim.misplaces_number(part)
         for part in parts
     )
@@ -149,23 +155,10 @@ def _other_subject(claim: Statement, fact: Statement) -> bool:
     return bool(ours and theirs)
 
 
-def _gives_new_value(claim: Statement, fact: Statement) -> bool:
-    """The fact's subject is kept, and a number or its last few terms give way to others."""
-    lost, added = fact.stems - claim.stems, claim.stems - fact.stems
-    if not lost or not added or len(lost) > VALUE_TERMS or fact.order[0] in lost:
+def _takes_its_place(claim: Statement, fact: Statement) -> bool:
+    """Whether the claim keeps the fact's subject and most of its terms, so that little is lost."""
+    lost = fact.stems - claim.stems
+    if claim.order[0] not in fact.stems:  # "the nightly build ..." may not be "the build ..."
         return False
-    if claim.order[0] in added:  # "the nightly build ..." may not be "the build ..."
-        return False
-    if len(lost) > len(fact.stems - lost):
-        return False
-    if numbers := list(filter(is_number, lost)):
-        return len(numbers) == 1 and _gives_new_number(fact, numbers[0], lost, added)
-    return set(fact.order[-len(lost) :]) == lost
-
-
-def _gives_new_number(fact: Statement, number: str, lost: set[str], added: set[str]) -> bool:
-    """Not if the number names the subject ("shard 1 ..."), or more than its unit is exchanged."""
-    if fact.word_after(fact.order[0]) == number != fact.order[-1]:
-        return False
-    others = lost - {number, fact.word_after(number)}
-    return any(map(is_number, added)) and (not others or all(map(is_number, added)))
+    is_small = len(lost) <= min(VALUE_TERMS, len(fact.stems - lost))
+    return is_small and fact.order[0] not in lost

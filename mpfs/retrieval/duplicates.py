@@ -10,19 +10,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mpfs.extraction.words import Statement, is_number
+from mpfs.claims import compare
+from mpfs.claims.reading import READ_CHARS
+from mpfs.claims.words import Statement
 from mpfs.model.fields import same_text
 
 if TYPE_CHECKING:
     from mpfs.embeddings.embedder import Embedder
 
-_OVERLAP = 0.6  # shared terms among all the terms of both
 _COSINE = 0.85
 _SHORT = 8  # terms, up to which close vectors are enough
 _LONG_OVERLAP = 0.2
 _NEIGHBOURS = 6  # earlier facts compared for each rare term, so that no vault costs its square
-_READ_CHARS = 2000
-_MOST_ORDERED = 60
 
 
 def find(texts: list[str], embedder: "Embedder | None") -> list[tuple[int, int]]:
@@ -31,11 +30,11 @@ def find(texts: list[str], embedder: "Embedder | None") -> list[tuple[int, int]]
     earliest = [first.setdefault(same_text(text).casefold(), n) for n, text in enumerate(texts)]
     found = {n: other for n, other in enumerate(earliest) if other != n}
     # A long text is seldom restated in other words, and its start says little about the rest.
-    numbers = [n for n in first.values() if len(texts[n]) <= _READ_CHARS]
-    said = functools.cache(lambda n: Statement(texts[n]))
+    numbers = [n for n in first.values() if len(texts[n]) <= READ_CHARS]
+    said = functools.cache(lambda n: compare.Text(texts[n]))
     for one, other in _nominated([texts[n] for n in numbers], embedder):
         earlier, later = numbers[one], numbers[other]
-        if later not in found and _agree(said(earlier), said(later)):
+        if later not in found and compare.may_be_one(said(earlier), said(later)):
             found[later] = earlier
     return sorted((earlier, later) for later, earlier in found.items())
 
@@ -66,41 +65,10 @@ def _by_words(terms: list[set[str]]) -> Iterator[tuple[int, int]]:
     holders: dict[str, list[int]] = defaultdict(list)
     for number, own in enumerate(terms):
         ranked = sorted(own, key=lambda term: (frequency[term], term))
-        rarest = ranked[: len(own) - math.ceil(_OVERLAP * len(own)) + 1]
+        rarest = ranked[: len(own) - math.ceil(compare.OVERLAP * len(own)) + 1]
         for other in {n for term in rarest for n in holders[term][-_NEIGHBOURS:]}:
             shared = len(own & terms[other])
-            if shared >= _OVERLAP * (len(own) + len(terms[other]) - shared):
+            if shared >= compare.OVERLAP * (len(own) + len(terms[other]) - shared):
                 yield other, number
         for term in rarest:
             holders[term].append(number)
-
-
-def _agree(one: Statement, other: Statement) -> bool:
-    if one.specifics - other.stems and other.specifics - one.stems:
-        return False
-    ours, theirs = ([t.stem for t in said.terms if is_number(t.stem)] for said in (one, other))
-    if len(ours) == len(theirs) and ours != theirs:
-        return False
-    if _is_variant(one, other) or one.contradicts(other):
-        return False
-    return len(one.stems & other.stems) > _MOST_ORDERED or not one.swaps_roles(other)
-
-
-def _is_variant(one: Statement, other: Statement) -> bool:
-    """One sentence with a term swapped for another: a sibling fact, as a rule, not a rewording."""
-    ours, theirs = _slots(one, other), _slots(other, one)
-    shared = [
-        [stem for stem in a.order if stem in b.stems] for a, b in ((one, other), (other, one))
-    ]
-    return bool(ours & theirs) and shared[0] == shared[1]
-
-
-def _slots(one: Statement, other: Statement) -> set[int]:
-    """Where the terms that `other` lacks stand, counted in the shared terms before them."""
-    slots, shared = set(), 0
-    for stem in one.order:
-        if stem in other.stems:
-            shared += 1
-        else:
-            slots.add(shared)
-    return slots

@@ -115,10 +115,13 @@ def ignored(layout: Layout, visible: set[str]) -> Iterator[Finding]:
             yield Finding(path[len(layout.prefix) :], None, "ignored", message)
 
 
-def duplicates(pairs: list[tuple[Row, Row]]) -> Iterator[Finding]:
-    for first, second in pairs:
-        message = f"says much the same as {first.path}; merge them, and delete one"
-        yield Finding(second.path, None, "duplicate", message)
+def left_out(layout: Layout, row: Row) -> Finding:
+    message = (
+        "is `always`, but does not fit at the start of a conversation, so it is only named there; "
+        "shorten the `always` facts, give some `applies_to` or `before` instead, or raise "
+        "`start_budget` if you set it"
+    )
+    return Finding(row.path, _line(layout, row, "always"), "always-over-budget", message)
 
 
 def stale(layout: Layout, row: Row, drift: Drift, changes: list[dict[str, Any]]) -> Finding:

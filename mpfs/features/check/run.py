@@ -16,14 +16,12 @@ if TYPE_CHECKING:
 
 
 def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[dict[str, Any]]:
-    from mpfs.features.check import findings
+    from mpfs.features.check import findings, pairs
     from mpfs.features.check.fix import fix_all
 
     fix, stale = arguments.flag("fix", fix), arguments.flag("stale", stale)
     request.index.refresh(thorough=True)
-    request.caller.notices.given.update(
-        request.problems()
-    )  # they are the answer here, and no warning
+    request.caller.notices.given.update(request.problems())  # the answer here, so no warning
     request.refresh()
     found = fix_all(request) if fix else []
     rows, problems = request.visible.all(), request.problems()
@@ -36,10 +34,25 @@ def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[d
         *findings.unportable([row.path for row in rows]),
         *findings.tracked_private(request.layout, "private" if request.caller.is_owner else own),
         *findings.ignored(request.layout, {row.path for row in rows}),
-        *findings.duplicates(duplicate_pairs(request)),
+        *pairs.findings(request),
+        *_always_left_out(request, rows),
         *(_stale(request) if stale else ()),
     ]
     return [each._asdict() for each in sorted(found, key=lambda f: (f.path, f.line or 0))]
+
+
+def _always_left_out(request: Request, rows: list[Row]) -> Iterator["Finding"]:
+    if not any(row.fields.get("always") for row in rows):
+        return
+    from mpfs.features.check import findings
+    from mpfs.features.delivery import Moment
+    from mpfs.features.delivery.scene import Scene
+    from mpfs.features.delivery.start import always_left_out
+
+    own = {row.path for row in rows}
+    for row in always_left_out(Scene(request, Moment("start"))):
+        if row.path in own:
+            yield findings.left_out(request.layout, row)
 
 
 def _stale(request: Request) -> Iterator["Finding"]:
@@ -53,26 +66,9 @@ def _stale(request: Request) -> Iterator["Finding"]:
 
 
 def duplicate_pairs(request: Request) -> list[tuple[Row, Row]]:
-    """Pairs of live facts that say the same. A model helps if it is there; none is fetched.
+    from mpfs.features.check import pairs
 
-    The answer is kept until a fact changes, since `status` asks for it each time.
-    """
-    from mpfs.embeddings.loader import Models
-
-    catalog, rows = request.catalog, sorted(live_rows(request), key=lambda row: row.path)
-    if len(rows) < 2:
-        return []
-    embedder = Models("never", _ignore, _ignore).embedder(request.settings.embedding_model)
-    name = f"duplicates {request.audiences}"
-    state = [embedder and embedder.id, hash(tuple(row.n for row in rows))]
-    known, pairs = catalog.memo(name) or (None, [])
-    if known != state:
-        from mpfs.retrieval import duplicates
-
-        texts = [row.fields["content"] for row in rows]
-        pairs = duplicates.find(texts, embedder)
-        catalog.keep(name, [state, pairs])
-    return [(rows[first], rows[second]) for first, second in pairs]
+    return pairs.duplicates(request)
 
 
 def settings_finding(layout: Layout, error: FileError) -> dict[str, Any]:
@@ -84,7 +80,3 @@ def settings_finding(layout: Layout, error: FileError) -> dict[str, Any]:
 def file_of(layout: Layout, finding: dict[str, Any]) -> str:
     path: str = finding["path"]
     return path if os.path.isabs(path) else layout.locate(path)
-
-
-def _ignore(message: str) -> None:
-    """Searching says so when there is no model. A check does well without."""

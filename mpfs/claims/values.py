@@ -1,0 +1,123 @@
+"""Whether two claims give one subject different amounts, or different members of a family."""
+
+from typing import NamedTuple
+
+from mpfs.claims import subjects
+from mpfs.claims import vocabulary as english
+from mpfs.claims.claim import Claim, Word
+from mpfs.claims.families import Family
+from mpfs.claims.subjects import Side
+
+_OPPOSING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis")
+_BOUNDS = (english.MINIMUM, english.MAXIMUM, frozenset(("default",)))
+
+
+class Difference(NamedTuple):
+    """Two words that are other answers to one question."""
+
+    kind: str
+    """What an amount measures, or the kind of a family."""
+    ours: Word
+    theirs: Word
+    family: Family | None = None
+
+
+def differences(a: Claim, b: Claim) -> list[Difference]:
+    found, theirs = [], subjects.unmatched(b, a)
+    for ours in subjects.unmatched(a, b):
+        if ours.amount or ours.families or not ours.shape:
+            rivals = (_rivalry(a, ours, b, word) for word in theirs)
+            if difference := next(filter(None, rivals), None):
+                found.append(difference)
+                theirs.remove(difference.theirs)
+    return found
+
+
+def clash(one: Side, other: Side, found: list[Difference]) -> bool:
+    a, b = one.claim, other.claim
+    if len({each.family or each.kind for each in found}) > 1 and not _go_together(found):
+        return False
+    if any(_picks_the_subject(a, b, each) for each in found) or _may_have_both(a, b, found[0]):
+        return False
+    taken = {word for each in found for word in (each.ours, each.theirs)}
+    for each in found:
+        if each.family:
+            taken.update(_adjectives(a, each.ours), _adjectives(b, each.theirs))
+    return subjects.are_one(one, other, taken, found[0].family)
+
+
+def _rivalry(a: Claim, ours: Word, b: Claim, theirs: Word) -> Difference | None:
+    if ours.amount and theirs.amount:
+        measure = ours.amount.measure
+        is_alike = measure == theirs.amount.measure and _count_alike(a, ours, b, theirs)
+        return Difference(measure, ours, theirs) if is_alike else None
+    for family in ours.families:
+        if family in theirs.families and family.kind != "place":
+            return Difference(family.kind, ours, theirs, family)
+    short, long = sorted((ours.term, theirs.term), key=len)
+    if len(short) > 3 and long.endswith(short) and long[: -len(short)] in _OPPOSING_PREFIXES:
+        return Difference("opposite", ours, theirs)
+    return None
+
+
+def _count_alike(a: Claim, ours: Word, b: Claim, theirs: Word) -> bool:
+    """Whether they count one thing, as "4 threads" and "2 queues" do not."""
+    counted, counted_too = _counted(a, ours), _counted(b, theirs)
+    return not (counted and counted_too) or bool(counted & b.terms and counted_too & a.terms)
+
+
+def _counted(claim: Claim, number: Word) -> set[str]:
+    if not number.amount or number.amount.measure != "number":
+        return set()
+    after = claim.words[claim.words.index(number) + 1 :]
+    return {word.term for word in after[:2] if word.phrase == number.phrase}
+
+
+def _adjectives(claim: Claim, value: Word) -> list[Word]:
+    before = claim.words[: claim.words.index(value)]
+    return [word for word in before if word.phrase == value.phrase and word.role == "rest"]
+
+
+def _go_together(found: list[Difference]) -> bool:
+    """Whether they are one value, as a name and its version are, or a day and an hour."""
+    is_one_phrase = len({each.ours.phrase for each in found}) == 1
+    return is_one_phrase or (
+        any(each.kind == "clock" for each in found)
+        and all(each.ours.role == "rest" for each in found)
+    )
+
+
+def _picks_the_subject(a: Claim, b: Claim, difference: Difference) -> bool:
+    """Whether it says which thing is meant, as in "shard 1" and "Python code"."""
+    _, ours, theirs, _ = difference
+    if "condition" in (ours.role, theirs.role) and not ours.amount:
+        return True
+    if "rest" in (ours.role, theirs.role):
+        return False
+    if difference.kind == "number":
+        return not (_counted(a, ours) and _counted(b, theirs))
+    if ours.amount:
+        return not ({ours.link, theirs.link} <= {"above", "below", "over", "under", "with"})
+    return difference.kind != "tool" and not all(
+        claim.subject == [word] and "is" in claim.said and claim.terms & english.ATTRIBUTES
+        for claim, word in ((a, ours), (b, theirs))
+    )
+
+
+def _may_have_both(a: Claim, b: Claim, difference: Difference) -> bool:
+    said = a.said | b.said
+    is_several = bool({a.verb, b.verb} & english.SEVERAL) and "only" not in said
+    if difference.ours.amount:
+        ours, theirs = ({bound for bound in _BOUNDS if bound & claim.said} for claim in (a, b))
+        if ours and theirs and not ours & theirs:
+            return True
+        is_label = difference.kind == "number" and not _counted(a, difference.ours)
+        return is_label and is_several and not (ours or theirs)
+    if "also" in said or (a.is_item and b.is_item):
+        return True
+    if difference.kind == "opposite":
+        return len(a.terms & b.terms) < 2 and len(a.terms ^ b.terms) > 2
+    for claim in (a, b):
+        if len({word.term for word in claim.words if difference.family in word.families}) > 1:
+            return True
+    return difference.kind == "choice" and is_several
