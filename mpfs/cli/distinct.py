@@ -18,6 +18,9 @@ def distinct(a: str, b: str, undo: bool) -> None:
 
     They are no longer reported as a contradiction or as duplicates, until either is reworded.
     """
+    from mpfs.features.distinct import distinct as declare
+
+    connection = common.connection()
 
     def as_text(result: dict[str, Any]) -> None:
         both = one_line(" and ".join(result["refs"]))
@@ -26,7 +29,7 @@ def distinct(a: str, b: str, undo: bool) -> None:
             said = "were not declared distinct" if undo else "were declared distinct already"
         click.echo(f"{both} {said}.")
         if result["action"] != "unchanged" and not result["path"].startswith("private/"):
-            file = common.connection().layout.locate(result["path"])
+            file = connection.layout.locate(result["path"])
             output.note(f"Commit {output.shown_path(file)} for the team.")
 
-    common.show(common.vault().distinct(a, b, undo=undo), as_text)
+    common.show(connection.run(declare, a, b, undo=undo), as_text)

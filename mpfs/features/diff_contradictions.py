@@ -7,7 +7,6 @@ from typing import Any
 from mpfs.claims import pairs
 from mpfs.claims.compare import Text
 from mpfs.features.contradictions import can_meet, limited
-from mpfs.features.distinct import ref_of
 from mpfs.features.facts import live_rows
 from mpfs.git import objects, states
 from mpfs.git.compare import Range, Side
@@ -126,5 +125,5 @@ def _row(side: Side) -> Row:
 
 
 def _entry(row: Row) -> dict[str, Any]:
-    where = {"ref": ref_of(row), "id": row.place.id, "path": row.path}
+    where = {"ref": row.ref, "id": row.place.id, "path": row.path}
     return where | {"scope": row.place.scope_with(row.fields), "content": row.fields["content"]}

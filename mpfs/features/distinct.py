@@ -32,7 +32,7 @@ def distinct(request: Request, a: str, b: str, *, undo: bool = False) -> dict[st
         return "removed" if undo else "recorded", (made or paths)[0]
 
     action, path = request.write(write)
-    return {"action": action, "refs": [ref_of(row) for row in rows], "path": path}
+    return {"action": action, "refs": [row.ref for row in rows], "path": path}
 
 
 def is_settled(request: Request, one: Row, other: Row) -> bool:
@@ -48,7 +48,3 @@ def folders_for(request: Request, one: Row, other: Row) -> list[str]:
     scopes = {row.place.scope_with(row.fields) for row in (one, other)}
     committed = ["protected", "shared"] if "protected" in scopes else ["shared", "protected"]
     return [f"private/{request.owner}", *committed] if "private" in scopes else committed
-
-
-def ref_of(row: Row) -> str:
-    return f"{row.place.scope_with(row.fields)}:{row.place.id}"

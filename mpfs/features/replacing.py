@@ -1,6 +1,5 @@
 """What follows from a write that retires other facts."""
 
-from mpfs.features.distinct import ref_of
 from mpfs.index.catalog import Row
 from mpfs.model import fields
 from mpfs.model.fact import Fact
@@ -33,5 +32,5 @@ def noted(request: Request, fact: Fact, replaced: list[Row]) -> Fact:
         ]:
             request.warn(f"{row.place.id} had {' and '.join(lost)}, which {fact.id} lacks")
     if rows:
-        fact.replaced = list(dict.fromkeys(ref_of(row) for row in rows))
+        fact.replaced = list(dict.fromkeys(row.ref for row in rows))
     return fact

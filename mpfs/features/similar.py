@@ -9,7 +9,7 @@ from mpfs.claims import compare, topics
 from mpfs.claims.compare import Relation
 from mpfs.errors import StorageError
 from mpfs.features import contradictions
-from mpfs.features.distinct import is_settled, ref_of
+from mpfs.features.distinct import is_settled
 from mpfs.features.facts import live_rows
 from mpfs.index.catalog import BusyError, Row
 from mpfs.index.topics import MOST_HOLDERS, Topics, of_row
@@ -38,9 +38,9 @@ def attach(request: Request, fact: Fact, own: Row) -> None:
     found = []
     with contextlib.suppress(BusyError, StorageError):
         found = request.run(lambda again: neighbours(again, own))
-    fact.similar = [ref_of(each.row) for each in found]
+    fact.similar = [each.row.ref for each in found]
     fact.similar_facts = [
-        {"ref": ref_of(row), "relation": relation, "content": row.fields["content"]}
+        {"ref": row.ref, "relation": relation, "content": row.fields["content"]}
         for row, relation in found
     ]
 

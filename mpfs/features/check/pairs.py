@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mpfs.features import contradictions
 from mpfs.features.check.findings import Finding
-from mpfs.features.distinct import is_settled, ref_of
+from mpfs.features.distinct import is_settled
 from mpfs.features.facts import live_rows
 from mpfs.index.catalog import Row
 from mpfs.model.display import clip, one_line
@@ -22,9 +22,9 @@ def findings(request: Request) -> Iterator[Finding]:
         )
         yield Finding(second.path, None, "duplicate", message)
     for pair in contradictions.in_vault(request):
-        older = f"the older {ref_of(pair.older)}" if pair.is_dated else ref_of(pair.older)
+        older = f"the older {pair.older.ref}" if pair.is_dated else pair.older.ref
         message = (
-            f"{ref_of(pair.newer)} says {_quoted(pair.newer_says)}, but {older} says "
+            f"{pair.newer.ref} says {_quoted(pair.newer_says)}, but {older} says "
             f"{_quoted(pair.older_says)}; update or delete the wrong one, or if both hold, run "
             f"`{_command(pair.older, pair.newer)}`"
         )
@@ -55,7 +55,7 @@ def duplicates(request: Request) -> list[tuple[Row, Row]]:
 
 
 def _command(one: Row, other: Row) -> str:
-    return shlex.join(["mpfs", "facts", "distinct", ref_of(one), ref_of(other)])
+    return shlex.join(["mpfs", "facts", "distinct", one.ref, other.ref])
 
 
 def _quoted(sentence: str) -> str:

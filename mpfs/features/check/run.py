@@ -36,6 +36,7 @@ def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[d
         *findings.ignored(request.layout, {row.path for row in rows}),
         *pairs.findings(request),
         *_always_left_out(request, rows),
+        *_changed_sources(request, rows),
         *(_stale(request) if stale else ()),
     ]
     return [each._asdict() for each in sorted(found, key=lambda f: (f.path, f.line or 0))]
@@ -53,6 +54,17 @@ def _always_left_out(request: Request, rows: list[Row]) -> Iterator["Finding"]:
     for row in always_left_out(Scene(request, Moment("start"))):
         if row.path in own:
             yield findings.left_out(request.layout, row)
+
+
+def _changed_sources(request: Request, rows: list[Row]) -> Iterator["Finding"]:
+    if not any("source" in row.fields for row in rows):
+        return
+    from mpfs.features.check.findings import Finding
+    from mpfs.features.rules.files import changed_sources
+
+    for source, line, message in changed_sources(request):
+        file = os.path.join(request.layout.project, source)
+        yield Finding(file, line, "source-changed", f"{source} {message}")
 
 
 def _stale(request: Request) -> Iterator["Finding"]:
