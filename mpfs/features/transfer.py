@@ -12,7 +12,7 @@ from mpfs.model.fact import build_fact
 from mpfs.runtime import arguments
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
-from mpfs.store import disk, history, paths
+from mpfs.store import disk, lineage, paths
 
 if TYPE_CHECKING:
     from mpfs.index.catalog import Row
@@ -115,7 +115,7 @@ def _exported(request: Request, row: "Row", with_history: bool) -> dict[str, Any
 
     record = records.exported(row.place, row.fields)
     if with_history:
-        past = history.read(request.layout, row.place)
+        past = lineage.past(request.layout, row.place, row.fields, request.may_see).values()
         record["history"] = [entry for entry in past if "error" not in entry]
         for entry in past:
             if "error" in entry:
