@@ -46,6 +46,19 @@ def among(request: Request, rows: Iterable[Row]) -> list[Pair]:
     return _open_pairs(request, facts, found)
 
 
+def marks(request: Request, rows: Iterable[Row]) -> dict[str, str]:
+    """By path, what to tell an agent of each row that another of the rows contradicts."""
+    rivals: dict[str, list[str]] = {}
+    for pair in among(request, rows):
+        for own, other, age in (
+            (pair.older, pair.newer, "newer"),
+            (pair.newer, pair.older, "older"),
+        ):
+            name = f"the {age} {other.ref}" if pair.is_dated else other.ref
+            rivals.setdefault(own.path, []).append(name)
+    return {path: f"contradicts {' and '.join(names)}" for path, names in rivals.items()}
+
+
 def in_vault(request: Request) -> list[Pair]:
     """The pairs among the caller's live facts. What was found is kept until a fact changes."""
     rows = sorted(live_rows(request), key=lambda row: row.path)
