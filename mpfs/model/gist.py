@@ -24,6 +24,8 @@ _NEGATED_WORDS = 3
 _CODE_CHARS = 24
 _QUOTED_CHARS = 22
 _UNSPACED_CHARS = 8
+_HEADLINE_CHARS = 32
+_ASIDE_CHARS = 48
 _MORE = "…"
 
 _TOKEN = r"`([^`\n]{1,200})`|(\w+(?:[-./'’]\w+)*)|[,;:()–—]|\s-\s"
@@ -32,6 +34,10 @@ _ENGLISH = FILLERS - listed("""
 a also am an as come do even he her hi i in lot me most no note ok once per put same set so take us
 via want was we will
 """)
+_CONDITIONS = listed("if when after before")
+# "Don't commit all files" does not say "don't commit files".
+_DEGREES = listed("all every too much many more only just always other own same")
+_PRONOUNS = listed("none nothing nobody nowhere")
 _LIMITS = listed("without unless except until before")
 _OPENS_CLAUSE = _LIMITS | listed(
     "and but so because since when if while which that instead rather otherwise"
@@ -61,14 +67,34 @@ def _of_sentence(sentence: str) -> str:
         return quoted
     words = _words(sentence)
     at = next((n for n, word in enumerate(words) if is_negation(word.lower)), None)
-    if at is not None and _decides(words, at):
-        return _negated(words, at)
-    return _telling(words[:at]) or _quoted(sentence)
+    is_negated = at is not None and _decides(words, at)
+    label = _negated(words, at or 0) if is_negated else _telling(_first_clauses(words[:at]))
+    if label and words[0].lower in _CONDITIONS:
+        return f"{words[0].lower} {label}"
+    return label or _quoted(sentence)
+
+
+def headline(text: str) -> str:
+    """A heading or a lead-in: word for word if it is short, and else its two ends."""
+    words = wording.words(text)
+    if len(whole := " ".join(words)) <= _HEADLINE_CHARS:
+        return (wording.sign(text) + whole).strip()
+    if wording.negations(text) or not _is_english(text):
+        return gist(text).replace("/", " ")
+    telling = [word[:20] for word in words if word.lower() not in ("a", "an", "the")]
+    ends = [telling[:2], telling[2:][-2:]] if telling[4:] else [telling]
+    return wording.sign(text) + _MORE.join(map(" ".join, ends))
+
+
+def is_aside(text: str) -> bool:
+    """Whether this is a long English sentence that forbids nothing."""
+    is_long = len(text) > _ASIDE_CHARS
+    return is_long and _is_english(text) and not (wording.negations(text) or wording.sign(text))
 
 
 def _opening(text: str) -> str:
     """The first sentence that has more than a word or two, with those before it."""
-    text = re.sub(r"(?m)^\s*(?:```|~~~).*|^\s*\d+[.)]\s|\]\([^()\s]*\)|https?://", " ", text[:600])
+    text = re.sub(r"(?m)^ *(?:```|~~~).*|^[ #]*\d+[.)]\s|\]\([^()\s]*\)|https?://", " ", text[:600])
     for end in re.finditer(SENTENCE_END, text):
         sentence = text[: end.start()]
         if wording.is_unspaced(sentence) or len(sentence.split()) > 2:
@@ -114,12 +140,13 @@ def _decides(words: list[_Word], at: int) -> bool:
     after = [word for word in words[at + 1 :] if word.shown and word.clause == negation.clause]
     if len(before) < 2 or before[0].clause == negation.clause or negation.lower in VERDICTS:
         return True
-    return not after or after[0].lower in _JUDGES
+    return after[0].lower in _JUDGES if after else negation.lower not in _PRONOUNS
 
 
 def _negated(words: list[_Word], at: int) -> str:
     """Its subject, the negation, and what follows that with no word of weight skipped."""
-    negation, rest = words[at], words[at + 1 :]
+    negation = words[at]
+    rest = [w._replace(shown=w.lower) if w.lower in _DEGREES else w for w in words[at + 1 :]]
     subject = [word.shown for word in words[:at] if word.shown][:2]
     if negation.lower in VERDICTS and subject:
         return " ".join([*subject, negation.lower])
@@ -150,6 +177,14 @@ def _within(parts: list[str], most: int) -> list[str]:
     return kept
 
 
+def _first_clauses(words: list[_Word]) -> list[_Word]:
+    """As many as it takes to have two words of weight."""
+    clauses = [word.clause for word in words if word.shown]
+    if len(clauses) < _WORDS:
+        return words
+    return [word for word in words if word.clause <= clauses[1]]
+
+
 def _telling(words: list[_Word]) -> str:
     """The first word of weight and the most telling others: two words, or three short ones."""
     left_out = {word.clause for word in words if word.lower in ("without", "except")}
@@ -162,11 +197,14 @@ def _telling(words: list[_Word]) -> str:
     if words and words[0].clause in left_out:
         return _negated(words, 0)
     chosen = [*scores][:1]
-    for part in sorted([*scores][1:], key=scores.__getitem__, reverse=True)[:8]:
+    others = sorted([*scores][1:], key=scores.__getitem__, reverse=True)[:8]
+    for part in others:
         longer = " ".join([*chosen, part])
         is_lone = len(longer.split()) - len(part.split()) == 1
-        if longer.count(" ") < _WORDS and (len(longer) <= _CHARS or is_lone):
+        if longer.count(" ") < _WORDS and (is_lone or len(longer) <= _CHARS):
             chosen.append(part)
+    if " " not in " ".join(chosen):
+        chosen += others[:1]
     return " ".join(part for part in scores if part in chosen)
 
 

@@ -8,18 +8,16 @@ import functools
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from mpfs.model import outline, wording
 from mpfs.model.display import clip
-from mpfs.model.gist import gist
+from mpfs.model.gist import gist, headline, is_aside
 from mpfs.model.wording import FILLERS as FILLERS
 from mpfs.model.wording import SENTENCE_END
 
 SUMMARY_CHARS = 120
 _KEY_CHARS = 48
-_HEADING_WORDS = 4
-_HEADING_CHARS = 28
 _ENDING_CHARS = 40
 _STEPS = 8
 _DIGEST = r"(?:^key)?--[a-z2-7]{10}$"
@@ -126,19 +124,16 @@ def folder_topic(namespace: str) -> str:
     return "/".join(filter(None, (re.sub(_DIGEST, "", part) for part in namespace.split("/"))))
 
 
-def _topic(steps: Iterable[str]) -> str:
-    return "/".join(dict.fromkeys(filter(None, map(_heading, steps))))
+def _topic(steps: Sequence[str]) -> str:
+    """An introduction between two headings is left out, unless it may govern what follows."""
+    kept = (s for n, s in enumerate(steps) if n in (0, len(steps) - 1) or not is_aside(s[:600]))
+    return "/".join(dict.fromkeys(filter(None, map(_heading, kept))))
 
 
 @functools.lru_cache(1024)
 def _heading(text: str) -> str:
-    """A short heading stays word for word."""
-    text = re.sub(r"^\d+(?:\.\d+)*[.)]\s+|\([^()]*[./`][^()]*\)", "", text[:600])
-    words = wording.words(text)
-    whole = " ".join(words)
-    if len(words) <= _HEADING_WORDS and len(whole) <= _HEADING_CHARS:
-        return (wording.sign(text) + whole).strip()
-    return gist(text).replace("/", " ")
+    """Without its number, and without a path in parentheses."""
+    return headline(re.sub(r"^\d+(?:\.\d+)*[.)]\s+|\([^()]*[./`][^()]*\)", "", text[:600]))
 
 
 def split_pointer(text: str) -> tuple[str, str]:

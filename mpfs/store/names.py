@@ -16,6 +16,7 @@ _SAFE_CHARS = 64
 _SLUG_CHARS = 40
 _PATH_CHARS = 160
 _SLUG_BYTES = 48
+_LEAD_WORDS = 3
 
 
 def digest(text: str, length: int) -> str:
@@ -38,11 +39,23 @@ def from_pointer(pointer: str, identity: str, suffix_length: int, folder: str | 
     Otherwise a rule listed under "Never" would have a name that orders what it forbids.
     """
     topic, label = labels.split_pointer(pointer)
-    said = set(re.split("[/-]", folder or ""))
-    unsaid = [step for step in topic.split("/") if not said.issuperset(_stem(step).split("-"))]
-    lead = next(filter(wording.negations, reversed(unsaid)), unsaid[-1] if unsaid else "")
-    stem = _stem(label if folder is None else f"{lead} {label}")
+    lead = "" if folder is None else _unsaid(topic, folder)
+    stem = "-".join(filter(None, (lead, _stem(label))))
     return f"{stem or 'fact'}-{digest(identity, suffix_length)}"
+
+
+def _unsaid(topic: str, folder: str) -> str:
+    """The step of a topic that matters most of those that `folder` leaves out, as a name."""
+    said = set(re.split("[/-]", folder))
+    unsaid = ""
+    for step in filter(None, topic.split("/")):
+        words = _stem(step).split("-")
+        missing = [word for word in words if word not in said]
+        if any(map(wording.negations, missing)):
+            return _stem(step)
+        if 2 * len(missing) > len(words):
+            unsaid = "-".join(words[-_LEAD_WORDS:])
+    return unsaid
 
 
 def namespace_of_pointer(pointer: str) -> str:
@@ -125,7 +138,8 @@ def _readable(text: str) -> str:
 def _stem(text: str) -> str:
     slug = _readable(text.replace(wording.NO_SIGN.strip(), " wrong "))
     short = slug[:_SLUG_CHARS].encode()[:_SLUG_BYTES].decode(errors="ignore")
-    return short.rstrip("-")
+    is_mid_word = slug[len(short) :][:1] not in ("", "-") and "-" in short[_SLUG_CHARS // 2 :]
+    return short.rpartition("-")[0] if is_mid_word else short.rstrip("-")
 
 
 def _is_safe(name: str) -> bool:
