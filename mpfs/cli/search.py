@@ -79,7 +79,8 @@ def expand(refs: tuple[str, ...], session: str | None) -> None:
     """Show facts in full.
 
     A REF is an id, a key, a pointer, a file's path or the start of an id, with private:, shared:
-    or protected: in front where needed. A document chunk's ref works too.
+    or protected: in front where needed. A topic gives all of its facts. A document chunk's ref
+    works too.
     """
     common.show(common.vault().expand(list(refs), session=session), _print_in_full)
 
@@ -95,10 +96,23 @@ def expand(refs: tuple[str, ...], session: str | None) -> None:
 @click.option("--unused", "unused_days", type=COUNT, metavar="DAYS", help="Unused for this long.")
 @click.option("--expiring", "expiring_days", type=COUNT, metavar="DAYS", help="Expiring this soon.")
 @click.option("--stale", is_flag=True, help="Only facts whose code has changed.")
+@click.option("--orphaned", is_flag=True, help="Only facts whose code is gone.")
+@click.option("--source", type=click.Path(), help="Only facts from this file, folder or source.")
+@click.option("--about", multiple=True, type=click.Path(), help="Only facts about this path.")
 @click.option("--limit", type=COUNT, help="How many at most.")
-def list_facts(**given: Any) -> None:
+@click.option("--refs", is_flag=True, help="Print only refs, for a command that takes -.")
+def list_facts(refs: bool, **given: Any) -> None:
     """List facts."""
-    common.show(common.vault().list_facts(**given), _print_list)
+    facts = common.vault().list_facts(**given)
+    if refs:
+        common.show([fact.ref for fact in facts], _print_refs)
+    else:
+        common.show(facts, _print_list)
+
+
+def _print_refs(refs: list[str]) -> None:
+    for ref in refs:
+        output.line(ref)
 
 
 def _print_hits(hits: list["Hit"]) -> None:
@@ -120,15 +134,20 @@ def _figure(value: object) -> str:
 
 def _print_in_full(facts: list["Fact"]) -> None:
     for number, fact in enumerate(facts):
-        click.echo("\n" * bool(number) + output.heading(fact))
+        if number:
+            click.echo()
+        click.echo(output.heading(fact))
         output.body(fact.content)
 
 
 def _print_list(facts: list["Fact"]) -> None:
-    rows = [
-        (fact.id, fact.scope, " ".join([*(f"[{m}]" for m in output.marks(fact)), fact.summary]))
-        for fact in facts
-    ]
+    rows = [(fact.id, fact.scope, _in_one_line(fact)) for fact in facts]
     output.table(rows, ("cyan", "scope"))
     if output.width() or not facts:
         output.note(count(len(facts), "fact"))
+
+
+def _in_one_line(fact: "Fact") -> str:
+    """Its summary, behind its marks and the first word of each occasion on which it is due."""
+    marks = [*output.marks(fact), *(each.partition(" ")[0] for each in output.occasions(fact))]
+    return " ".join([*(f"[{'files' if m == 'for' else m}]" for m in marks), fact.summary])

@@ -1,13 +1,14 @@
 """Commands that change facts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mpfs.cli import common, output
-from mpfs.cli.common import command, options, ref_argument
+from mpfs.cli.common import command, more_refs_argument, options, ref_argument
 from mpfs.errors import UsageError
+from mpfs.model.display import count
 from mpfs.model.schema import OPTIONAL, Field
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ _confirm_option = click.option("--confirm", is_flag=True, help="Do not ask.")
 _BY_KIND: dict[str, dict[str, Any]] = {
     "keywords": {"multiple": True},
     "paths": {"multiple": True, "type": click.Path()},
+    "globs": {"multiple": True, "metavar": "GLOB"},
+    "commands": {"multiple": True, "metavar": "PATTERN"},
     "fraction": {"metavar": "0..1"},
     "days": {"metavar": "DAYS"},
     "day": {"metavar": "DATE"},
@@ -45,34 +48,67 @@ def write(change: Callable[["Vault"], "Fact"]) -> None:
     common.show(change(common.vault()), print_saved)
 
 
+def _write_all(action: str, named: tuple[str, ...], refs: list[str], **given: Any) -> None:
+    """One REF gives one fact, as JSON too. Several, or `-`, give a list."""
+    facts = common.vault().bulk(action, refs, **given)
+    if len(named) == 1 and named != ("-",):
+        common.show(facts[0], print_saved)
+    else:
+        common.show(facts, _print_all)
+
+
+def _print_all(facts: list["Fact"]) -> None:
+    if len(facts) == 1:
+        print_saved(facts[0])
+        return
+    for fact in facts:
+        click.echo(_outcome(fact))
+    if not facts:
+        output.note("No REF was given, so nothing was changed.")
+    elif facts[0].action == "deleted":
+        output.line(
+            f"To undo, give the same {count(len(facts), 'REF')} to: {_mpfs()} facts restore"
+        )
+
+
 def print_saved(fact: "Fact") -> None:
     """Say where the fact went, and what its writer may want to do next."""
-    from shlex import quote
+    click.echo(_outcome(fact))
+    for line in _advice(fact):
+        output.line(line)
 
+
+def _outcome(fact: "Fact") -> str:
     place = common.shown_file(fact)
     detail = {"updated": f"version {fact.version}", "confirmed": f"confidence {fact.confidence}"}
     remark = f" ({detail[fact.action]})" if fact.action in detail else ""
     is_demoted = (fact.action, fact.scope) == ("promoted", "private")
     action = "Moved" if is_demoted else (fact.action or "saved").capitalize()
-    click.echo(f"{output.style(action, 'green')} {output.style(place, bold=True)}{remark}")
-    mpfs = "mpfs" + "".join(
-        f" --{name} {quote(common.given(name))}"
-        for name in ("vault", "agent")
-        if common.given(name)
-    )
+    return f"{output.style(action, 'green')} {output.style(place, bold=True)}{remark}"
+
+
+def _advice(fact: "Fact") -> Iterator[str]:
+    from shlex import quote
+
+    mpfs = _mpfs()
     if fact.scope == "private" and fact.action in ("added", "updated", "confirmed"):
-        output.line(
-            f"It is private. To share it: {mpfs} facts promote {quote(fact.id)} --scope shared"
-        )
+        yield f"It is private. To share it: {mpfs} facts promote {quote(fact.id)} --scope shared"
     if fact.action == "updated" and fact.status != "active":
-        output.line(f"It stays out of results until: {mpfs} facts restore {quote(fact.ref)}")
+        yield f"It stays out of results until: {mpfs} facts restore {quote(fact.ref)}"
     if fact.action == "deleted":
-        output.line(f"To undo: {mpfs} facts restore {quote(fact.ref)}")
+        yield f"To undo: {mpfs} facts restore {quote(fact.ref)}"
     if fact.suggested_about:
         flags = " ".join(f"--about {quote(path)}" for path in fact.suggested_about)
-        output.line(
-            f"To be told when its code changes: {mpfs} facts update {quote(fact.ref)} {flags}"
-        )
+        when = "only when the part that it names" if fact.about else "when its code"
+        yield f"To be told {when} changes: {mpfs} facts update {quote(fact.ref)} {flags}"
+
+
+def _mpfs() -> str:
+    """The command, with the options that chose this vault and caller."""
+    from shlex import quote
+
+    named = (name for name in ("vault", "agent") if common.given(name))
+    return "mpfs" + "".join(f" --{name} {quote(common.given(name))}" for name in named)
 
 
 def _values(given: dict[str, Any]) -> dict[str, Any]:
@@ -104,12 +140,21 @@ def add(content: str, **given: Any) -> None:
 
 @command("update")
 @ref_argument
+@more_refs_argument
 @click.option("--content", help="The new text; - for standard input.")
 @_field_options
-def update(ref: str, content: str | None, **given: Any) -> None:
-    """Change some of a fact's fields. An empty value removes one."""
+@click.option("--add-keyword", "add_keywords", multiple=True, help="Add one to those it has.")
+@click.option("--remove-keyword", "remove_keywords", multiple=True, help="Remove just this one.")
+def update(ref: str, more: tuple[str, ...], content: str | None, **given: Any) -> None:
+    """Change some fields of one or more facts. An empty value removes one.
+
+    A REF of - reads one a line from standard input. All facts change, or none.
+    """
+    named = (ref, *more)
+    if content == "-" and "-" in named:
+        raise UsageError("standard input can hold the REFs or the content, but not both")
     text = content and common.text_of(content)
-    write(lambda vault: vault.update(ref, content=text, **_values(given)))
+    _write_all("update", named, common.refs_of(named), content=text, **_values(given))
 
 
 @command("forget")
@@ -121,22 +166,32 @@ def forget(key: str) -> None:
 
 @command("delete")
 @ref_argument
+@more_refs_argument
 @_confirm_option
-def delete(ref: str, confirm: bool) -> None:
-    """Delete a fact; it can be restored."""
-    common.confirmed(confirm, f"Delete {ref}")
-    write(lambda vault: vault.forget(ref))
+def delete(ref: str, more: tuple[str, ...], confirm: bool) -> None:
+    """Delete facts; they can be restored.
+
+    A REF of - reads one a line from standard input. All facts are deleted, or none.
+    """
+    refs = common.refs_of((ref, *more))
+    if refs:
+        common.confirmed(confirm, f"Delete {count(len(refs), 'fact') if refs[1:] else refs[0]}")
+    _write_all("delete", (ref, *more), refs)
 
 
 @command("restore")
 @click.argument("ref", required=False, shell_complete=common.complete_ref)
+@more_refs_argument
 @click.option("--missing", is_flag=True, help="Restore private facts whose files have gone.")
-def restore(ref: str | None, missing: bool) -> None:
-    """Bring back a deleted or expired fact."""
+def restore(ref: str | None, more: tuple[str, ...], missing: bool) -> None:
+    """Bring back deleted or expired facts.
+
+    A REF of - reads one a line from standard input. All facts are restored, or none.
+    """
     if missing == (ref is not None):
         raise UsageError("give either a REF or --missing")
     if ref is not None:
-        return write(lambda vault: vault.restore(ref))
+        return _write_all("restore", (ref, *more), common.refs_of((ref, *more)))
     vault = common.vault()
 
     def print_all(facts: list["Fact"]) -> None:
@@ -167,17 +222,25 @@ def move(ref: str, new_id: str) -> None:
 
 @command("promote")
 @ref_argument
+@more_refs_argument
 @click.option("--scope", type=common.SCOPE, required=True, help="Where it goes.")
 @click.option("--replace", is_flag=True, help="Overwrite a fact with that id there.")
 @click.option("--confirm", is_flag=True, help="Take a committed fact away from the team.")
 @allow_secret_option
-def promote(ref: str, **given: Any) -> None:
-    """Move a fact to another scope."""
-    write(lambda vault: vault.promote(ref, **given))
+def promote(ref: str, more: tuple[str, ...], **given: Any) -> None:
+    """Move facts to another scope.
+
+    A REF of - reads one a line from standard input. All facts move, or none.
+    """
+    _write_all("promote", (ref, *more), common.refs_of((ref, *more)), **given)
 
 
 @command("verify")
 @ref_argument
-def verify(ref: str) -> None:
-    """Confirm that a fact holds for its code as it is now."""
-    write(lambda vault: vault.verify(ref))
+@more_refs_argument
+def verify(ref: str, more: tuple[str, ...]) -> None:
+    """Confirm that facts hold for their code as it is now.
+
+    A REF of - reads one a line from standard input. All facts are verified, or none.
+    """
+    _write_all("verify", (ref, *more), common.refs_of((ref, *more)))

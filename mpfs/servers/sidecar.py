@@ -11,6 +11,7 @@ from mpfs.model.display import to_json
 from mpfs.servers.host import TOO_LONG, Host, read_line, request_id
 
 OPERATIONS = (
+    "bulk",
     "check", "compact", "conflicts", "context", "diff", "edit", "expand", "export",
     "export_agents_md", "extract", "extract_queued", "forget", "gc", "import_facts", "import_files",
     "inject", "inspect", "list_facts", "move", "promote", "purge", "read_file", "recall", "reindex",
