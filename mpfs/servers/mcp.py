@@ -1,6 +1,7 @@
 """The MCP server over stdio: six tools, facts as resources, and the context as a prompt."""
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -16,12 +17,15 @@ from mpfs import __version__
 from mpfs.errors import MpfsError
 from mpfs.model.display import one_line, printable, untagged
 from mpfs.servers.host import TOO_LONG, Host, read_line, request_id, say
-from mpfs.servers.mcp_schema import INSTRUCTIONS, TOOLS
-from mpfs.servers.mcp_tools import Tools, explained
+from mpfs.servers.mcp_instructions import instructions
+from mpfs.servers.mcp_replies import explained
+from mpfs.servers.mcp_schema import TOOLS
+from mpfs.servers.mcp_tools import Tools
 
 T = TypeVar("T")
 _SCHEME = "mpfs://"
 _PAGE = 200
+_RESOURCE_NOT_FOUND = -32002  # in the protocol's versions of 2024 and 2025
 _OVERSIZED = "oversized request"
 
 
@@ -52,13 +56,10 @@ class _Handlers:
         self._tools = Tools(host)
 
     def server(self) -> Server[Any]:
-        problem = self._host.problem()
         return Server(
             "mpfs",
             version=__version__,
-            instructions=f"This server has nothing to offer: {problem}."
-            if problem
-            else INSTRUCTIONS,
+            instructions=instructions(self._host),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_resources=self._list_resources,
@@ -69,13 +70,14 @@ class _Handlers:
         )
 
     async def _list_tools(self, context: Any, params: Any) -> types.ListToolsResult:
+        _refuse_cursor(params)
         tools = [
             types.Tool(
                 name=name,
                 description=tool.description,
                 input_schema={"type": "object", "properties": tool.properties}
                 | ({"required": list(tool.required)} if tool.required else {}),
-                annotations=types.ToolAnnotations(read_only_hint=tool.is_read_only),
+                annotations=_annotations(tool.is_read_only),
             )
             for name, tool in TOOLS.items()
         ]
@@ -84,11 +86,17 @@ class _Handlers:
     async def _call_tool(
         self, context: Any, params: types.CallToolRequestParams
     ) -> types.CallToolResult:
+        if params.name == _OVERSIZED:
+            return types.CallToolResult(content=[_text(TOO_LONG)], is_error=True)
+        if params.name not in TOOLS:
+            unknown = f"there is no tool {params.name[:40]!r}; use one of {', '.join(TOOLS)}"
+            raise MCPError(types.INVALID_PARAMS, unknown)
+
         def call() -> tuple[str, bool]:
             try:
                 return self._tools.call(params.name, params.arguments or {}), False
             except MpfsError as error:
-                return (TOO_LONG if params.name == _OVERSIZED else untagged(explained(error))), True
+                return untagged(explained(error)), True
             except Exception as error:  # the SDK would hide it from both model and user
                 say(f"{params.name} failed: {error!r}")
                 return printable(f"mpfs failed ({error!r}); tell the user"), True
@@ -97,8 +105,10 @@ class _Handlers:
         return types.CallToolResult(content=[_text(text)], is_error=is_error)
 
     async def _list_resources(self, context: Any, params: Any) -> types.ListResourcesResult:
-        cursor = getattr(params, "cursor", None) or ""
-        start = int(cursor) if cursor.isdecimal() else 0
+        cursor = getattr(params, "cursor", None) or "0"
+        if not re.fullmatch(r"[0-9]{1,9}", cursor) or int(cursor) % _PAGE:
+            _refuse_cursor(params)
+        start = int(cursor)
         end = start + _PAGE
 
         def listed() -> list[types.Resource]:
@@ -114,10 +124,13 @@ class _Handlers:
             ]
 
         found = await _in_thread(listed)
+        if start and not found:
+            _refuse_cursor(params)
         following = str(end) if len(found) > _PAGE else None
         return types.ListResourcesResult(resources=found[:_PAGE], next_cursor=following)
 
     async def _list_templates(self, context: Any, params: Any) -> types.ListResourceTemplatesResult:
+        _refuse_cursor(params)
         template = types.ResourceTemplate(uri_template=_SCHEME + "{scope}/{+id}", name="fact")
         return types.ListResourceTemplatesResult(resource_templates=[template])
 
@@ -125,11 +138,14 @@ class _Handlers:
         self, context: Any, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         ref = unquote(str(params.uri).removeprefix(_SCHEME).replace("/", ":", 1))
-        text = await _in_thread(lambda: self._tools.call("expand", {"refs": [ref]}))
+        is_modern = context.protocol_version >= "2026"
+        code = types.INVALID_PARAMS if is_modern else _RESOURCE_NOT_FOUND
+        text = await _in_thread(lambda: self._tools.call("expand", {"refs": [ref]}), code)
         content = types.TextResourceContents(uri=params.uri, text=text, mime_type="text/plain")
         return types.ReadResourceResult(contents=[content])
 
     async def _list_prompts(self, context: Any, params: Any) -> types.ListPromptsResult:
+        _refuse_cursor(params)
         tool = TOOLS["context"]
         arguments = [
             types.PromptArgument(name=name, description=tool.properties[name]["description"])
@@ -149,12 +165,24 @@ class _Handlers:
         )
 
 
+def _annotations(is_read_only: bool) -> types.ToolAnnotations:
+    """No tool destroys anything: a change keeps what it replaced, and a delete can be undone."""
+    return types.ToolAnnotations(
+        read_only_hint=is_read_only, destructive_hint=False, open_world_hint=False
+    )
+
+
+def _refuse_cursor(params: Any) -> None:
+    if getattr(params, "cursor", None):
+        raise MCPError(types.INVALID_PARAMS, "that cursor is not valid; list again without one")
+
+
 def _text(text: str) -> types.TextContent:
     return types.TextContent(type="text", text=text)
 
 
-async def _in_thread(work: Callable[[], T]) -> T:
+async def _in_thread(work: Callable[[], T], code: int = types.INVALID_PARAMS) -> T:
     try:
         return await anyio.to_thread.run_sync(work)
     except MpfsError as error:
-        raise MCPError(types.INVALID_PARAMS, untagged(explained(error))) from None
+        raise MCPError(code, untagged(explained(error))) from None

@@ -1,37 +1,32 @@
-"""The MCP tools: arguments as models really send them, and replies as compact text."""
+"""What each MCP tool does."""
 
-import json
+import os
 import re
 from typing import Any
 
 from mpfs.errors import MpfsError, NotFoundError, UsageError
 from mpfs.model import fields
-from mpfs.model.display import clip, count, one_line, untagged
+from mpfs.model.display import one_line, untagged
 from mpfs.model.fact import Fact
+from mpfs.model.schema import OPTIONAL
+from mpfs.runtime.caller import Notices
+from mpfs.runtime.connection import Connection
+from mpfs.servers import mcp_arguments
+from mpfs.servers import mcp_replies as replies
 from mpfs.servers.host import Host
-from mpfs.servers.mcp_schema import ACTIONS, TOOLS
+from mpfs.servers.mcp_arguments import Arguments
+from mpfs.servers.mcp_schema import ACTIONS
+from mpfs.store import names
 from mpfs.vault import Vault
 
 _IN_FULL_UP_TO = 800
-_REPLY_CHARS = 60_000  # clients cut a result at about 25,000 tokens
 _LISTED = 100
-_HISTORY = 10
-# Names that models use instead of ours. Each counts only where the tool has no such argument.
-_OTHER_NAMES = {
-    "text": ("content", "query"),
-    "tags": ("keywords",),
-    "file": ("files", "about"),
-    "id": ("ref", "refs", "key"),
-    "key": ("refs",),
-    "ref": ("refs", "key"),
-    "ids": ("refs",),
-    "refs": ("ref",),
-}
-_REMEDIES = {
-    "confirm": "set confirm=true",
-    "replace": "set replace=true to overwrite it",
-    "allow_secret": "say where it is kept instead, or keep the fact private",
-    "restore": "facts(action=restore) brings it back",
+_CHANGES = ("content", *OPTIONAL, "add_keywords", "remove_keywords")
+_TAKES = {
+    "list": ("scope", "namespace", "status", "keywords", "source", "about", "stale", "orphaned"),
+    "update": _CHANGES,
+    "promote": ("scope", "replace", "confirm"),
+    "compact": ("level",),
 }
 
 
@@ -40,152 +35,170 @@ class Tools:
         self._host = host
         self._session: str | None = None
 
-    def call(self, name: str, given: dict[str, Any]) -> str:
-        if name not in TOOLS:
-            raise UsageError(f"there is no tool {name[:40]!r}; use one of {', '.join(TOOLS)}")
-        reply: str = getattr(self, f"_{name}")(self._host.vault(), **_arguments(name, given))
-        if len(reply) > _REPLY_CHARS and name not in ("expand", "context"):
-            return reply[:_REPLY_CHARS].rpartition("\n")[0] + "\n(cut short; ask for fewer)"
+    def call(self, name: str, sent: dict[str, Any]) -> str:
+        """`name` is one of `TOOLS`."""
+        call = _Call(self._host.connection(), mcp_arguments.read(name, sent), self._session)
+        reply: str = getattr(call, name)()
+        self._session = call.session
         return reply
 
-    def _remember(self, vault: Vault, **given: Any) -> str:
-        return _saved(vault.remember(**given))
 
-    def _recall(self, vault: Vault, **given: Any) -> str:
-        hits = vault.recall(**given)
-        return "\n".join(_entry(hit.fact, _IN_FULL_UP_TO) for hit in hits) or "No fact matches."
+class _Call:
+    """One use of a tool. A client hides stderr, so a write's warnings go into its reply too."""
 
-    def _forget(self, vault: Vault, key: str) -> str:
-        return _saved(vault.forget(key))
+    def __init__(self, connection: Connection, arguments: Arguments, session: str | None) -> None:
+        self._arguments, self._given, self.session = arguments, arguments.given, session
+        self._log = connection.caller.notices
+        self._notes: list[str] = []
+        notices = Notices(self._warn)
+        notices.given = self._log.given
+        caller = connection.caller._replace(notices=notices)
+        self._connection = Connection(connection.workspace, caller)
+        self._vault = Vault(self._connection)
 
-    def _expand(self, vault: Vault, refs: Any) -> str:
-        """What can be found is given, beside the reason for each ref that cannot."""
-        named = fields.argument("refs", refs, lambda value: fields.items(value, r"\n"))
-        replies: list[str] = []
+    def _warn(self, message: str) -> None:
+        self._log.warn(message)
+        self._notes.append(message)
+
+    def remember(self) -> str:
+        return self._saved([self._vault.remember(**self._given)])
+
+    def forget(self) -> str:
+        return self._saved([self._vault.forget(**self._given)])
+
+    def recall(self) -> str:
+        hits = self._vault.recall(**self._given)
+        entries = [replies.entry(hit.fact, _IN_FULL_UP_TO) for hit in hits]
+        return replies.within_limit(entries, "\n", "ask for fewer") or "No fact matches."
+
+    def expand(self) -> str:
+        """What can be found, beside the reason for each ref that cannot."""
+        named = _listed(self._given["refs"])
+        found: dict[str, str] = {}
         faults = []
         while named:
             ref = named.pop(0)
             try:
-                replies += map(_entry, vault.expand(ref, session=self._session))
+                facts = self._vault.expand(ref, session=self.session)
             except MpfsError as error:
                 parts = re.split(r",\s*" if "," in ref else r"(?<!:)\s+", ref)
-                if isinstance(error, NotFoundError) and 1 < len(parts) <= _LISTED:
+                is_list = "," in ref or all(map(self._is_a_name, parts[:_LISTED]))
+                if isinstance(error, NotFoundError) and 1 < len(parts) <= _LISTED and is_list:
                     named[:0] = filter(None, parts)  # several refs in one string
                 else:
-                    faults.append(explained(error))
-        if not replies:
+                    faults.append(untagged(replies.explained(error)))
+            else:
+                found |= {fact.ref + fact.path: replies.entry(fact) for fact in facts}
+        if not found:
             raise NotFoundError("\n".join(faults) or "refs is empty; name at least one fact")
-        return "\n\n".join([*replies, *map(untagged, faults)])
+        entries = replies.within_limit([*found.values()], "\n\n", "expand fewer at a time")
+        return "\n\n".join([entries, *faults])
 
-    def _context(self, vault: Vault, **given: Any) -> str:
-        packed = vault.context(**given)
-        self._session = given.get("session", self._session)
+    def _is_a_name(self, word: str) -> bool:
+        """A label has spaces too, and one of its words must not bring up another fact."""
+        try:
+            self._vault.read_file(word)
+        except MpfsError:
+            return False
+        return True
+
+    def context(self) -> str:
+        packed = self._vault.context(**self._given)
+        self.session = self._given.get("session", self.session)
         return packed.text or ("" if packed.omitted else "Memory is empty.")
 
-    def _facts(self, vault: Vault, action: str, **given: Any) -> str:
-        action = fields.argument("action", str(action).replace("-", "_"), fields.one_of(*ACTIONS))
-
-        def take(*names: str) -> dict[str, Any]:
-            return {name: given[name] for name in names if name in given}
-
+    def facts(self) -> str:
+        given = self._given
+        spelled = str(given.pop("action")).replace("-", "_").replace("forget", "delete")
+        action = fields.argument("action", spelled, fields.one_of(*ACTIONS))
         if action == "list":
-            listed = vault.list_facts(**take("scope", "namespace", "status", "keywords"))
-            return _listing(
-                listed, fields.argument("limit", given.get("limit", _LISTED), fields.whole)
-            )
-        ref = given.pop("ref", None) or given.pop("key", None)
-        if ref is None:
+            limit = fields.argument("limit", given.pop("limit", _LISTED), fields.whole)
+            listed = self._vault.list_facts(**self._taken(action))
+            return self._with_notes(replies.listing(listed, limit))
+        refs = [given.pop("ref")] if "ref" in given else []
+        refs += _listed(given.pop("refs", []))
+        if not refs and "key" not in given:
             raise UsageError(f"{action} needs ref: the fact's ref or key")
-        if action == "inspect":
-            return _story(vault.inspect(ref))
+        refs = refs or [given.pop("key")]
         if action == "update":
-            if "scope" in given:
-                raise UsageError("update cannot change the scope; use action promote")
-            if given.get("status", "active") != "active":
-                raise UsageError("update cannot change the status; use the tool forget")
-            return _saved(vault.update(ref, **take(*fields.READERS.keys() - {"status"})))
-        if action == "promote":
-            if "scope" not in given:
-                raise UsageError("promote needs scope: shared, protected or private")
-            return _saved(vault.promote(ref, **take("scope", "replace", "confirm")))
-        if action in ("restore", "verify"):
-            return _saved(getattr(vault, action)(ref))
-        fact = (
-            vault.compact(ref, **take("level"))
-            if action == "compact"
-            else vault.reset_compaction(ref)[0]
-        )
+            return self._update(refs)
+        taken = self._taken(action)
+        if action == "promote" and "scope" not in taken:
+            raise UsageError("promote needs scope: shared, protected or private")
+        if action in ("promote", "delete", "restore", "verify"):
+            return self._saved(self._vault.bulk(action, refs, **taken))
+        parts = [self._look_at(action, ref, taken) for ref in refs]
+        return self._with_notes(replies.within_limit(parts, "\n\n", "ask for fewer"))
+
+    def _look_at(self, action: str, ref: str, taken: dict[str, Any]) -> str:
+        if action == "inspect":
+            return replies.story(self._vault.inspect(ref))
+        if action == "compact":
+            fact = self._vault.compact(ref, **taken)
+        else:
+            (fact,) = self._vault.reset_compaction(ref)
         return f"[{one_line(fact.ref)}] is at compaction level {fact.compaction_level}."
 
+    def _update(self, refs: list[str]) -> str:
+        given = self._given
+        if "scope" in given:
+            raise UsageError("update cannot change the scope; use action promote")
+        if given.pop("status", "active") != "active":
+            raise UsageError("update cannot change the status; use the tool forget")
+        folder = given.pop("namespace", None)
+        changes = self._taken("update")
+        if folder is not None:
+            folder = names.namespace(fields.argument("namespace", folder, fields.text))
+            if any(self._vault.inspect(ref).namespace != folder for ref in refs):
+                return self._move(refs, folder, changes)
+        cleared = self._arguments.cleared(bool(changes))
+        if not cleared and any(name in OPTIONAL for name in self._arguments.blank):
+            advice = "to clear a field, send it empty with no other empty argument"
+            if not changes:
+                raise UsageError(f"nothing to update; {advice}")
+            self._notes.append(f"empty arguments were left alone; {advice}")
+        if cleared:
+            self._notes.append(f"cleared {', '.join(cleared)}")
+        return self._saved(self._vault.bulk("update", refs, **dict.fromkeys(cleared, "") | changes))
 
-def explained(error: MpfsError) -> str:
-    """The error for a model, which can act only on tools and their arguments."""
-    return f"{error.problem}; {_REMEDIES[error.remedy]}" if error.remedy else str(error)
-
-
-def _arguments(tool: str, given: dict[str, Any]) -> dict[str, Any]:
-    """Models fill unused arguments with null, "" or []. Values are converted by the API."""
-    accepted = TOOLS[tool].properties
-    found = {}
-    for name, value in given.items():
-        known = next((n for n in (name, *_OTHER_NAMES.get(name, ())) if n in accepted), None)
-        if value in (None, "", []) and known != "query":
-            continue
-        if known is None:
+    def _move(self, refs: list[str], folder: str, changes: dict[str, Any]) -> str:
+        if changes or refs[1:]:
             raise UsageError(
-                f"{tool} has no argument {name[:40]!r}; it takes {', '.join(accepted)}"
+                "a new namespace moves the fact and changes its ref; "
+                "send it alone for one fact, and update the other fields separately"
             )
-        is_wrapped = isinstance(value, list) and len(value) == 1
-        found[known] = value[0] if is_wrapped and accepted[known]["type"] != "array" else value
-    if missing := [name for name in TOOLS[tool].required if name not in found]:
-        raise UsageError(f"{tool} needs {missing[0]}")
+        return self._saved([self._vault.move(refs[0], f"{folder}/")])
+
+    def _taken(self, action: str) -> dict[str, Any]:
+        """The arguments that `action` uses. No other is dropped in silence."""
+        takes = _TAKES.get(action, ())
+        unused = [name for name, value in self._given.items() if name not in takes and value]
+        lost = [name for name in unused if name in (*_CHANGES, "namespace") and name != "key"]
+        if lost and action not in ("list", "inspect"):
+            raise UsageError(f"{action} cannot change {lost[0]}; do that with action update")
+        if unused:
+            self._notes.append(f"{action} does not use {', '.join(unused)}")
+        return {name: value for name, value in self._given.items() if name in takes}
+
+    def _saved(self, facts: list[Fact]) -> str:
+        if len(facts) == 1:
+            return self._with_notes(replies.saved(facts[0], self._file(facts[0])))
+        outcomes = [*map(replies.outcome, facts)]
+        return self._with_notes(replies.within_limit(outcomes, "\n", "the same happened to them"))
+
+    def _file(self, fact: Fact) -> str:
+        """In full unless it is in the server's own checkout, which the agent may have left."""
+        layout = self._connection.layout
+        file = layout.locate(fact.path)
+        here = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
+        is_here = layout.project == here and file.startswith(os.path.join(here, ""))
+        return os.path.relpath(file, here) if is_here else file
+
+    def _with_notes(self, reply: str) -> str:
+        notes = [untagged(f"Note: {one_line(note)}") for note in dict.fromkeys(self._notes)]
+        return "\n".join([reply, *notes[:_LISTED]])
+
+
+def _listed(refs: object) -> list[str]:
+    found: list[str] = fields.argument("refs", refs, lambda value: fields.items(value, r"\n"))
     return found
-
-
-def _entry(fact: Fact, most: int | None = None) -> str:
-    is_cut = most is not None and len(fact.content) > most
-    remarks = [
-        *[{"superseded": "deleted"}.get(fact.status, fact.status)] * (fact.status != "active"),
-        *[f"stale: its code {'is gone' if fact.orphaned else 'has changed'}"] * fact.stale,
-        *["summary; expand for all"] * (is_cut and most != 0),
-    ]
-    remark = f" ({'; '.join(remarks)})" if remarks else ""
-    text = one_line(fact.summary) if is_cut else fact.content.strip()
-    return untagged(f"[{one_line(fact.ref)}]{remark} {text}")
-
-
-def _listing(facts: list[Fact], limit: int) -> str:
-    lines = [_entry(fact, 0) for fact in facts[:limit]]
-    if len(facts) > limit:
-        lines.append(f"({count(len(facts) - limit, 'more fact')}; narrow by namespace, or recall)")
-    return "\n".join(lines) or "No facts."
-
-
-def _saved(fact: Fact) -> str:
-    parts = [f"{(fact.action or 'saved').capitalize()} [{one_line(fact.ref)}]"]
-    parts[0] += f", version {fact.version}." if fact.version > 1 else "."
-    if fact.scope == "private" and fact.action == "added":
-        parts.append("It is private; facts(action=promote, scope=shared) shares it with the team.")
-    if fact.action == "updated" and fact.status != "active":
-        parts.append("It stays out of results until facts(action=restore).")
-    if fact.suggested_about:
-        paths = json.dumps(fact.suggested_about)
-        when = "only when the part that it names" if fact.about else "when its code"
-        parts.append(f"To be told {when} changes, update it with about={paths}.")
-    if fact.orphaned:
-        parts.append("No file matches its about paths.")
-    return untagged(" ".join(parts))
-
-
-def _story(fact: Fact) -> str:
-    data = fact.to_dict()
-    shown = ("key", "pointer", "about", "confidence", "importance", "version", "source", "expires")
-    lines = [_entry(fact), "; ".join(f"{name}: {data[name]}" for name in shown if data[name])]
-    for title, events in (("History", (fact.history or [])[-_HISTORY:]), ("Code", fact.changes)):
-        lines += [f"{title}:"] * bool(events)
-        lines += (clip(json.dumps(_set(event), ensure_ascii=False), 1500) for event in events or ())
-    return untagged("\n".join(lines))
-
-
-def _set(event: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in event.items() if value}

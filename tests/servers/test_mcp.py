@@ -9,6 +9,7 @@ from mcp import MCPError
 from support import Repo, eventually, hook, mcp_client
 
 from mpfs.model import limits
+from mpfs.model.schema import OPTIONAL
 
 
 @pytest.fixture
@@ -25,6 +26,11 @@ def test_the_tool_list_is_small_and_flat(client):
     assert names == "remember recall forget expand context facts"
     for shape in (shape for t in listed.tools for shape in t.input_schema["properties"].values()):
         assert shape["type"] != "object" and "type" in shape.get("items", shape)
+    hints = {tool.name: tool.annotations for tool in listed.tools}
+    assert [name for name in hints if hints[name].read_only_hint] == ["recall", "expand", "context"]
+    assert {(it.destructive_hint, it.open_world_hint) for it in hints.values()} == {(False, False)}
+    for tool in (listed.tools[0], listed.tools[-1]):
+        assert set(OPTIONAL) < set(tool.input_schema["properties"])
     assert "recall" in client.client.instructions and len(client.client.instructions) < 2048
 
 
@@ -96,9 +102,86 @@ def test_errors_say_what_to_do(client):
         ("expand", {"refs": ["nothing"]}, "search or list"),
         ("facts", {"action": "purge"}, "must be one of list"),
         ("facts", {"action": "inspect"}, "needs ref"),
-        ("search", {"query": "x"}, "use one of remember, recall"),
     ]:
         assert advice in client.call(tool, fails=True, **arguments)
+
+
+@pytest.mark.parametrize(("mode", "no_resource"), [("legacy", -32002), ("auto", -32602)])
+def test_protocol_errors_are_those_of_the_specification(repo, mode, no_resource):
+    with mcp_client(repo, mode=mode) as mcp:
+        client = mcp.client
+        for request, code, advice in [
+            (lambda: client.call_tool("search", {}), -32602, "use one of remember, recall"),
+            (lambda: client.list_resources(cursor="junk"), -32602, "cursor"),
+            (lambda: client.list_resources(cursor="200"), -32602, "cursor"),
+            (lambda: client.list_tools(cursor="junk"), -32602, "cursor"),
+            (lambda: client.list_prompts(cursor="junk"), -32602, "cursor"),
+            (lambda: client.read_resource("mpfs://shared/nothing"), no_resource, "no fact"),
+        ]:
+            with pytest.raises(MCPError, match=advice) as raised:
+                mcp.ask(request)
+            assert raised.value.code == code
+
+
+def test_update_clears_moves_and_drops_nothing_in_silence(repo, vault, client):
+    def update(fails=False, **arguments):
+        return client.call("facts", fails, action="update", ref="k", **arguments)
+
+    sent = {"summary": "Short", "keywords": ["a"], "before": ["git push"], "ttl_days": 9}
+    saved = client.call("remember", content="One", key="k", source="a call", hold=True, **sent)
+    assert saved.startswith("Added [private:k]. File: .mpfs/private/default/k.yaml\n")
+    assert "left alone" in update(importance=1, content="", summary="", keywords=[], scope="")
+    assert "left alone" in update(pinned=True, summary="", keywords=[], source="")
+    assert {name: getattr(vault.inspect("k"), name) for name in sent} == sent
+    assert "(before git push) One" in client.call("expand", refs=["k"])
+    assert "cleared source" in update(hold=False, source="")
+    update(summary="", keywords=[], before=[], ttl_days=0)
+    fact = vault.inspect("k")
+    assert (fact.summary, fact.keywords, fact.before, fact.ttl_days) == ("One", [], [], None)
+    assert "send it alone" in update(True, namespace="ops", content="Two")
+    assert "Moved [private:ops/k]" in update(namespace="Ops")
+    assert "Updated [private:ops/k]" in update(namespace="ops", content="Two")
+    refused = client.call("facts", True, action="promote", ref="k", scope="shared", content="3")
+    assert "action update" in refused
+    assert "does not use level" in client.call("facts", action="list", level=2)
+
+
+def test_several_facts_change_together(repo, client):
+    for key in "abc":
+        client.call("remember", content=f"Fact {key}", key=key, source="b.md" if key > "a" else "")
+    client.call("facts", action="update", refs=["a", "b"], add_keywords=["ops"], always=True)
+    assert client.call("facts", action="list", keywords="ops", source="b.md") == (
+        "[private:b] (always) Fact b"
+    )
+    assert "nothing was changed" in client.call("facts", True, action="delete", refs=["a", "z"])
+    client.call("facts", action="promote", refs=["a", "b"], scope="shared")
+    taken = client.call("facts", action="promote", refs=["a"], scope="private", confirm=True)
+    assert "git history still holds its text" in taken
+    deleted = client.call("facts", action="delete", refs=["a", "c"])
+    assert re.findall(r"Deleted \[(.+?)\]", deleted) == ["private:a", "private:c"]
+    assert "no fact is named 'b side'" in client.call("expand", True, refs=["b side"])
+
+
+def test_a_client_with_no_hooks_gets_the_facts_that_always_hold(repo, vault, monkeypatch):
+    def instructions():
+        with mcp_client(repo, mode="legacy") as client:
+            return client.client.instructions, client.call("context", query="the weather")
+
+    vault.remember("Use uv, never pip.", scope="shared", always=True, importance=1)
+    vault.remember("The kiln fires at noon.", scope="shared")
+    vault.remember("Sign with the HSM.", scope="protected", always=True)
+    said, context = instructions()
+    assert "conventions:\n- Use uv, never pip." in said and "Use uv, never pip." in context
+    assert "kiln" not in said and "HSM" not in said and "more rule" not in said
+    for number in range(30):
+        vault.remember(f"規則 {number} は全ての作業に適用される。", scope="shared", always=True)
+    said, context = instructions()
+    left = re.search(r"Call `context` before any task: it gives (\d+) more rules", said)
+    assert len(said.encode()) <= 2048 and "Use uv" in said
+    assert said.count("適用される。") + int(left[1]) == context.count("適用される。") == 30
+    repo.mpfs("setup", "claude-code")
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.path))
+    assert "Use uv" not in instructions()[0]
 
 
 def test_resources_and_the_prompt(repo, client):
