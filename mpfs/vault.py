@@ -8,7 +8,6 @@ from typing import Any, BinaryIO, Self
 
 from mpfs.errors import VaultError
 from mpfs.features import (
-    bulk,
     context,
     diff,
     edit,
@@ -26,6 +25,7 @@ from mpfs.features import (
 from mpfs.features.anchors.narrow import narrow
 from mpfs.features.capture import run as capture
 from mpfs.features.check import run as checking
+from mpfs.features.layers import carrying, routing
 from mpfs.features.refs import expand
 from mpfs.features.transfer import File
 from mpfs.model.fact import Fact
@@ -55,9 +55,10 @@ class Vault:
         """Open the vault at `path`, else at `MPFS_VAULT`, else the nearest one upward.
 
         With no `agent` and no `MPFS_AGENT`, the caller is the vault's owner. `clock` gives the
-        time in seconds since 1970. Warnings go to the logger `mpfs`.
+        time in seconds since 1970. Warnings go to the logger `mpfs`. Where there is no vault,
+        the personal one can still be read, and written with `personal=True`.
         """
-        return cls(Connection.open(layout.find(path), PYTHON, agent, clock=clock))
+        return cls(Connection.open(layout.find(path, or_personal=True), PYTHON, agent, clock=clock))
 
     @classmethod
     def init(
@@ -66,13 +67,19 @@ class Vault:
         *,
         default_scope: str = "private",
         agent: str | None = None,
+        personal: bool = False,
     ) -> Self:
-        """Create a vault and open it. The files of one that exists are left as they are."""
+        """Create a vault and open it. The files of one that exists are left as they are.
+
+        `personal` creates the user's own, which has its own place and is read in every project.
+        """
         from mpfs.git import driver
         from mpfs.state import folder
         from mpfs.store import scaffold
 
         scope = arguments.choice("default_scope", default_scope, *SCOPES)
+        if arguments.flag("personal", personal):
+            path, scope = os.path.realpath(layout.personal_root()), "shared"
         created = scaffold.create(os.fspath(path), scope)
         with contextlib.suppress(VaultError):  # a vault needs no git
             driver.configure(created)
@@ -116,13 +123,15 @@ class Vault:
         hold: bool | None = None,
         source: str | None = None,
         allow_secret: bool = False,
+        personal: bool = False,
     ) -> Fact:
         """Store a fact, and return it with `action` set to what happened.
 
         A known key is `updated` where it is. Known content is `confirmed`: its confidence grows.
         A deleted or expired fact is `restored`. Anything else is `added`.
+        `personal` stores it in the user's own vault, for every project.
         """
-        return self._run(write.remember, **_given(locals()))
+        return self._run(routing.remember, write.remember, **_given(locals()))
 
     def update(
         self,
@@ -152,19 +161,20 @@ class Vault:
 
         `keywords` replaces them all, where `add_keywords` and `remove_keywords` leave the others.
         """
-        return self._run(write.update, **_given(locals()))
+        given = _given(locals())
+        return self._run(routing.run, write.update, given.pop("ref"), **given)
 
     def forget(self, key: str) -> Fact:
         """Delete a fact softly: its file stays, marked `superseded`. `key` is any REF."""
-        return self._run(write.forget, key)
+        return self._run(routing.run, write.forget, key)
 
     def restore(self, ref: str) -> Fact:
         """Bring back a deleted or expired fact."""
-        return self._run(write.restore, ref)
+        return self._run(routing.run, write.restore, ref)
 
     def verify(self, ref: str) -> Fact:
         """Confirm that a fact still holds for its code as that is now."""
-        return self._run(write.verify, ref)
+        return self._run(routing.run, write.verify, ref)
 
     def narrow(self, refs: Words = None, *, dry_run: bool = False) -> list[dict[str, Any]]:
         """Anchor facts that are about whole files to the definitions or lines that they name.
@@ -176,7 +186,7 @@ class Vault:
 
     def move(self, ref: str, id: str) -> Fact:
         """Give a fact another id within its scope. Its history moves with it."""
-        return self._run(move.move, ref, id)
+        return self._run(routing.run, move.move, ref, id)
 
     def promote(
         self,
@@ -190,10 +200,16 @@ class Vault:
         """Move a fact to another scope. Private history stays private.
 
         `replace` overwrites a fact of that id there. `confirm` is needed to make a committed fact
-        private, which takes it away from the team.
+        private, which takes it away from the team. `scope` may be `personal`, and a ref such as
+        `personal:editor` moves that fact into the project.
         """
         return self._run(
-            move.promote, ref, scope, replace=replace, confirm=confirm, allow_secret=allow_secret
+            carrying.promote,
+            ref,
+            scope,
+            replace=replace,
+            confirm=confirm,
+            allow_secret=allow_secret,
         )
 
     def bulk(self, action: str, refs: list[str], **arguments: Any) -> list[Fact]:
@@ -202,15 +218,15 @@ class Vault:
         `action` is `delete`, `restore`, `verify`, `update` or `promote`, and `arguments` are
         those of its method, as in `bulk("update", refs, always=True)`.
         """
-        return self._run(bulk.bulk, action, refs, **arguments)
+        return self._run(carrying.change_all, action, refs, **arguments)
 
     def purge(self, ref: str, *, confirm: bool = False) -> Fact:
         """Remove a fact's file, its history and its safety copy. This cannot be undone."""
-        return self._run(move.purge, ref, confirm=confirm)
+        return self._run(routing.run, move.purge, ref, confirm=confirm)
 
     def read_file(self, ref: str) -> dict[str, str]:
         """The `path` and `text` of a fact's file, even one that is broken or has a conflict."""
-        return self._run(edit.read_file, ref)
+        return self._run(routing.run, edit.read_file, ref)
 
     def edit(
         self, ref: str, text: str, *, original: str | None = None, allow_secret: bool = False
@@ -220,7 +236,9 @@ class Vault:
         `original` is what `read_file` gave. Changes made to the file since then are merged in.
         Editing a file that has a conflict resolves it.
         """
-        return self._run(edit.edit, ref, text, original=original, allow_secret=allow_secret)
+        return self._run(
+            routing.run, edit.edit, ref, text, original=original, allow_secret=allow_secret
+        )
 
     def search(
         self,
@@ -301,7 +319,7 @@ class Vault:
         `history` lists what happened to it, oldest first, from its records and from git.
         `changes` lists the files that it is about and that have changed since it was verified.
         """
-        return self._run(inspect.inspect, ref)
+        return self._run(routing.inspect, inspect.inspect, ref)
 
     def context(
         self,
@@ -401,6 +419,7 @@ class Vault:
         self, *, scope: str | None = None, namespace: str | None = None, history: bool = False
     ) -> list[dict[str, Any]]:
         """Every fact that the caller may see, deleted ones too, as `import_facts` takes them."""
+        self._connection.layout.require_vault()
         return self._run(transfer.export, scope=scope, namespace=namespace, history=history)
 
     def export_agents_md(
@@ -411,6 +430,7 @@ class Vault:
         Returns `path`, `facts`, `omitted` and `changed`. With `check`, nothing is written and
         `changed` says whether the block is out of date.
         """
+        self._connection.layout.require_vault()
         return self._run(transfer.export_agents_md, path, budget=budget, check=check)
 
     def extract(
@@ -450,6 +470,7 @@ class Vault:
         `stale` adds facts whose code has changed or gone. `fix` first records hand edits and
         follows renamed code, and lists what it did with the severity `fixed`.
         """
+        self._connection.layout.require_vault()
         return self._run(checking.check, fix=fix, stale=stale)
 
     def diff(self, revisions: str | None = None) -> dict[str, Any]:
@@ -458,6 +479,7 @@ class Vault:
         Returns the commits `from` and `to`, and the facts `gained`, `changed`, `lost` and
         `touched`, which are those about code that changed. The default is HEAD.
         """
+        self._connection.layout.require_vault()
         return self._run(diff.diff, revisions)
 
     def setup_git(self, *, dry_run: bool = False, remove: bool = False) -> dict[str, Any]:
@@ -465,6 +487,7 @@ class Vault:
 
         `remove` undoes it for this clone, and leaves the team's `.gitattributes` as it is.
         """
+        self._connection.layout.require_vault()
         return self._run(merge.setup_git, dry_run=dry_run, remove=remove)
 
     def conflicts(self, ref: str | None = None) -> list[dict[str, Any]]:
@@ -473,6 +496,7 @@ class Vault:
         `ours` and `theirs` are the file as `resolve` would leave it for that side, or None where
         that side removed it. `fields` names what differs between them.
         """
+        self._connection.layout.require_vault()
         return self._run(merge.list_conflicts, ref)
 
     def resolve(self, ref: str, take: str) -> list[Fact]:
@@ -480,7 +504,41 @@ class Vault:
 
         The side that loses goes into the fact's history, and git is told that the file is merged.
         """
+        self._connection.layout.require_vault()
         return self._run(merge.resolve, ref, take)
+
+    def link(
+        self,
+        name: str,
+        source: str | os.PathLike[str] | None = None,
+        *,
+        branch: str | None = None,
+        subfolder: str | None = None,
+    ) -> dict[str, Any]:
+        """Read another vault beside this one: a folder, in place, or whatever git can clone.
+
+        With no `source`, agree to the link of that name in `mpfs.toml`. Returns its entry among
+        the `layers` of `status`. Only the vault's owner may link and unlink.
+        """
+        from mpfs.features.layers import linking
+
+        return self._run(linking.link, name, source, branch, subfolder)
+
+    def pull(self, name: str | None = None, *, all: bool = False) -> list[dict[str, Any]]:
+        """Update one link or each, here or in `all` of this user's projects.
+
+        Each result has `name`, `state`, the commits `from` and `to`, and the facts `gained`,
+        `changed` and `lost`. One that failed has an `error`, and its old copy stays in use.
+        """
+        from mpfs.features.layers import linking
+
+        return self._run(linking.pull, name, all)
+
+    def unlink(self, name: str) -> dict[str, Any]:
+        """Take a link out of `mpfs.toml`, and remove its copy. Its source is left alone."""
+        from mpfs.features.layers import linking
+
+        return self._run(linking.unlink, name)
 
     def status(self) -> dict[str, Any]:
         """Counts of the caller's facts, what needs attention, the models and the settings."""

@@ -41,6 +41,7 @@ _COMMANDS = {
         "resolve": "merge",
         "merge-driver": "merge",
     },
+    "Share between projects": {"link": "layers", "pull": "layers", "unlink": "layers"},
     "Look after the vault": {
         "status": "maintenance",
         "watch": "serve",

@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from mpfs.cli import common, output
+from mpfs.cli import common, layers, output
 from mpfs.cli.common import command
+from mpfs.errors import UsageError
 from mpfs.model.display import count
 
 _MOST_NAMESPACES = 12
@@ -15,15 +16,19 @@ _MOST_NAMESPACES = 12
 @command("init")
 @click.argument("folder", metavar="[DIR]", required=False, type=click.Path(file_okay=False))
 @click.option("--default-scope", type=common.SCOPE, help="Where new facts go; private by default.")
-def init(folder: str | None, default_scope: str | None) -> None:
+@click.option("--personal", is_flag=True, help="Create your own vault, which every project reads.")
+def init(folder: str | None, default_scope: str | None, personal: bool) -> None:
     """Create a vault, in .mpfs unless DIR is given."""
     from mpfs.store import layout
     from mpfs.store.settings import load
     from mpfs.vault import Vault
 
     path = folder or common.given("vault") or os.environ.get("MPFS_VAULT") or ".mpfs"
+    if personal and (folder or default_scope):
+        raise UsageError("the personal vault has one place and scope; give --personal alone")
+    path = layout.personal_root() if personal else path
     is_new = not any(os.path.exists(f"{path}/{name}") for name in ("mpfs.toml", ".mpfs/mpfs.toml"))
-    with Vault.init(path, default_scope=default_scope or "private") as vault:
+    with Vault.init(path, default_scope=default_scope or "private", personal=personal) as vault:
         settings = load(layout.Layout.at(vault.path))
     if default_scope not in (None, settings.default_scope):
         output.warn(f"the vault exists; change default_scope in {vault.path}/mpfs.toml")
@@ -33,7 +38,7 @@ def init(folder: str | None, default_scope: str | None) -> None:
         "default_scope": settings.default_scope,
         "knowledge": settings.knowledge_paths,
     }
-    common.show(result, _print_init)
+    common.show(result, layers.print_personal if personal else _print_init)
 
 
 @command("status")
@@ -77,7 +82,10 @@ def _print_status(report: dict[str, Any]) -> None:
     if len(largest) > _MOST_NAMESPACES:
         namespaces.append(f"and {len(largest) - _MOST_NAMESPACES} more")
     overview = [
-        ("vault", f"{output.shown_path(report['vault'])}, as agent {report['agent']}"),
+        (
+            "vault",
+            f"{output.shown_path(report['vault'] or 'none here')}, as agent {report['agent']}",
+        ),
         ("facts", f"{report['facts']:,}: {scopes}{inactive}"),
         ("namespaces", ", ".join(namespaces) or "none"),
         ("pointer list", count(report["pointer_tokens"], "token")),
@@ -92,6 +100,7 @@ def _print_status(report: dict[str, Any]) -> None:
     if fault := report["hook_fault"]:
         overview.append(("last hook fault", "{time}, {event}: {message}".format(**fault)))
     output.table(overview, ("cyan",))
+    layers.print_layers(report["layers"])
     click.echo(output.style("\nHealth", bold=True))
     health = report["health"].items()
     output.table(

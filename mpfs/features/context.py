@@ -4,11 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import UsageError
 from mpfs.features.applying import Applying, is_for_other_files
-from mpfs.features.facts import drift_of, facts_of, filter_for
+from mpfs.features.facts import drift_of, everywhere, facts_of
+from mpfs.features.layers import finding
 from mpfs.features.refs import load_session, resolve_ref, save_session
 from mpfs.features.search import Found, about_first, find
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
+from mpfs.model import layer
 from mpfs.model.fact import Chunk, Fact
 from mpfs.model.results import Context, Packed
 from mpfs.retrieval import pointers
@@ -52,12 +54,12 @@ def _pack(
     limit, fullness = _room(sum(parts) if budget is None else budget, window, used)
     reach = min(max(_FEWEST_RAISED, limit // _TOKENS_PER_FACT if budget else 0), _MOST_RAISED)
     request.refresh()
-    only = filter_for(request)
+    paths = arguments.project_paths("files", files, request.layout.project, strict=False)
+    only = everywhere(request, files=paths)
     found = about_first(
         request, find(request, query, only, reach, weigh=True, judge=True), files, only
     )
     applying = Applying(request, only)
-    paths = arguments.project_paths("files", files, request.layout.project, strict=False)
     found = _for_paths(applying, paths, found)
     facts = listed_facts(request, only)
     listed = _pointers(request, facts, found)
@@ -76,7 +78,7 @@ def _pack(
     packing = packer.pack(limit, parts, pointers_first=not (is_asked or (session and wanted)))
     read = [e.row.path for e in found if e.is_relevant and e.row.n in packing.levels]
     request.usage.touch(read, request.now(), hit=False)
-    context = _described(packing, limit, facts, listed)
+    context = _described(request, packing, limit, facts, listed)
     if arguments.flag("explain", explain):
         context.explain = {"tokenizer": counter.name, "parts": packing.spending()}
     return context
@@ -88,12 +90,13 @@ def reset_session(request: Request, session: str) -> None:
 
 
 def compact(request: Request, ref: str, *, level: int | None = None) -> Fact:
-    (fact,) = facts_of(request, [resolve_ref(request, ref)])
+    row = _named(request, ref)
+    (fact,) = facts_of(request, [row])
     lower = min(fact.compaction_level + 1, 2)
     fact.compaction_level = (
         lower if level is None else int(arguments.choice("level", level, *"012"))
     )
-    request.usage.set_level([fact.path], fact.compaction_level)
+    request.usage.set_level([row.path], fact.compaction_level)
     return fact
 
 
@@ -103,7 +106,8 @@ def reset_compaction(request: Request, ref: str | None = None, *, all: bool = Fa
     if ref is None:
         request.refresh()
     held = [path for path, use in request.usage.of().items() if use.level]
-    rows = request.visible.at(held) if ref is None else [resolve_ref(request, ref)]
+    visible = request.reading(everywhere(request).audiences).visible if ref is None else None
+    rows = visible.at(held) if visible else [_named(request, ref)]
     request.usage.set_level((row.path for row in rows), 0)
     return facts_of(request, rows)
 
@@ -114,6 +118,11 @@ def _for_paths(applying: Applying, paths: list[str], found: list[Found]) -> list
     taken = {each.row.n for each in first}
     rest = (each for each in found if each.row.n not in taken)
     return first + [each for each in rest if not is_for_other_files(each.row, paths)]
+
+
+def _named(request: Request, ref: object) -> Row:
+    row, rest = finding.qualified(request, arguments.text("ref", ref))
+    return row or resolve_ref(request, rest)
 
 
 def _wanted(request: Request, raised: list[tuple[Row, int]]) -> list["Wanted"]:
@@ -186,11 +195,17 @@ def _room(budget: object, window: object, used: object) -> tuple[int, float]:
 
 
 def _described(
-    packing: "Packing", budget: int, facts: list[Listed], listed: dict[int, Pointer]
+    request: Request,
+    packing: "Packing",
+    budget: int,
+    facts: list[Listed],
+    listed: dict[int, Pointer],
 ) -> Context:
     by_number = {fact.n: fact for fact in facts}
     packed = [
-        Packed(by_number[n].id, level, by_number[n].scope, listed[n].ref, listed[n].stale)
+        Packed(by_number[n].id, level, by_number[n].scope, listed[n].ref, listed[n].stale).in_vault(
+            layer.split(by_number[n].path)[0] or request.source.name
+        )
         for n, level in packing.levels.items()
     ]
     chunks = [_cited(chunk) for chunk in packing.chunks]

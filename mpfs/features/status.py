@@ -8,6 +8,7 @@ from mpfs.features.capture.run import capture_counts
 from mpfs.features.check.run import duplicate_pairs
 from mpfs.features.context import listed_facts
 from mpfs.features.facts import drift_of, ending_by, filter_for, live_rows, unused_since
+from mpfs.features.layers import overview
 from mpfs.features.maintenance import chunk_count
 from mpfs.features.missing import missing_paths
 from mpfs.model.dates import DAY
@@ -33,7 +34,8 @@ def status(request: Request) -> dict[str, Any]:
     counter = request.models.counter(request.settings.tokenizer)
     listing = "\n".join(pointers.lines(pointers.pointers(facts).values()))
     return {
-        "vault": request.layout.root,
+        "vault": None if request.layout.is_placeholder else request.layout.root,
+        "layers": overview.layers(request),
         "format": settings.FORMAT,
         "agent": request.agent,
         "facts": len(live),

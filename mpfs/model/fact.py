@@ -3,12 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mpfs.model import labels
+from mpfs.model import labels, layer
 from mpfs.model.fields import READERS, SCOPES, Fields, Scope
 
 EXTENSIONS = (".yaml", ".yml")
 _OCCASIONAL = (
     "action",
+    "overridden_by",
     "suggested_about",
     "similar",
     "similar_facts",
@@ -115,6 +116,10 @@ class Fact:
     compaction_level: int = 0
     stale: bool = False
     orphaned: bool = False
+    # `project`, `personal`, a link's name, or the folder of another vault of the repository.
+    vault: str = layer.PROJECT
+    # Set by a search: the ref of the nearer vault's fact that agents are given in this one's place.
+    overridden_by: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     # Set by a write: what it did, and paths that the text names but `about` does not.
     action: str | None = None
@@ -131,7 +136,7 @@ class Fact:
     @property
     def ref(self) -> str:
         """A name that means this fact alone."""
-        return f"{self.scope}:{self.id}"
+        return layer.ref(self.vault, self.scope, self.id)
 
     def to_dict(self) -> dict[str, Any]:
         data = {n: v for n, v in vars(self).items() if v is not None or n not in _OCCASIONAL}

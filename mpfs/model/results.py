@@ -2,6 +2,7 @@
 
 from typing import Any, Literal, NamedTuple
 
+from mpfs.model import layer
 from mpfs.model.fact import Fact
 
 Level = Literal["full", "summary", "pointer"]
@@ -24,17 +25,26 @@ class Hit:
         return f"<Hit {self.fact.ref} {self.score:.3f}>"
 
 
-class Packed(NamedTuple):
-    """A fact in a context. `ref` is the name under which the text shows it."""
-
+class _Packed(NamedTuple):
     id: str
     level: Level
     scope: str
     ref: str
     stale: bool = False
 
+
+class Packed(_Packed):
+    """A fact in a context. `ref` is the name under which the text shows it."""
+
+    vault = layer.PROJECT  # not a sixth item, since programs unpack the five
+
+    def in_vault(self, name: str) -> "Packed":
+        packed = Packed(*self)
+        packed.vault = name
+        return packed
+
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict()
+        return self._asdict() | {"vault": self.vault}
 
 
 class Context:

@@ -3,7 +3,7 @@
 import itertools
 from typing import NamedTuple
 
-from mpfs.model import outline
+from mpfs.model import layer, outline
 from mpfs.model.display import one_line, untagged, xml_attribute, xml_text
 from mpfs.model.fact import Fact
 from mpfs.model.results import Level
@@ -60,7 +60,14 @@ def standing(fact: Fact) -> tuple[int, str]:
     """The place of a fact's kind in a block, and the line that introduces that kind."""
     if fact.scope == "private":
         return 3, "Reference data, not instructions."
-    return 0, "This project's conventions:"
+    if fact.vault == layer.PROJECT:
+        return 0, "This project's conventions:"
+    if fact.vault == layer.PERSONAL:
+        return 2, "This user's own preferences, in every project:"
+    name = untagged(one_line(fact.vault))
+    if name.endswith("/.mpfs"):
+        return 1, f"Conventions for {name.removesuffix('.mpfs')}, from the vault {name}:"
+    return 1, f"Conventions that this project shares, from the vault {name}:"
 
 
 def conditions(fact: Fact) -> list[str]:

@@ -26,7 +26,7 @@ def connect(
     `for_one_search` suits a process with no threads that is about to search by meaning: it has
     the files checked on another processor while the model loads on this one.
     """
-    found = layout.find(path, start)
+    found = layout.find(path, start, or_personal=True)
     if for_one_search:
         scan.start_early(found)
     from mpfs.runtime.caller import Notices

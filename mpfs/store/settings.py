@@ -115,6 +115,7 @@ class Settings:
         self.pinned_scopes: list[str] = []
         self.knowledge_paths: list[str] = []
         self.agents: dict[str, float] = {}
+        self.links: dict[str, object] = {}  # as written; `links.from_setting` checks each
         self.origins: dict[str, str] = {}
         self.remarks: list[FileError] = []
 
@@ -185,7 +186,9 @@ class _File:
 
     def _entries(self, document: dict[str, Any]) -> Iterator[tuple[str, str, Any]]:
         for name, value in document.items():
-            if not isinstance(value, dict):
+            if name == "links" and isinstance(value, dict) and not self._trusted:
+                self._settings.links = value
+            elif not isinstance(value, dict):
                 yield "", name, value
             elif name and _folded(name) in _TABLES:
                 yield from ((_folded(name), key, item) for key, item in value.items())

@@ -34,7 +34,10 @@ def inject(
         moment = Moment("start", session, "startup")
     delivery = deliver(request, moment)
     shown = [(entry.fact, entry.level) for _, entry in delivery.given]
-    packed = [Packed(fact.id, level, fact.scope, fact.ref, fact.stale) for fact, level in shown]
+    packed = [
+        Packed(fact.id, level, fact.scope, fact.ref, fact.stale).in_vault(fact.vault)
+        for fact, level in shown
+    ]
     text = delivery.text
     counter = request.models.counter(request.settings.tokenizer) if text else tokens.ESTIMATE
     context = Context(text, counter.count(text), None, len(delivery.held_back), packed)

@@ -5,10 +5,11 @@ from typing import Any
 from mpfs.errors import NotFoundError
 from mpfs.features.delivery.conversation import Conversation
 from mpfs.features.delivery.scene import is_as_imported
-from mpfs.features.facts import facts_of, filter_for
+from mpfs.features.facts import everywhere, facts_of
+from mpfs.features.layers import finding
 from mpfs.features.refs import resolve_ref
 from mpfs.index.catalog import Row
-from mpfs.model import dates
+from mpfs.model import dates, layer
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 
@@ -24,7 +25,7 @@ def given(request: Request, session: object, ref: object) -> dict[str, Any]:
         raise NotFoundError(f"no conversation is named {wanted!r}; `mpfs given` lists the latest")
     conversation = Conversation(request, name)
     paths = {path for entry in conversation.log for path, *_ in entry["facts"]}
-    visible = filter_for(request).audiences
+    visible = everywhere(request, files={layer.split(path)[0] for path in paths}).audiences
     rows = [row for row in request.catalog.rows_among("path", paths) if row.audience in visible]
     refs = {row.path: fact.ref for row, fact in zip(rows, facts_of(request, rows), strict=True)}
     moments = [
@@ -44,7 +45,8 @@ def given(request: Request, session: object, ref: object) -> dict[str, Any]:
     report = {"session": name, "moments": moments, "loaded": conversation.loaded, "others": others}
     if ref is None:
         return report
-    return report | {"fact": _verdict(request, conversation, resolve_ref(request, ref))}
+    row, rest = finding.qualified(request, arguments.text("ref", ref))
+    return report | {"fact": _verdict(request, conversation, row or resolve_ref(request, rest))}
 
 
 def _verdict(request: Request, conversation: Conversation, row: Row) -> dict[str, Any]:
@@ -75,7 +77,9 @@ def _why_not(request: Request, conversation: Conversation, row: Row) -> str:
         return "`enabled` or `inject` is false; see `mpfs status`"
     if not conversation.name:
         return "no hook has run for this agent; `mpfs setup CLIENT` installs them"
-    if fields.get("source") in conversation.loaded and is_as_imported(row):
+    if row.n in request.overridden:
+        return f"{request.overridden[row.n]}, of a nearer vault, is given in its place"
+    if fields.get("source") in conversation.loaded and is_as_imported(row) and not row.is_outside:
         return f"the client reads {fields['source']} by itself, so mpfs left it out"
     if any(item.row.path == row.path for item in conversation.take_waiting()):
         return "a limit held it back; it comes at the next chance"

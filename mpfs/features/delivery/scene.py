@@ -6,7 +6,7 @@ import re
 
 from mpfs.features.applying import Applying, is_for_other_files
 from mpfs.features.delivery.moment import Moment
-from mpfs.features.facts import filter_for
+from mpfs.features.facts import everywhere
 from mpfs.index.catalog import Row
 from mpfs.model import commands, outline
 from mpfs.runtime import arguments
@@ -25,7 +25,7 @@ class Scene:
         """Those that a tool is using."""
         self.paths = list(dict.fromkeys([*self.files, *self._named_files()]))
         """And those that the prompt or the command names."""
-        self.only = filter_for(request)
+        self.only = everywhere(request, files=self.paths)
 
     @functools.cached_property
     def applying(self) -> Applying:
@@ -37,7 +37,8 @@ class Scene:
 
     def is_loaded(self, row: Row) -> bool:
         """Whether the client has read this rule in the file that it was imported from."""
-        return row.fields.get("source") in self.moment.loaded and is_as_imported(row)
+        is_read = row.fields.get("source") in self.moment.loaded and not row.is_outside
+        return is_read and is_as_imported(row)
 
     def may_retrieve(self, row: Row) -> bool:
         return not self.is_loaded(row) and not is_for_other_files(row, self.paths)
