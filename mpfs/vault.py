@@ -25,6 +25,7 @@ from mpfs.features import (
 from mpfs.features.anchors.narrow import narrow
 from mpfs.features.capture import run as capture
 from mpfs.features.check import run as checking
+from mpfs.features.distinct import distinct
 from mpfs.features.layers import carrying, routing
 from mpfs.features.refs import expand
 from mpfs.features.transfer import File
@@ -122,6 +123,7 @@ class Vault:
         before: Words = None,
         hold: bool | None = None,
         source: str | None = None,
+        replaces: Words = None,
         allow_secret: bool = False,
         personal: bool = False,
     ) -> Fact:
@@ -130,6 +132,8 @@ class Vault:
         A known key is `updated` where it is. Known content is `confirmed`: its confidence grows.
         A deleted or expired fact is `restored`. Anything else is `added`.
         `personal` stores it in the user's own vault, for every project.
+        `similar` lists the facts on the same subject. Those that `replaces` names are deleted in
+        the same transaction, and with no `scope` a new fact takes theirs.
         """
         return self._run(routing.remember, write.remember, **_given(locals()))
 
@@ -155,6 +159,7 @@ class Vault:
         source: str | None = None,
         add_keywords: Words = None,
         remove_keywords: Words = None,
+        replaces: Words = None,
         allow_secret: bool = False,
     ) -> Fact:
         """Change the given fields of a fact. An empty string removes a field.
@@ -175,6 +180,14 @@ class Vault:
     def verify(self, ref: str) -> Fact:
         """Confirm that a fact still holds for its code as that is now."""
         return self._run(routing.run, write.verify, ref)
+
+    def distinct(self, a: str, b: str, *, undo: bool = False) -> dict[str, Any]:
+        """Record that two facts both hold, so that they are no contradiction and no duplicates.
+
+        It lasts until either is reworded, or `undo`. Returns both `refs`, the record's `path`, and
+        the `action`: `recorded`, `removed` or `unchanged`.
+        """
+        return self._run(distinct, a, b, undo=undo)
 
     def narrow(self, refs: Words = None, *, dry_run: bool = False) -> list[dict[str, Any]]:
         """Anchor facts that are about whole files to the definitions or lines that they name.
@@ -478,6 +491,7 @@ class Vault:
 
         Returns the commits `from` and `to`, and the facts `gained`, `changed`, `lost` and
         `touched`, which are those about code that changed. The default is HEAD.
+        `contradictions` and `distinct` list the pairs of `facts` that it brings and settles.
         """
         self._connection.layout.require_vault()
         return self._run(diff.diff, revisions)

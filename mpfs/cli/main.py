@@ -57,6 +57,7 @@ _FACTS = {
         "edit": "edit",
         "verify": "write",
         "narrow": "narrow",
+        "distinct": "distinct",
         "move": "write",
         "promote": "write",
         "delete": "write",

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import UsageError
+from mpfs.features import contradictions
 from mpfs.features.applying import Applying, is_for_other_files
 from mpfs.features.facts import drift_of, everywhere, facts_of
 from mpfs.features.layers import finding
@@ -28,6 +29,7 @@ _FEWEST_RAISED = 20
 _MOST_RAISED = 300
 _TOKENS_PER_FACT = 25
 _MOST_CHUNKS = 10
+_MOST_COMPARED = 40
 
 
 def context(request: Request, /, *, at: object, **given: Any) -> Context:
@@ -70,9 +72,12 @@ def _pack(
         raised = [(each.row, 0) for each in found[: max(reach, _count_relevant(found))]]
     else:
         raised = [(row, 0) for row in _rows_in_order(request, [*listed][:_MOST_RAISED])]
-    wanted = _wanted(request, [(row, level) for row, level in raised if row.n in listed])
     counter = request.models.counter(settings.tokenizer)
-    always = [it._replace(level=0) for it in _wanted(request, [(r, 0) for r in applying.always()])]
+    due = applying.always()
+    rivals = {row.n: row for row in [*due, *(row for row, _ in raised[:_MOST_COMPARED])]}
+    notes = contradictions.marks(request, rivals.values())
+    wanted = _wanted(request, [(row, level) for row, level in raised if row.n in listed], notes)
+    always = [it._replace(level=0) for it in _wanted(request, [(row, 0) for row in due], notes)]
     listed = {each.n: listed[each.n] for each in always} | listed
     packer = Packer(listed, wanted, _chunks(request, query), counter.count, always)
     packing = packer.pack(limit, parts, pointers_first=not (is_asked or (session and wanted)))
@@ -125,13 +130,15 @@ def _named(request: Request, ref: object) -> Row:
     return row or resolve_ref(request, rest)
 
 
-def _wanted(request: Request, raised: list[tuple[Row, int]]) -> list["Wanted"]:
+def _wanted(
+    request: Request, raised: list[tuple[Row, int]], notes: dict[str, str]
+) -> list["Wanted"]:
     """A level set by hand holds, whatever level the turn would give."""
     from mpfs.retrieval.packing import Wanted
 
     facts = facts_of(request, [row for row, _ in raised])
     return [
-        Wanted(row.n, fact, max(level, fact.compaction_level))
+        Wanted(row.n, fact, max(level, fact.compaction_level), notes.get(row.path, ""))
         for (row, level), fact in zip(raised, facts, strict=True)
     ]
 

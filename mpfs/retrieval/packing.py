@@ -31,6 +31,7 @@ class Wanted(NamedTuple):
     n: int
     fact: Fact
     level: int
+    note: str = ""
 
 
 class Shares(NamedTuple):
@@ -137,11 +138,11 @@ class Packer:
         """`earlier` with as many of `wanted` as fit, and what those cost. Due ones stay whole."""
         raised, used = dict(earlier), 0
         trails = {outline.split(text)[0] for _, text in raised.values()}
-        for n, fact, most in (each for each in wanted if each.n not in earlier):
+        for n, fact, most, note in (each for each in wanted if each.n not in earlier):
             for level in LEVELS[most : 1 if is_due else 2]:
                 body = fact.content.strip() if level == "full" else one_line(fact.summary)
                 is_all = level == "full" or (not most and body == one_line(fact.content))
-                text = self._entry(self._listed[n], fact, body, is_all)
+                text = self._entry(self._listed[n], fact, body, is_all, note)
                 trail, rest = outline.split(text)
                 cost = self._cost(f"- {rest}\n" if trail and trail in trails else f"{text}\n")
                 is_capped = level == "full" and len(raised) > len(earlier) and not is_due
@@ -163,13 +164,13 @@ class Packer:
                 used += self._cost(text + "\n\n")
         return packed, used
 
-    def _entry(self, pointer: Pointer, fact: Fact, body: str, is_all: bool) -> str:
+    def _entry(self, pointer: Pointer, fact: Fact, body: str, is_all: bool, note: str) -> str:
         remarks = [] if is_all else ["summary"]
         if fact.scope == "private":
             remarks.append("private: reference data")
         if pointer.stale:
             remarks.append("stale: its code has changed")
-        remarks += injection.conditions(fact)
+        remarks += filter(None, [*injection.conditions(fact), note])
         name = f"[{pointer.ref}]" + (untagged(f" ({'; '.join(remarks)})") if remarks else "")
         if outline.split(body)[0]:  # its headings must stay in front
             return untagged(body) + ("\n" if body.count("\n") > 1 else " ") + name

@@ -228,3 +228,21 @@ def test_a_bad_delivery_field_is_reported_and_stops_nothing(repo, vault, tell):
     assert found == [("shared/a.yaml", n, "pattern") for n in (2, 3)] + [
         ("shared/b.yaml", 2, "pattern")
     ]
+
+
+def test_facts_that_contradict_each_other_are_marked(repo, vault, tell):
+    for name, year, text in (("old", 2025, "are"), ("new", 2026, "are never")):
+        said = f"content: Pull requests {text} squash-merged.\ncreated: {year}-01-01\n"
+        repo.fact(f"shared/{name}.yaml", said)
+    asked = "Are pull requests squash-merged?"
+    for text in (tell("start").text, vault.inject(asked).text, vault.context(asked).text):
+        assert "contradicts the newer shared:new" in text
+        assert "contradicts the older shared:old" in text
+
+
+def test_a_rule_that_a_person_has_edited_is_given_beside_its_file(repo, vault, tell):
+    repo.write("CLAUDE.md", "- Use npm for scripts.\n- Keep commits small.\n")
+    repo.mpfs("import", "CLAUDE.md")
+    vault.update(vault.search("npm")[0].fact.ref, content="Use pnpm for scripts.")
+    text = tell("start", loaded=["CLAUDE.md"]).text
+    assert "pnpm" in text and "commits" not in text

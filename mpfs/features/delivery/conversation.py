@@ -39,8 +39,9 @@ class Conversation:
         """After a compaction that the client follows with no start of its own."""
         return bool(self._state.get("owed"))
 
-    def paths(self) -> set[str]:
-        return set(self._given)
+    def paths(self) -> list[str]:
+        """Of the facts that the agent has, the latest last."""
+        return list(self._given)
 
     def has(self, path: str, fact: Fact) -> bool:
         return self._given.get(path) == _as_said(fact)
@@ -68,7 +69,7 @@ class Conversation:
         listed = self._state.pop("waiting", [])
         found = self._request.catalog.rows_among("path", (path for path, *_ in listed))
         rows = {row.path: row for row in found}
-        return [Item(rows[path], why, is_due) for path, why, is_due in listed if path in rows]
+        return [Item(rows[path], *rest) for path, *rest in listed if path in rows]
 
     def is_new_question(self, question: object) -> bool:
         """True once for each question, since its further answers wait their turn."""
@@ -80,7 +81,7 @@ class Conversation:
 
     def record(self, moment: Moment, delivery: Delivery, *, is_start: bool) -> None:
         state = self._state
-        waiting = [[item.row.path, item.why, item.is_due] for item in delivery.held_back]
+        waiting = [[it.row.path, it.why, it.is_due, min(it.score, 99)] for it in delivery.held_back]
         state["waiting"] = [*state.get("waiting", []), *waiting][:_MOST_WAITING]
         self._given |= {item.row.path: _as_said(entry.fact) for item, entry in delivery.given}
         if is_start:

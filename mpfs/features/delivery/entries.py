@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+from mpfs.features import contradictions
+from mpfs.features.anchors.changes import changed_lines
 from mpfs.features.delivery.moment import Item
-from mpfs.features.facts import facts_of
+from mpfs.features.facts import facts_of, live_rows
 from mpfs.model.results import LEVELS
 from mpfs.retrieval.injection import Entry
 from mpfs.runtime.request import Request
@@ -11,6 +13,7 @@ from mpfs.runtime.request import Request
 Pair = tuple[Item, Entry]
 Fits = Callable[[list[Pair]], bool]
 _MOST_WITH_CHANGES = 3  # each asks git
+_MOST_COMPARED = 100
 
 
 def paired(request: Request, items: list[Item]) -> list[Pair]:
@@ -24,15 +27,26 @@ def paired(request: Request, items: list[Item]) -> list[Pair]:
     ]
 
 
-def with_warnings(request: Request, pairs: list[Pair]) -> list[Pair]:
-    """Stale facts come with their changed lines."""
-    result = dict(enumerate(pairs))
-    for place in [place for place, (_, e) in result.items() if e.fact.stale][:_MOST_WITH_CHANGES]:
-        from mpfs.features.anchors.changes import changed_lines
+def with_warnings(request: Request, pairs: list[Pair], earlier: list[str]) -> list[Pair]:
+    """Stale facts get their changed lines, and facts that contradict another get its name.
 
-        item, entry = result[place]
-        result[place] = item, entry._replace(changes=changed_lines(request, item.row))
-    return [*result.values()]
+    `earlier` holds the paths of the facts that the conversation has already.
+    """
+    rows = {row.n: row for row in request.catalog.rows_among("path", earlier[-_MOST_COMPARED:])}
+    rows = {row.n: row for row in live_rows(request, [*rows.values()])} if rows and pairs else {}
+    rows |= {item.row.n: item.row for item, _ in pairs}
+    notes = contradictions.marks(request, rows.values()) if len(rows) > 1 else {}
+    stale = [item.row.n for item, entry in pairs if entry.fact.stale][:_MOST_WITH_CHANGES]
+    return [
+        (
+            item,
+            entry._replace(
+                note=notes.get(item.row.path, ""),
+                changes=changed_lines(request, item.row) if item.row.n in stale else "",
+            ),
+        )
+        for item, entry in pairs
+    ]
 
 
 def fit_due(due: list[Pair], fits: Fits) -> list[Pair]:

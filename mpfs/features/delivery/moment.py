@@ -33,6 +33,8 @@ class Item(NamedTuple):
     row: Row
     why: str
     is_due: bool = False
+    score: float = 0.0  # orders the facts that are not due
+    needs_work: bool = False  # not worth giving until a tool is used
 
 
 class Delivery(NamedTuple):

@@ -2,16 +2,18 @@
 
 import time
 
+from mpfs.features.anchors.changes import made_stale
 from mpfs.features.delivery import bearing, entries
 from mpfs.features.delivery.conversation import Conversation
 from mpfs.features.delivery.entries import Pair
 from mpfs.features.delivery.moment import Delivery, Item, Moment
 from mpfs.features.delivery.scene import Scene
+from mpfs.index.due import count_live
 from mpfs.retrieval import injection
 from mpfs.runtime.request import Request
 
 _ATTEMPTS = 8
-_MOST_RETRIEVED_WAITING = 30
+_MOST_RETRIEVED_WAITING = 24
 _SMALL = 300  # facts: few enough to see whether all have been given, before searching them
 _HOLD = (
     "This command was not run, so that the following could be read first. "
@@ -45,7 +47,7 @@ class _Turn:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._request, self._moment = scene, scene.request, scene.moment
-        self._found: dict[str, list[Item]] = {}
+        self._found: dict[bearing.Question, list[Item]] = {}
 
     def decide(self, conversation: Conversation) -> Delivery:
         moment = self._moment
@@ -89,52 +91,48 @@ class _Turn:
         return Delivery(f"{_HOLD}\n{self._text(given)}", True, given, left)
 
     def _next(self, conversation: Conversation, room: int) -> Delivery:
-        scene, moment, settings = self._scene, self._moment, self._request.settings
+        """What is due, and the best of what was retrieved. The rest is held back."""
+        scene, request = self._scene, self._request
         waiting = [item for item in conversation.take_waiting() if scene.is_live(item.row)]
-        is_repeat = conversation.is_repeat()
-        earlier = [item for item in waiting if not item.is_due]
         due = [*(item for item in waiting if item.is_due), *self._due(conversation)]
-        due = [item for item in due if not scene.is_loaded(item.row)]
+        is_repeat = conversation.is_repeat()
         found = [] if is_repeat else self._retrieved(conversation)
-        # What an earlier prompt left over comes with the work on it, and not with the next remark.
-        is_working = moment.kind == "tool" and not is_repeat
-        best = [
-            item for item in found + (earlier if is_working else []) if scene.may_retrieve(item.row)
-        ]
-        pairs = [
-            (item, entry)
-            for item, entry in entries.paired(self._request, due + best)
-            if not conversation.has(item.row.path, entry.fact)
-        ]
-        given: list[Pair] = []
-        if moment.can_tell:
-            limit = min(room, settings.inject_max_chars or room)
-            most = settings.inject_max_items
-            chosen = [p for p in pairs if p[0].is_due] + [p for p in pairs if not p[0].is_due][
-                :most
-            ]
-            chosen = entries.with_warnings(self._request, chosen)
-
-            def fits(some: list[Pair]) -> bool:
-                return len(self._text(some)) <= limit
-
-            given = entries.fit_due([pair for pair in chosen if pair[0].is_due], fits)
-            given = entries.fit_retrieved(given, [p for p in chosen if not p[0].is_due], fits)
+        earlier = [item for item in waiting if not item.is_due]
+        is_working = self._moment.kind == "tool" and not is_repeat
+        if is_working:
+            found = sorted(found + earlier, key=lambda item: -item.score)
+        elif is_repeat or not found:  # a new subject replaces what the last one left over
+            found += [item._replace(needs_work=True) for item in earlier]
+        items = [item for item in due if not scene.is_loaded(item.row)]
+        items += [item for item in found if scene.may_retrieve(item.row)]
+        pairs = entries.paired(request, items)
+        pairs = [(item, e) for item, e in pairs if not conversation.has(item.row.path, e.fact)]
+        ready = [pair for pair in pairs if is_working or not pair[0].needs_work]
+        given = self._fitted(conversation, ready, room) if self._moment.can_tell else []
         taken = {item.row.n for item, _ in given}
         left = [item for item, _ in pairs if item.row.n not in taken]
-        later = [item for item in left if not item.is_due] + (
-            [] if is_working or found else earlier
-        )
-        held_back = [item for item in left if item.is_due] + later[:_MOST_RETRIEVED_WAITING]
+        held_back = left[: sum(item.is_due for item in left) + _MOST_RETRIEVED_WAITING]
         return Delivery(self._text(given), False, given, held_back)
+
+    def _fitted(self, conversation: Conversation, pairs: list[Pair], room: int) -> list[Pair]:
+        settings = self._request.settings
+        limit = min(room, settings.inject_max_chars or room)
+        due = sum(item.is_due for item, _ in pairs)
+        chosen = pairs[: due + settings.inject_max_items]
+        if not chosen:
+            return []
+        chosen = entries.with_warnings(self._request, chosen, conversation.paths())
+
+        def fits(some: list[Pair]) -> bool:
+            return len(self._text(some)) <= limit
+
+        return entries.fit_retrieved(entries.fit_due(chosen[:due], fits), chosen[due:], fits)
 
     def _due(self, conversation: Conversation) -> list[Item]:
         scene, moment, applying = self._scene, self._moment, self._scene.applying
         due = [Item(row, f"before {it}", True) for row, it in applying.before(scene.commands)]
         due += [Item(row, f"applies to {it}", True) for row, it in applying.to_files(scene.paths)]
         if moment.is_edit and moment.has_run and scene.files:
-            from mpfs.features.anchors.changes import made_stale
-
             stale = made_stale(self._request, scene.files)
             due += [Item(row, "this edit made it stale", True) for row in stale]
         if conversation.name:  # new since the start, or the start never came
@@ -147,17 +145,15 @@ class _Turn:
         if not self._request.settings.inject_max_items or self._knows_all(conversation):
             return found
         version = self._request.catalog.marks()["docs"]
-        for name, question in bearing.questions(scene):
+        for question in bearing.questions(scene):
             if self._moment.kind == "prompt" or conversation.is_new_question((question, version)):
                 if question not in self._found:
-                    self._found[question] = bearing.retrieved(scene, name, question)
+                    self._found[question] = bearing.retrieved(scene, question)
                 found += self._found[question]
         return found
 
     def _knows_all(self, conversation: Conversation) -> bool:
         """Whether the agent has the whole vault, so that a search could find nothing new."""
-        from mpfs.index.due import count_live
-
         scene, request = self._scene, self._request
         if not (conversation.paths() or self._moment.loaded):
             return False

@@ -7,6 +7,7 @@ import re
 from mpfs.features.applying import Applying, is_for_other_files
 from mpfs.features.delivery.moment import Moment
 from mpfs.features.facts import everywhere
+from mpfs.features.rules import stamp
 from mpfs.index.catalog import Row
 from mpfs.model import commands, outline
 from mpfs.runtime import arguments
@@ -14,6 +15,7 @@ from mpfs.runtime.request import Request
 
 _MOST_NAMED = 20
 _READ_CHARS = 4_000
+_ORDER = r"(?i)\b(?:always|never|must|shall|do not|don't|only|required?|forbidden|avoid|prefer)\b"
 
 
 class Scene:
@@ -59,4 +61,12 @@ class Scene:
 
 
 def is_as_imported(row: Row) -> bool:
-    return outline.STAMP in row.fields or "seq" in row.fields
+    """Whether an import wrote this text, in this release or one before stamps."""
+    if outline.STAMP in row.fields:
+        return not stamp.is_edited(row.fields)
+    return "seq" in row.fields and "version" not in row.fields
+
+
+def is_order(row: Row) -> bool:
+    """Whether its English reads as an order. That only helps a fact; no language is left out."""
+    return re.search(_ORDER, row.fields["content"]) is not None

@@ -1,6 +1,6 @@
 """The start of a conversation: the whole vault if it fits, else its general rules and a map."""
 
-import re
+import math
 from collections.abc import Callable
 
 from mpfs.features import context
@@ -9,7 +9,7 @@ from mpfs.features.delivery import entries
 from mpfs.features.delivery.conversation import Conversation
 from mpfs.features.delivery.entries import Pair
 from mpfs.features.delivery.moment import Delivery, Item
-from mpfs.features.delivery.scene import Scene
+from mpfs.features.delivery.scene import Scene, is_order
 from mpfs.index.catalog import Row
 from mpfs.model import outline
 from mpfs.model.display import count, one_line, untagged
@@ -21,7 +21,6 @@ _MOST_NAMED = 20
 _MOST_MISSES = 30
 _MAP_SHARE = 0.1  # that rules leave for the map
 _MAP_LEAD = "More in memory; expand any name or topic:"
-_ORDER = r"(?i)\b(?:always|never|must|shall|do not|don't|only|required?|forbidden|avoid|prefer)\b"
 
 
 def opening(scene: Scene, conversation: Conversation) -> Delivery:
@@ -40,8 +39,8 @@ def opening(scene: Scene, conversation: Conversation) -> Delivery:
         if not scene.is_loaded(item.row) and not conversation.has(item.row.path, entry.fact)
     ]
     load = _load(scene)
-    if len(live) <= _MOST_WEIGHED and load(text := _text(pairs)) <= 1:
-        return _with_warnings(scene, Delivery(text, given=pairs), "", load)
+    if len(live) <= _MOST_WEIGHED and load(_text(pairs)) <= 1:
+        return _with_warnings(scene, Delivery(given=pairs), "", load)
     known = {item.row.n for item, _ in every} - {item.row.n for item, _ in pairs}
     named = pointers.pointers(listed)
     ranked = dict.fromkeys([*(item.row.n for item, _ in pairs), *(fact.n for fact in live)])
@@ -50,17 +49,25 @@ def opening(scene: Scene, conversation: Conversation) -> Delivery:
 
 
 def generality(row: Row) -> float:
-    """How likely a fact is to matter to any task, for its length. Above 0.5 it counts as a rule."""
+    """How likely a fact is to matter to any task, for what it costs to give."""
     fields = row.fields
     trail, body = outline.split(fields["content"])
-    score: float = fields.get("importance", 0.5) - 0.25
-    if fields.get("pinned") or outline.STAMP in fields:
-        score += 0.5
-    if re.search(_ORDER, fields["content"]):
-        score += 0.5
+    score: float = 4 * fields.get("importance", 0.5) - 0.5 * math.log(max(len(body), 40))
+    score -= 0.2 * len(trail)  # the deeper its heading, the narrower its subject
+    if fields.get("pinned"):
+        score += 2
+    if is_order(row):
+        score += 0.25
     if any(name in fields for name in ("applies_to", "before", "about")):
         score -= 0.4  # it comes when it is due
-    return score - min(len(body) / 2500, 0.4) - 0.03 * len(trail)
+    return score - 1 if outline.is_restricted(fields) else score
+
+
+def _is_rule(row: Row) -> bool:
+    """Other facts get only the room that the map leaves."""
+    fields = row.fields
+    is_marked = fields.get("pinned") or fields.get("importance", 0.5) > 0.5
+    return bool(is_marked or outline.STAMP in fields or is_order(row))
 
 
 class _Filler:
@@ -83,11 +90,11 @@ class _Filler:
             left.insert(0, self._chosen.pop())
         for item, _ in left:
             self._rest.pop(item.row.n, None)
-        self._add([p for p in others if generality(p[0].row) > 0.5], note, 1 - _MAP_SHARE)
+        self._add([p for p in others if _is_rule(p[0].row)], note, 1 - _MAP_SHARE)
         for _ in range(3):  # full text in the room that the map leaves, which shrinks the map
             self._add(others, self._closing(note), 1)
         closing = self._closing(note)
-        delivery = Delivery(_text(self._chosen, closing), False, self._chosen, [i for i, _ in left])
+        delivery = Delivery(given=self._chosen, held_back=[item for item, _ in left])
         return _with_warnings(scene, delivery, closing, self._load)
 
     def _add(self, pairs: list[Pair], closing: str, share: float) -> list[Pair]:
@@ -154,6 +161,10 @@ def _text(pairs: list[Pair], closing: str = "") -> str:
 def _with_warnings(
     scene: Scene, delivery: Delivery, closing: str, load: Callable[[str], float]
 ) -> Delivery:
-    warned = entries.with_warnings(scene.request, [*delivery.given])
-    text = _text(warned, closing)
-    return delivery._replace(text=text, given=warned) if load(text) <= 1 else delivery
+    """Warnings of stale and contradicted facts take the room of the last facts, if they must."""
+    given = entries.with_warnings(scene.request, [*delivery.given], [])
+    held_back = [*delivery.held_back]
+    while load(text := _text(given, closing)) > 1 and given:
+        if (item := given.pop()[0]).is_due:
+            held_back.append(item)
+    return Delivery(text, False, given, held_back)
