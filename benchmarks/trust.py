@@ -1,7 +1,8 @@
-"""Larger crowd and crash runs than the tests make: `python benchmarks/trust.py crowd|crashes`."""
+"""Larger runs than the tests make: `python benchmarks/trust.py crowd|crashes|past`."""
 
 import argparse
 import os
+import subprocess
 import sys
 import tempfile
 from collections import Counter
@@ -11,6 +12,9 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 import faults
 from support import Repo
+
+from mpfs.model.fact import Place
+from mpfs.store import history
 
 
 def crowd(repo, options):
@@ -38,8 +42,53 @@ def crashes(repo, options):
     return not unsound
 
 
+def past(repo, options):
+    """The processor time of `facts inspect`, git's included, as a fact's past grows tenfold."""
+    for kind, size in (("versions", 5000), ("commits", 2000), ("commits by hand", 2000)):
+        costs = []
+        for count in (size // 10, size):
+            grown = Repo.create(repo.path.parent / f"{kind} {count}")
+            lengthen(grown, kind, count)
+            costs.append(min(cost_of_inspect(grown, count) for _ in range(3)))
+        print(f"{size // 10} {kind}: {costs[0]:.2f} s; {size}: {costs[1]:.2f} s; ", end="")
+        print(f"{costs[1] / costs[0]:.1f} times", flush=True)
+    return True
+
+
+def lengthen(repo, kind, count):
+    place, stream, names = Place("shared", "", "port"), b"", []
+    for version in range(1, count + 1):
+        files = {place.path: f"content: Port {version}.\nversion: {version}\n".encode()}
+        if kind == "commits by hand":
+            files = {place.path: f"content: Port {version}.\n".encode()}
+        elif version > 1:
+            before = {"content": f"Port {version - 1}.", "version": version - 1}
+            record = {"action": "update", "at": "2027-01-01T00:00:00Z", "fact": before}
+            path, data = history.new_record(place, record, names[-1:])
+            names.append(path.rpartition("/")[2])
+            files[path] = data
+        stream += b"commit refs/heads/long\ncommitter D <d@example.com> %d +0000\n" % version
+        stream += b"data 0\n" + (b"from HEAD^0\n" if version == 1 else b"")
+        for path, data in files.items():
+            if kind == "versions":
+                repo.fact(path, data)
+            else:
+                stream += b"M 100644 inline .mpfs/%b\ndata %d\n%b" % (path.encode(), len(data), data)
+    if kind != "versions":
+        subprocess.run(["git", "fast-import", "--quiet"], cwd=repo.path, input=stream, check=True)
+        repo.git("checkout", "-q", "long")
+        repo.git("repack", "-adfq")
+
+
+def cost_of_inspect(repo, events):
+    before = sum(os.times()[2:4])
+    shown = repo.process("facts", "inspect", "port", "--json")
+    assert len(shown.json["history"]) == events
+    return sum(os.times()[2:4]) - before
+
+
 def main():
-    runs = {"crowd": crowd, "crashes": crashes}
+    runs = {"crowd": crowd, "crashes": crashes, "past": past}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("run", choices=runs)
     parser.add_argument("--each", type=int, default=40, help="facts for each server to add")
