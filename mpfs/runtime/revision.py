@@ -51,18 +51,19 @@ def run_at(request: Request, revision: object, work: Callable[[Request], T]) -> 
 
 def sight(request: Request) -> "Sight":
     """What the caller may see of the past."""
+    from mpfs.git import states
     from mpfs.git.sight import Sight
 
     def present() -> dict[Place, Fields]:
         request.refresh()
-        broken = (Place.of(each.path) for each in request.index.problems() if each.skipped)
+        problems = request.index.problems()
+        broken = (Place.of(each.path) for each in problems if each.skipped)
         rows = Lookup(request.catalog, ("shared", "protected", "private/")).all()
         found: dict[Place, Fields] = {place: {} for place in broken if place and place.committed}
+        for place in filter(None, (Place.of(p.path) for p in problems if p.code == "unmerged")):
+            # Until its place is settled, it may hold a protected side's text.
+            fields = states.parse(states.read(request.layout, place.path)) or {}
+            found[place] = fields | {"scope": "protected"}
         return found | {row.place: row.fields for row in rows}
 
     return Sight(request.layout, request.may_see, present)
-
-
-def withheld(request: Request) -> set[str]:
-    request.refresh()
-    return request.visible.withheld()

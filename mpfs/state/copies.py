@@ -103,13 +103,6 @@ class Copies:
         self.drop(expired)
         return absent
 
-    def missing(self, folder: str, is_elsewhere: Callable[[int], bool], now: float) -> list[str]:
-        return [p for p in self.absent(now) if p.startswith(f"{folder}/") and Place.of(p)]
-
-    def files_of(self, path: str) -> dict[str, bytes]:
-        place = Place.of(path)
-        return (self.records_of(place) if place else {}) | self.of([path])
-
     def drop(self, paths: Iterable[str]) -> None:
         self.db.write("DELETE FROM copies WHERE path = ?", ([self._key(path)] for path in paths))
 
