@@ -5,6 +5,7 @@ earlier id under which another branch went on changing it.
 """
 
 import os
+from collections.abc import Container
 from typing import TYPE_CHECKING
 
 from mpfs.features.missing import lost_files
@@ -57,24 +58,21 @@ class Traces:
         from mpfs.git import states
 
         request, dropped = self._request, []
-        for path, data in lost_files(request).items():
+        lost = lost_files(request)
+        for path, data in lost.items():
             place = Place.of(path) or history.place_of(path)
             if place is None or place.owner not in ("", request.owner):
                 continue
-            if Place.of(path):
-                state = states.parse(data) or {}
-                is_ours = self._is_born_with(state) and state.get("content") in self._texts
-            else:
-                state = history.load(path, {path: data}.get)["fact"]
-                is_ours = place.history == self._place.history or self._is_ours(place, state)
-            dropped += [path] if is_ours else []
+            state = states.parse(data) if Place.of(path) else history.load(path, lost.get)["fact"]
+            if not self._is_ours(place, state or {}):
+                continue
+            if not self._is_taken(place, lost) or (state or {}).get("content") in self._texts:
+                dropped.append(path)
         request.copies.drop(dropped)
         request.copies.empty_log()
 
     def _records_under(self, other: Place, missing: set[str]) -> list[str]:
-        files = lineage.files_of(other)
-        layout = self._request.layout
-        is_taken = any(path in missing or os.path.lexists(layout.locate(path)) for path in files)
+        is_taken = self._is_taken(other, missing)
         is_named = other.id.rpartition("/")[2] == names.encode(self._now.get("key") or "/")
         if is_taken and not (other.id in self._ids or is_named):
             return []
@@ -85,6 +83,10 @@ class Traces:
             earlier = {n for n, r in records.items() if r["fact"].get("created") in replaced}
             return sorted(ours | earlier) if ours else []
         return sorted(ours - self._of_occupant(other, records))
+
+    def _is_taken(self, place: Place, missing: Container[str]) -> bool:
+        locate, files = self._request.layout.locate, lineage.files_of(place)
+        return any(path in missing or os.path.lexists(locate(path)) for path in files)
 
     def _of_occupant(self, other: Place, records: lineage.Records) -> set[str]:
         """The records of the fact that has that id now. All, if it cannot be read."""

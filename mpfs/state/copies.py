@@ -27,6 +27,7 @@ CREATE TABLE IF NOT EXISTS copies (
 );
 CREATE INDEX IF NOT EXISTS copies_by_text ON copies (same) WHERE same NOT NULL
 """
+_Row = tuple[str, bytes, int]
 _SAW = "recorded = nullif(coalesce(recorded, data), ?2), data = ?2, same = ?3, gone = NULL"
 
 
@@ -53,12 +54,12 @@ class Copies:
 
     def saw(self, facts: list[Seen]) -> None:
         """Follow what the index found. A committed fact that came through git gets no copy."""
-        self._follow_moves(facts)
-        added: list[tuple[object, ...]] = []
-        updated: list[tuple[object, ...]] = []
+        added: list[_Row] = []
+        updated: list[_Row] = []
         for place, data, fields in facts:
             row = (self._key(place.path), data, text_hash(fields["content"]))
             (updated if place.committed and self._layout.repository else added).append(row)
+        self._follow_moves(added + updated)
         insert = "INSERT INTO copies (path, data, same) VALUES (?1, ?2, ?3)"
         self.db.write(f"{insert} ON CONFLICT DO UPDATE SET {_SAW}", added)
         self.db.write(f"UPDATE copies SET {_SAW} WHERE path = ?1", updated)
@@ -110,10 +111,10 @@ class Copies:
         """Dropped copies live on in the write-ahead log until this is done."""
         self.db.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _follow_moves(self, facts: list[Seen]) -> None:
+    def _follow_moves(self, rows: list[_Row]) -> None:
         """A file that appears with the very bytes of one that has gone was moved by hand."""
-        arrived = {data: self._key(place.path) for place, data, _ in facts}
-        hashes = json.dumps([text_hash(fields["content"]) for _, _, fields in facts])
+        arrived = {data: key for key, data, _ in rows}
+        hashes = json.dumps([same for _, _, same in rows])
         sql = """SELECT path, data FROM copies
             WHERE same IN (SELECT value FROM json_each(?)) AND same NOT NULL AND gone IS NULL"""
         moved = [

@@ -50,7 +50,9 @@ def _claim(folder: str, layout: Layout) -> None:
     now, noted = _describe(layout), _read(folder)
     if now == noted:
         return
-    if not _is_own(folder, layout, now, noted):
+    if not any(name[0] != "." for name in disk.names_in(folder)):
+        _fetch(folder, layout, now)
+    elif not _is_own(folder, layout, now, noted):
         _set_aside(folder, noted)
         _fetch(folder, layout, now)
     os.makedirs(folder, 0o700, exist_ok=True)
@@ -91,7 +93,7 @@ def _is_own(folder: str, layout: Layout, now: Note, noted: Note | None) -> bool:
     if noted is None:  # a release that kept no note
         written = [entry.stat().st_mtime for entry in os.scandir(folder) if entry.name[0] != "."]
         made = min((status.st_mtime for status in _landmarks(layout).values()), default=0)
-        return bool(written) and (made <= max(written) or _is_committed(layout))
+        return made <= max(written, default=made) or _is_committed(layout)
     if not noted.marks or set(noted.marks) & set(now.marks):
         return True
     if not _is_committed(layout):
@@ -111,9 +113,8 @@ def _is_committed(layout: Layout) -> bool:
 
 def _set_aside(folder: str, noted: Note | None) -> None:
     """Its vault may only have moved. Of two processes that try this, the name lets one succeed."""
-    if any(name[0] != "." for name in disk.names_in(folder)):
-        with contextlib.suppress(OSError):
-            os.rename(folder, f"{folder}~{zlib.crc32(repr(noted).encode()):08x}")
+    with contextlib.suppress(OSError):
+        os.rename(folder, f"{folder}~{zlib.crc32(repr(noted).encode()):08x}")
 
 
 def _fetch(folder: str, layout: Layout, now: Note) -> None:
