@@ -73,7 +73,11 @@ def lengthen(repo, kind, count):
             if kind == "versions":
                 repo.fact(path, data)
             else:
-                stream += b"M 100644 inline .mpfs/%b\ndata %d\n%b" % (path.encode(), len(data), data)
+                stream += b"M 100644 inline .mpfs/%b\ndata %d\n%b" % (
+                    path.encode(),
+                    len(data),
+                    data,
+                )
     if kind != "versions":
         subprocess.run(["git", "fast-import", "--quiet"], cwd=repo.path, input=stream, check=True)
         repo.git("checkout", "-q", "long")
