@@ -136,7 +136,7 @@ def best_map(listed: dict[int, Pointer], room: int, cost: Callable[[str], int] =
     sizes = {topic: len(numbers) for topic, numbers in groups.items()}
     spare = room - cost(_counted(sizes))
     if spare < 0:
-        return Map(_overview(sizes, room, cost), [])
+        return Map(overview(sizes, room, cost), [])
     opened: dict[str, str] = {}
     for topic, numbers in groups.items():
         (line,) = lines(listed[n] for n in numbers)
@@ -152,7 +152,7 @@ def best_map(listed: dict[int, Pointer], room: int, cost: Callable[[str], int] =
         opened.popitem()  # pieces can cost a little more once they are joined
 
 
-def _overview(sizes: dict[str, int], room: int, cost: Callable[[str], int]) -> str:
+def overview(sizes: dict[str, int], room: int, cost: Callable[[str], int]) -> str:
     """Top-level topics with their counts: all, or the first that fit and how much is left."""
     tops: Counter[str] = Counter()
     for topic, size in sizes.items():
