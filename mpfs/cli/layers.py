@@ -22,7 +22,7 @@ def link(name: str, source: str | None, branch: str | None, subfolder: str | Non
     SOURCE is a folder, which is read in place, or anything that git can clone. The link is
     recorded in mpfs.toml. With no SOURCE, this agrees to a link that a teammate recorded.
     """
-    common.show(_vault().link(name, source, branch=branch, subfolder=subfolder), _print_link)
+    common.show(common.vault().link(name, source, branch=branch, subfolder=subfolder), _print_link)
 
 
 @command("pull")
@@ -30,7 +30,7 @@ def link(name: str, source: str | None, branch: str | None, subfolder: str | Non
 @click.option("--all", "of_all", is_flag=True, help="In every project on this machine.")
 def pull(name: str | None, of_all: bool) -> int:
     """Update linked vaults, and show what memory gained and lost."""
-    results = _vault().pull(name, all=of_all)
+    results = common.vault().pull(name, all=of_all)
     common.show(results, lambda results: _print_pulls(results, of_all=of_all))
     failed = [result for result in results if result["error"]]
     for result in failed:
@@ -43,7 +43,7 @@ def pull(name: str | None, of_all: bool) -> int:
 @click.argument("name")
 def unlink(name: str) -> None:
     """Stop reading a linked vault, and take it out of mpfs.toml."""
-    common.show(_vault().unlink(name), _print_unlink)
+    common.show(common.vault().unlink(name), _print_unlink)
 
 
 def print_personal(result: dict[str, Any]) -> None:
@@ -75,7 +75,7 @@ def _state(layer: dict[str, Any]) -> str:
     if layer["pulled"]:
         said += f"; pulled {_age(layer['age_days'])}"
     if layer["lacks_merge_driver"]:
-        where = "" if layer["kind"] != "personal" else f" --vault {layer['path']}"
+        where = "" if layer["kind"] != "personal" else " --vault personal"
         said += f"; this clone has no merge driver: mpfs setup git{where}"
     return said
 
@@ -130,7 +130,3 @@ def _print_entries(result: dict[str, Any]) -> None:
             if not any(change["field"] == "content" for change in entry["changes"]):
                 changes.echo(changes.marked(mark, entry["content"]))
             changes.echo(changes.lines(entry["changes"]))
-
-
-def _vault() -> Any:
-    return common.vault()

@@ -143,9 +143,8 @@ def _fact(request: Request, row: Row, use: Use) -> Fact:
         lines = said["start_line"], said["end_line"]
         return Chunk(row.path[1:], *lines, said["heading"], said["content"])
     fact = build_fact(row.place, row.fields, row.updated, row.pointer)
-    vars(fact)["vault"] = row.layer or request.source.name
-    if row.n in request.overridden:
-        vars(fact)["overridden_by"] = request.overridden[row.n]
+    fact.vault = row.layer or request.source.name
+    fact.overridden_by = request.overridden.get(row.n)
     fact.status = status_of(request, row, use)
     fact.hits, fact.compaction_level = use.hits, use.level
     fact.last_recalled = dates.from_timestamp(use.recalled) if use.recalled else None

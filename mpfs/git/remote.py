@@ -9,7 +9,7 @@ import posixpath
 import time
 from typing import NamedTuple
 
-from mpfs.errors import VaultError
+from mpfs.errors import MpfsError, VaultError
 from mpfs.git import objects, states
 from mpfs.model import limits
 from mpfs.store import disk, gitrun, paths, settings
@@ -69,6 +69,8 @@ def store(place: str, files: dict[str, bytes], old_root: str, old: dict[str, byt
         disk.remove_tree(root)
         if isinstance(error, OSError):
             raise disk.storage_error(error, f"in {place}") from None
+        if isinstance(error, MpfsError):
+            raise VaultError(str(error).replace(root + os.sep, "its ")) from None
         raise
     return name
 

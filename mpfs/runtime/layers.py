@@ -77,7 +77,7 @@ class Stack:
         return os.path.lexists(os.path.join(folder, SETTINGS_NAME))
 
     def _declare(self, source: Source) -> None:
-        for name, value in getattr(source.settings, "links", {}).items():
+        for name, value in source.settings.links.items():
             self.declared.setdefault(name, Declared(name, value, source.layout))
 
     def _open_folder(self, folder: str) -> Layer | None:

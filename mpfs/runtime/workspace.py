@@ -27,8 +27,7 @@ class Workspace:
 
     def file_of(self, fact: Fact) -> str:
         """Where the file really is of a fact that a request has given, whichever vault has it."""
-        name = vars(fact).get("vault")
-        sources = (each for each in self._layers.values() if each.name == name)
+        sources = (each for each in self._layers.values() if each.name == fact.vault)
         return next(sources, self.source).layout.locate(fact.path)
 
     def settle(self) -> None:

@@ -7,8 +7,11 @@ import shutil
 import subprocess
 import threading
 import time
+import warnings
+from pathlib import Path
 
 import pytest
+from faults import fork
 from support import eventually, ids
 from watchdog.events import EventsLostEvent
 
@@ -137,3 +140,67 @@ def test_several_watchers_share_a_vault(repo):
         repo.process("remember", "one", "--key", "k")
         eventually(lambda: first and second)
     assert first == second == [("added", "private/default/k.yaml")]
+
+
+def test_a_forked_child_sees_new_files_and_leaves_its_parent_watching(repo, vault, large):
+    def child():
+        repo.fact("shared/bulk/child.yaml", "content: walrus\n")
+        eventually(lambda: found(vault, "walrus") == ["bulk/child"], 5)
+        for number in range(4):
+            repo.fact("shared/bulk/child.yaml", f"content: orca{number}x\n")
+            eventually(lambda: found(vault, f"orca{number}x"), 5)  # noqa: B023
+        vault.remember("A seal.", key="seal")
+        vault.close()
+
+    for _ in range(4):
+        found(vault, "warm")
+    assert vault._connection.workspace.source.index.own.watcher.is_watching
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        assert os.waitpid(fork(child), 0)[1] == 0
+    repo.fact("shared/bulk/parent.yaml", "content: narwhal\n")
+    eventually(lambda: sorted(found(vault, "narwhal seal")) == ["bulk/parent", "seal"], 5)
+
+
+def test_watching_neither_warns_nor_changes_the_hosts_warning_filters(vault, large):
+    with warnings.catch_warnings(record=True, action="always") as said:
+        filters = list(warnings.filters)
+        for number in range(25):
+            vault.remember(f"walrus {number}")
+        assert vault._connection.workspace.source.index.own.watcher.is_watching
+        assert warnings.filters == filters and said == []
+
+
+def test_a_settled_vault_has_seen_every_saved_file(repo, vault, large):
+    with Indexer(vault._connection):
+        for number in range(10):
+            repo.fact("shared/bulk/1.yaml", f"content: narwhal{number}x\n")
+            vault._connection.workspace.settle()
+            assert found(vault, f"narwhal{number}x") == ["bulk/1"]
+    assert repo.changes() == [" M .mpfs/shared/bulk/1.yaml"]
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/task"), reason="it reads Linux's counters")
+@pytest.mark.parametrize("how", ["events", "poll"])
+def test_an_idle_server_is_never_woken(repo, large, monkeypatch, how):
+    def wakings():
+        counts = set()
+        for task in Path(f"/proc/{server.pid}/task").iterdir():
+            with contextlib.suppress(OSError):  # the thread has just ended
+                name, *lines = (task / "status").read_text().splitlines()
+                if "tantivy" not in name:  # it has a timer of its own
+                    counts |= {(task, line) for line in lines if "ctxt_switches" in line}
+        return counts
+
+    def is_asleep():
+        before = wakings()
+        time.sleep(1.2)
+        return before and before == wakings()
+
+    monkeypatch.setenv("MPFS_WATCH", how)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(["mpfs", "sidecar"], cwd=repo.path, **pipes) as server:
+        print(
+            json.dumps({"op": "search", "args": {"query": "filler"}}), file=server.stdin, flush=True
+        )
+        assert "filler" in server.stdout.readline()
+        eventually(is_asleep)

@@ -30,9 +30,9 @@ def addressed(request: Request, ref: str) -> tuple[Layer | None, str]:
     is_own = request.visible.with_key(ref) or request.visible.with_id(ref)
     if is_own and not (other and row_in(request, other, rest)):
         return None, ref
-    if fault:
+    if fault and not other and name != request.source.name:
         raise NotFoundError(f"the vault {name} is left out: {fault.reason}")
-    if name in stack.waiting:
+    if name in stack.waiting and not other:
         raise NotFoundError(f"{name} awaits your consent; run `mpfs link {name}` to read it")
     return other, rest.strip()
 

@@ -165,7 +165,7 @@ def _readable_in_place(request: Request, location: str, wanted: Link) -> str | N
 
 def _is_still_declared(agreed: Consent) -> bool:
     try:
-        value = vars(settings.load(Layout.apart(agreed.vault)))["links"].get(agreed.link.name, "")
+        value = settings.load(Layout.apart(agreed.vault)).links.get(agreed.link.name, "")
         return links.from_setting(agreed.link.name, value) == agreed.link
     except (MpfsError, ValueError):
         return False
