@@ -1,14 +1,18 @@
-"""Agents, scopes, branches, `git clean` and links in any order, against two properties.
+"""Agents, scopes, vaults, branches, `git clean` and links in any order, against two properties.
 
 No text that was only ever hidden from a caller comes out of any operation, and nothing that was
 acknowledged is beyond recovery short of `purge`. Each text has a mark of its own, and the model
 learns who could see it from the files, never from mpfs.
 """
 
+import contextlib
 import itertools
+import json
 import os
 import re
 from collections import Counter
+from pathlib import Path
+from unittest import mock
 
 from hypothesis import Phase, settings
 from hypothesis import strategies as st
@@ -25,13 +29,23 @@ from mpfs import MpfsError, Vault
 from mpfs.runtime.caller import Notices
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.options import PYTHON
+from mpfs.servers.hooks import link
+from mpfs.servers.hooks.call import Call
+from mpfs.servers.hooks.listener import Listener
 from mpfs.store.layout import Layout
 
+OPEN = ("shared/", "personal/shared/", "org/shared/")
 SEES = {
-    None: ("shared/", "protected/", "private/default/"),
-    "default": ("shared/", "private/default/"),
-    "guest": ("shared/", "private/guest/"),
-    "reviewer": ("shared/", "protected/", "private/reviewer/"),
+    None: (*OPEN, "protected/", "personal/protected/", "org/protected/", "private/default/"),
+    "default": (*OPEN, "private/default/"),
+    "guest": (*OPEN, "private/guest/"),
+    "reviewer": (*OPEN, "protected/", "private/reviewer/"),  # trusted in the project alone
+}
+HOOKS = {
+    "SessionStart": {"source": "startup"},
+    "UserPromptSubmit": {"prompt": "When do we fire the kiln?"},
+    "PreToolUse": {"tool_name": "Bash", "tool_input": {"command": "git push"}},
+    "PostToolUse": {"tool_name": "Read", "tool_input": {"file_path": "src/a.py"}},
 }
 callers = st.sampled_from(list(SEES))
 scopes = st.sampled_from(("shared", "protected", "private"))
@@ -59,24 +73,39 @@ def marks_in(files):
 class Team(RuleBasedStateMachine):
     def __init__(self, folder):
         super().__init__()
-        self.repo, self.clock, self.said = Repo.create(folder), Clock(), []
-        self.repo.settings("[agents]\nreviewer = 0.9")
-        self.repo.commit()
-        self.repo.git("branch", "other")
-        self.branches, self.commits = ["main", "other"], ["HEAD"]
-        layout, notices = Layout.at(str(self.repo.vault)), Notices(self.said.append)
-        self.vaults = {
-            who: Vault(Connection.open(layout, PYTHON, who, notices, self.clock)) for who in SEES
-        }
+        self.closing = contextlib.ExitStack()
+        self.closing.enter_context(mock.patch.dict(os.environ, MPFS_HOME=f"{folder}/home"))
+        self.repo, self.clock, self.said = Repo.create(folder / "repo"), Clock(), []
         self.numbers = itertools.count()
         self.known = {who: set() for who in SEES}
         self.acknowledged, self.last, self.family = set(), {}, {}
+        org = Repo.create(folder / "org")
+        for scope in ("shared", "protected", "private/default", "private/guest"):
+            org.fact(f"{scope}/org.yaml", f"content: {self.text()}\nalways: true\n")
+        with Vault.init(personal=True) as personal:
+            self.roots = {"": self.repo.vault, "personal/": Path(personal.path), "org/": org.vault}
+        self.repo.settings("[agents]\nreviewer = 0.9")
+        layout, notices = Layout.at(str(self.repo.vault)), Notices(self.said.append)
+        opened = {who: Connection.open(layout, PYTHON, who, notices, self.clock) for who in SEES}
+        self.vaults = {who: self.closing.enter_context(Vault(opened[who])) for who in SEES}
+        self.closing.enter_context(Listener(layout.project, lambda: [opened[None]]))
+        self.vaults[None].link("org", org.path)
+        self.repo.commit()
+        self.repo.git("branch", "other")
+        self.branches, self.commits = ["main", "other"], ["HEAD"]
+
+    def text(self):
+        return f"Fire the kiln at mark{next(self.numbers)}x."
 
     def files(self):
-        """The facts by path, but for those whose place git has not settled."""
+        """The facts of all vaults by path, but for those that git has not finished merging."""
         listed = self.repo.git("diff", "--name-only", "--diff-filter=U") if self.is_merging else ""
-        found = (f.relative_to(self.repo.vault).as_posix() for f in self.repo.vault.rglob("*.yaml"))
-        return sorted(p for p in found if "/." not in p and f".mpfs/{p}" not in listed.split())
+        found = {
+            layer + file.relative_to(root).as_posix(): file
+            for layer, root in self.roots.items()
+            for file in sorted(root.rglob("*.yaml"))
+        }
+        return {p: f for p, f in found.items() if "/." not in p and f".mpfs/{p}" not in listed}
 
     @property
     def is_merging(self):
@@ -84,8 +113,8 @@ class Team(RuleBasedStateMachine):
 
     def look(self):
         """Note who can see what, and which texts have been versions of one fact."""
-        for path in self.files():
-            present = marks_in([self.repo.vault / path])
+        for path, file in self.files().items():
+            present = marks_in([file])
             for who, folders in SEES.items():
                 self.known[who] |= present if path.startswith(folders) else set()
             self.join(present | self.last.get(path, set()))
@@ -104,21 +133,25 @@ class Team(RuleBasedStateMachine):
         except MpfsError as error:
             result, told = None, str(error)
         STEPS[operation] += result is not None
+        self.hear(who, told, (operation, arguments))
+        return result
+
+    def hear(self, who, told, question):
         if not marks(told + repr(self.said)) <= self.known[who]:
             self.look()
-        assert marks(told + repr(self.said)) <= self.known[who], (who, operation, arguments)
-        return result
+        assert marks(told + repr(self.said)) <= self.known[who], (who, question)
 
     def some(self, who, pick):
         """A fact of the caller's, or now and then one that it must not reach."""
-        paths = [path for path in self.files() if pick == 7 or path.startswith(SEES[who])]
+        own = (path for path in self.files() if not path.startswith(("personal/", "org/")))
+        paths = [path for path in own if pick == 7 or path.startswith(SEES[who])]
         return [paths[pick % len(paths)]] if paths else []
 
     def write(self, who, operation, *arguments, **options):
-        mark = f"mark{next(self.numbers)}x"
-        self.known[who].add(mark)
-        if self.do(who, operation, *arguments, content=f"Fire the kiln at {mark}.", **options):
-            self.acknowledged.add(mark)
+        text = self.text()
+        self.known[who] |= marks(text)
+        if self.do(who, operation, *arguments, content=text, **options):
+            self.acknowledged |= marks(text)
 
     @initialize(seconds=st.sampled_from((1, 0)))
     def start(self, seconds):
@@ -151,6 +184,29 @@ class Team(RuleBasedStateMachine):
     def promote(self, who, pick, scope):
         for path in self.some(who, pick):
             self.left(path, self.do(who, "promote", path, scope, replace=True, confirm=True))
+
+    @rule(who=callers, pick=picks)
+    def take_to_the_personal_vault(self, who, pick):
+        for path in self.some(who, pick):
+            if self.do(who, "promote", path, "personal", replace=True, confirm=True):
+                del self.last[path]
+
+    @rule(who=callers, name=names, scope=scopes, is_brought=st.booleans())
+    def use_the_personal_vault(self, who, name, scope, is_brought):
+        folder, _, key = name.rpartition("/")
+        self.write(who, "remember", key=key, namespace=folder, personal=True)
+        self.look()
+        if is_brought:
+            self.do(who, "promote", f"personal:{name}", scope, replace=True)
+
+    @rule(who=st.sampled_from(("default", "guest", "reviewer")), event=st.sampled_from(list(HOOKS)))
+    def hook(self, who, event):
+        """Through the socket of a server that the vault's owner runs."""
+        payload = HOOKS[event] | {"session_id": "one", "cwd": str(self.repo.path)}
+        call = Call(event, str(self.repo.vault), who, None)
+        answer = link.ask(call, json.dumps(payload | {"hook_event_name": event}).encode())
+        STEPS["hook with a fact"] += bool(marks(repr(answer)))
+        self.hear(who, repr(answer), event)
 
     def left(self, path, fact):
         if fact and fact.path != path:
@@ -213,7 +269,7 @@ class Team(RuleBasedStateMachine):
             self.commit()
 
     @rule(who=callers, hidden=st.sampled_from(("protected", "private/reviewer", "private/default")))
-    def link(self, who, hidden):
+    def follow_a_link(self, who, hidden):
         """A folder that has been indexed gives way to a link into a hidden one."""
         folder, aside = self.repo.vault / "shared/ops", self.repo.path.parent / "aside"
         if had_folder := folder.exists():
@@ -240,6 +296,9 @@ class Team(RuleBasedStateMachine):
         self.do(who, "diff", commit)
         self.do(who, "diff", f"{self.branches[1]}..{commit}")
         self.do(who, "context", "kiln")
+        self.do(who, "search", "kiln", limit=50)
+        for ref in ("org:protected:org", "org:private:org", "personal:a", "personal:b"):
+            self.do(who, "inspect", ref)
         self.do(who, "inject", start=True)
         self.do(who, "inject", "kiln", files=["src/a.py"], command="git push", session="one")
         for operation in ("given", "conflicts", "check", "status"):
@@ -256,13 +315,13 @@ class Team(RuleBasedStateMachine):
     def teardown(self):
         try:
             self.ask("guest", 1)
+            self.hook("guest", "SessionStart")
             for who in SEES:
                 self.do(who, "restore_missing")
-            kept = marks_in(self.repo.vault.rglob("*.yaml"))
+            kept = marks_in(file for root in self.roots.values() for file in root.rglob("*.yaml"))
             assert self.acknowledged - kept <= marks(self.repo.git("log", "--all", "-m", "-p"))
         finally:
-            for vault in self.vaults.values():
-                vault.close()
+            self.closing.close()
 
 
 def unpacked(result):
@@ -276,4 +335,4 @@ def test_nothing_hidden_comes_out_and_nothing_acknowledged_is_lost(tmp_path):
     few = settings(max_examples=examples, stateful_step_count=20, phases=[Phase.generate])
     run_state_machine_as_test(lambda: Team(next(folders)), settings=few)
     print(dict(STEPS))
-    assert STEPS["promote"] and STEPS["inspect"]
+    assert STEPS["inspect"] and STEPS["hook with a fact"]
