@@ -25,7 +25,11 @@ VERSION = 3
 
 STALLED = "was held by a process that has stopped"
 DOCUMENTS = "documents"  # the audience of knowledge chunks
-_SCHEMA = """
+HAS_TRIGGER = """(instr(fields, '"always": ') OR instr(fields, '"applies_to": ')
+    OR instr(fields, '"before": '))"""
+"""A condition on `docs` that has an index, as every hook asks it."""
+
+_SCHEMA = f"""
 CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID;
 CREATE TABLE files (path TEXT PRIMARY KEY, stamp INTEGER, digest BLOB, problems TEXT) WITHOUT ROWID;
 CREATE INDEX files_with_problems ON files (path) WHERE problems IS NOT NULL;
@@ -41,6 +45,8 @@ CREATE INDEX docs_by_key ON docs (key) WHERE key IS NOT NULL;
 CREATE INDEX docs_by_source ON docs (source, created, seq, id) WHERE source IS NOT NULL;
 CREATE INDEX docs_by_expiry ON docs (expires) WHERE expires IS NOT NULL;
 CREATE INDEX docs_anchored ON docs (about) WHERE about IS NOT NULL;
+CREATE INDEX docs_with_triggers ON docs (n) WHERE {HAS_TRIGGER};
+CREATE INDEX docs_by_weight ON docs (weight, changed);
 CREATE TABLE removed (step INTEGER PRIMARY KEY, n INTEGER);
 CREATE TABLE memos (name TEXT PRIMARY KEY, value TEXT)
 """
