@@ -35,14 +35,21 @@ def diff(revisions: str, form: str) -> None:
 
     One revision, or HEAD, is compared with the working tree. A..B compares two, and A...B shows
     what B did since it left A. Facts about code that changed are listed too, each
-    stale one with the lines that changed.
+    stale one with the lines that changed, and so are the contradictions that it brings.
     """
     common.show(common.vault().diff(revisions), _print_text if form == "text" else _print_markdown)
 
 
 def _print_text(result: dict[str, Any]) -> None:
     sections, verified = _folded(result)
-    for number, (name, entries) in enumerate(sections.items()):
+    groups = _pairs(result)
+    for number, (heading, pairs) in enumerate(groups.items()):
+        title = output.style(f"{heading} ({len(pairs):,})", bold=True)
+        click.echo(f"\n{title}" if number else title)
+        for pair in pairs:
+            click.echo("  " + " and ".join(output.style(one_line(f["id"]), "cyan") for f in pair))
+            changes.echo(_sides(pair))
+    for number, (name, entries) in enumerate(sections.items(), len(groups)):
         title = output.style(f"{_SECTIONS[name]} ({len(entries):,})", bold=True)
         click.echo(f"\n{title}" if number else title)
         for entry in entries:
@@ -51,8 +58,8 @@ def _print_text(result: dict[str, Any]) -> None:
     if verified:
         title = output.style(f"Verified again ({len(verified):,}):", bold=True)
         line = f"{title} {_some([one_line(name) for name in verified], _MOST_IDS)}"
-        click.echo(f"\n{line}" if sections else line)
-    if not sections and not verified:
+        click.echo(f"\n{line}" if sections or groups else line)
+    if not (groups or sections or verified):
         output.note(_NOTHING)
 
 
@@ -60,6 +67,13 @@ def _print_markdown(result: dict[str, Any]) -> None:
     """Stored text stays inside code marks, where it can be no link, mention or HTML."""
     sections, verified = _folded(result)
     blocks = []
+    for heading, pairs in _pairs(result).items():
+        blocks.append(f"### {heading} ({len(pairs):,})")
+        for pair in pairs:
+            patch = "\n".join(_sides(pair))
+            fence = _ticks(patch, 3)
+            blocks.append(" and ".join(_code(fact["id"]) for fact in pair))
+            blocks.append(f"{fence}diff\n{patch}\n{fence}")
     for name, entries in sections.items():
         blocks.append(f"### {_SECTIONS[name]} ({len(entries):,})")
         for entry in entries:
@@ -90,6 +104,17 @@ def _folded(result: dict[str, Any]) -> tuple[dict[str, list[dict[str, Any]]], li
         for name in _SECTIONS
     }
     return {name: entries for name, entries in sections.items() if entries}, list(bare.values())
+
+
+def _pairs(result: dict[str, Any]) -> dict[str, list[list[dict[str, Any]]]]:
+    """By heading. They come first, since they are what a reviewer must decide."""
+    named = (("contradictions", "Contradictions"), ("distinct", "Declared distinct"))
+    return {title: [e["facts"] for e in result[name]] for name, title in named if result[name]}
+
+
+def _sides(pair: list[dict[str, Any]]) -> list[str]:
+    marked = (("+" if f.get("is_new") else " ", f.get("says", f["content"])) for f in pair)
+    return [line for sign, text in marked for line in changes.marked(sign, text)]
 
 
 def _remarks(entry: dict[str, Any]) -> str:

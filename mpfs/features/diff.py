@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 
 def diff(request: Request, revisions: str | None = None) -> dict[str, Any]:
+    from mpfs.features import diff_contradictions
     from mpfs.git import compare
 
     request.refresh()
@@ -33,6 +34,7 @@ def diff(request: Request, revisions: str | None = None) -> dict[str, Any]:
     sections["touched"] = _touched(request, span, shown)
     for entries in sections.values():
         entries.sort(key=lambda entry: (entry["id"], entry["scope"]))
+    sections |= diff_contradictions.sections(request, given, span, pairs, shown)
     return {"from": span.old, "to": span.new, **sections}
 
 
