@@ -20,6 +20,7 @@ Numbers = NDArray[np.integer[Any]]
 
 _MOST_TOKENS = 512
 _LIGHT_CHARS = 100_000  # by then, loading the real tokenizer would have cost no more
+_QUERY_CHARS = 500  # for so little, the real tokenizer's threads cost more than they save
 _SAMPLE = (16, 24)  # made-up texts, and the tokens in each
 _QUERY_TOKENS = 4
 
@@ -66,11 +67,12 @@ class Embedder:
         return unit(sums.reshape(-1, self.dimensions))
 
     def _lightly(self, texts: Sequence[str], most: int | None) -> list[list[int]] | None:
-        self._light_work += sum(map(len, texts))
-        light = self._light
-        if light and self._light_work <= _LIGHT_CHARS and all(map(light.can_read, texts)):
+        """The real tokenizer takes over for long work, once there has been enough to load it."""
+        size, light = sum(map(len, texts)), self._light
+        self._light_work += size
+        is_light = size <= _QUERY_CHARS or self._light_work <= _LIGHT_CHARS
+        if light and is_light and all(map(light.can_read, texts)):
             return [light.tokens(text, most) for text in texts]
-        self._light = None
         return None
 
     @functools.cached_property

@@ -45,7 +45,11 @@ def is_loaded(request: Request) -> bool:
 def of_rows(request: Request, rows: list[Row]) -> "Matrix | None":
     """Unit vectors; zeros for a row that has none yet, which makes it unknown and not unlike."""
     encoded = _encoded(request)
-    return encoded.of(rows) if encoded else None
+    if encoded is None:
+        return None
+    from mpfs.index import analysis
+
+    return encoded.of([(row.n, analysis.searchable(row)) for row in rows])
 
 
 def of_texts(request: Request, texts: list[str], *, as_query: bool = False) -> "Matrix | None":
@@ -73,11 +77,11 @@ def open_view(request: Request, only: Filter, mode: str = "hybrid") -> Iterator[
     encoded = _encoded(request)
     with request.index.view(only, embedder) as view:
         view.encoded = encoded
-        missing = encoded.missing(view.allowed) if encoded else []
-        if not (missing and _may_wait_for(request, len(missing))):
+        missing = encoded.missing(view.allowed).nonzero()[0] if encoded else ()
+        if not (len(missing) and _may_wait_for(request, len(missing))):
             yield view
             return
-    read(request, missing)
+    read(request, [int(n) for n in missing])
     with request.index.view(only, embedder) as view:
         view.encoded = encoded
         yield view
@@ -91,7 +95,7 @@ def unread(request: Request) -> list[int]:
     encoded = _encoded(request)
     embedder = request.models.embedder(request.settings.embedding_model)
     with request.index.view(Filter((*audiences, DOCUMENTS)), embedder) as view:
-        return encoded.missing(view.allowed) if encoded else []
+        return list(encoded.missing(view.allowed).nonzero()[0].tolist()) if encoded else []
 
 
 def read(

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import tantivy
 
 from mpfs.index.catalog import Row
+from mpfs.model import layer
 
 _STOP_WORDS = """
 a about above after again all also am an and any are as at be because been before being below
@@ -61,7 +62,8 @@ class Piece(NamedTuple):
 def searchable(row: Row) -> str:
     """What a row says, with its namespace, which is often the only word for its topic."""
     fields = row.fields
-    folders = [] if row.is_chunk else row.place.id.split("/")[:-1]
+    path = layer.split(row.path)[1]  # `row.place` checks more, and this is called very often
+    folders = [] if row.is_chunk else path.split("/")[2 if path.startswith("private/") else 1 : -1]
     said = filter(None, map(fields.get, _SEARCHED))
     return " ".join([*folders, *said, *fields.get("keywords", ())])
 
@@ -69,6 +71,11 @@ def searchable(row: Row) -> str:
 def terms(text: str) -> str:
     """The terms of a text, with one or more spaces between them."""
     return " ".join(map(_TERMS.__getitem__, text.split()))
+
+
+def indexed(row: Row) -> list[str]:
+    """Every term by which a row is found."""
+    return [*terms(searchable(row)).split(), *date_terms(row)]
 
 
 def date_terms(row: Row) -> list[str]:

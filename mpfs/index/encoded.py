@@ -18,7 +18,7 @@ from mpfs.embeddings.encoder import Encoder
 from mpfs.index import analysis
 from mpfs.index.catalog import Row
 from mpfs.index.vector_cache import VectorCache
-from mpfs.index.vectors import best, products
+from mpfs.index.vectors import best, products, stretched
 
 Mapper = Callable[[Callable[[str], Matrix], list[str]], Iterable[Matrix]]
 """`map`, or a pool's."""
@@ -61,10 +61,9 @@ class EncodedRows:
         mark = bytes(self._type.itemsize - 4) + last.to_bytes(4, "little")
         self._store(self._cached(rows) | {0: mark})
 
-    def missing(self, allowed: bytearray) -> list[int]:
-        """The allowed rows that have no vector yet."""
-        lacking = np.frombuffer(allowed, np.bool_) & ~self._known(len(allowed))
-        return list(np.flatnonzero(lacking).tolist())
+    def missing(self, allowed: bytearray) -> NDArray[np.bool_]:
+        """For each row, whether it is allowed and has no vector yet."""
+        return np.frombuffer(allowed, np.bool_) & ~self._known(len(allowed))
 
     def fill(self, rows: list[Row], mapper: Mapper = map) -> None:
         """Give these rows their vectors. It takes about 10 ms for each text that is new."""
@@ -80,15 +79,14 @@ class EncodedRows:
             self._cache.put(made)
         self._store(records | {n: made[text] for n, text in new.items()})
 
-    def of(self, rows: list[Row]) -> Matrix:
-        """The unit vectors of these rows; zeros for one that has none yet."""
-        records, size = self._records, self._type.itemsize
-        data = records.view(np.uint8).data
+    def of(self, texts: Iterable[tuple[int, str]]) -> Matrix:
+        """The unit vectors of rows with these numbers and texts; zeros for one that has none."""
+        size, data = self._type.itemsize, self._records.view(np.uint8).data
         found, wrong = [], {}
-        for row in rows:
-            record = bytes(data[row.n * size : (row.n + 1) * size]) or bytes(size)
-            if any(record[-8:]) and not self._fits(analysis.searchable(row), record):
-                record = wrong[row.n] = bytes(size)
+        for n, text in texts:
+            record = bytes(data[n * size : (n + 1) * size]) or bytes(size)
+            if not self._fits(text, record) and any(record):
+                record = wrong[n] = bytes(size)
             found.append(record)
         self._store(wrong)
         return unit(np.frombuffer(b"".join(found), self._type)["vector"].astype(np.float32))
@@ -97,12 +95,12 @@ class EncodedRows:
         """The allowed rows nearest to a unit vector, with their cosines."""
         records = self._records[: len(allowed)]
         mask = np.frombuffer(allowed, np.bool_)[: len(records)] & self._known(len(records))
-        numbers = np.flatnonzero(mask)
-        scores = products(records["vector"], query, numbers) * records["scale"][numbers]
-        return best(numbers, scores, limit)
+        numbers, (asked, scale) = np.flatnonzero(mask), stretched(query)
+        scores = products(records["vector"], asked, numbers) * records["scale"][numbers]
+        return best(numbers, scores * scale, limit)
 
     def _known(self, size: int) -> NDArray[np.bool_]:
-        scales = self._records["scale"][:size]
+        scales = self._records["scale"][:size].copy()
         known = np.zeros(size, np.bool_)
         known[: len(scales)] = (scales > 0) & (scales < 1)
         return known
@@ -143,8 +141,8 @@ class EncodedRows:
 
 
 def _record(text: str, vector: Matrix) -> bytes:
-    scale = np.float32(max(np.abs(vector).max(), 1e-6) / 127)
-    data = np.rint(vector / scale).astype(np.int8).tobytes() + scale.astype("<f4").tobytes()
+    whole, scale = stretched(vector)
+    data = whole.tobytes() + scale.astype("<f4").tobytes()
     return _sealed(text, data)
 
 

@@ -15,6 +15,7 @@ from tantivy import Occur, Query
 
 from mpfs.index import analysis
 from mpfs.index.catalog import DamagedError, Row
+from mpfs.index.recent import Recent
 
 _HEAP = 15_000_000  # the least that tantivy takes, and enough for a batch
 _LOCK_PATIENCE = 3.0
@@ -23,6 +24,7 @@ _COMMON = 500  # a term in more rows is not worth counting again just to leave o
 _CACHED_COUNTS = 20_000
 
 Audiences = tuple[str, ...]
+Ranked = list[tuple[int, float]]
 
 
 def _schema() -> tantivy.Schema:
@@ -44,6 +46,8 @@ class TextIndex:
         self._index: tantivy.Index | None = None
         self._searcher: tantivy.Searcher | None = None
         self._counts: dict[tuple[Audiences, str | None], int] = {}
+        self._recent, self._usual_length = Recent(), 1.0
+        self._removed: list[int] = []
 
     def update(self, added: list[Row], removed: list[int], after: int) -> int:
         """Commit one batch, and return how many rows the index then holds.
@@ -76,8 +80,46 @@ class TextIndex:
         if (self._searcher.num_docs if self._searcher else 0) != size:
             raise DamagedError
 
+    def overlay(self, recent: list[Row], removed: list[int], usual_length: float) -> None:
+        """Search as though these rows had been added, and those removed."""
+        self._recent.hold(recent)
+        self._usual_length = usual_length
+        if removed != self._removed:
+            self._removed = removed
+            self._counts.clear()
+
     def count(self, audiences: Audiences, term: str | None = None) -> int:
         """How many rows of these audiences there are, or how many of them hold `term`."""
+        return self._committed(audiences, term) + self._recent.count(audiences, term)
+
+    def by_terms(
+        self, terms: Iterable[str], audiences: Audiences, limit: int, allowed: bytearray
+    ) -> Ranked:
+        """The best allowed rows by BM25, scored as though the index held only these audiences."""
+        if self._searcher is None:
+            return []
+        counts = {term: self.count(audiences, term) for term in terms}
+        weights = {term: idf(n, self.count(audiences)) for term, n in counts.items() if n}
+        with self._faults(lock=False):
+            total = self._searcher.doc_freq("audience", _EVERYONE)
+            assumed = {term: idf(self._searcher.doc_freq("terms", term), total) for term in weights}
+        boosted = (Query.boost_query(_holding(t), weights[t] / assumed[t]) for t in weights)
+        found = self._search(_any_of(boosted), limit, allowed)
+        return _merged(found, self._recent.scored(weights, self._usual_length), limit, allowed)
+
+    def by_spelling(self, words: set[str], limit: int, allowed: bytearray) -> Ranked:
+        """The best allowed rows that have any of these words, stop words included."""
+        wanted = _any_of(Query.term_query(SCHEMA, "spellings", word, "basic") for word in words)
+        found = self._search(wanted, limit, allowed)
+        return _merged(found, self._recent.spelled(words), limit, allowed)
+
+    def spelled_like(self, word: str, edits: int, limit: int, allowed: bytearray) -> list[int]:
+        """Some allowed rows with a word so few edits away, and the recent ones, which may be."""
+        wanted = Query.fuzzy_term_query(SCHEMA, "spellings", word, edits)
+        found = [n for n, _ in self._search(wanted, limit, allowed)]
+        return found + [row.n for row in self._recent.rows if allowed[row.n]]
+
+    def _committed(self, audiences: Audiences, term: str | None) -> int:
         key = (audiences, term)
         if key not in self._counts:
             if len(self._counts) >= _CACHED_COUNTS:
@@ -86,24 +128,11 @@ class TextIndex:
                 self._counts[key] = self._count(self._searcher, *key) if self._searcher else 0
         return self._counts[key]
 
-    def any_of(self, terms: Iterable[str], audiences: Audiences) -> Query:
-        """A query that scores by BM25 as though the index held only these audiences."""
-        parts = []
-        for term in terms:
-            if self._searcher and (seen := self.count(audiences, term)):
-                with self._faults(lock=False):
-                    total = self._searcher.doc_freq("audience", _EVERYONE)
-                    assumed = idf(self._searcher.doc_freq("terms", term), total)
-                boost = idf(seen, self.count(audiences)) / assumed
-                parts.append((Occur.Should, Query.boost_query(_holding(term), boost)))
-        return Query.boolean_query(parts)
-
-    def search(self, query: Query, limit: int, allowed: bytearray) -> list[tuple[int, float]]:
-        """The best allowed rows and their scores."""
+    def _search(self, query: Query, limit: int, allowed: bytearray) -> Ranked:
         if self._searcher is None:
             return []
         # Looking a little past the limit is far cheaper than a filter, and is usually enough.
-        barred = self._searcher.num_docs - allowed.count(1)
+        barred = self._searcher.num_docs + len(self._recent.rows) - allowed.count(1)
         reach = limit + min(barred, 2 * limit)
         found = self._top(self._searcher, query, reach)
         kept = [hit for hit in found if allowed[hit[0]]]
@@ -114,15 +143,17 @@ class TextIndex:
         return self._top(self._searcher, Query.boolean_query(parts), limit)
 
     def _count(self, searcher: tantivy.Searcher, audiences: Audiences, term: str | None) -> int:
-        wanted = [Query.term_query(SCHEMA, "audience", who, "basic") for who in audiences]
-        query = Query.boolean_query([(Occur.Should, who) for who in wanted])
+        query = _any_of(Query.term_query(SCHEMA, "audience", who, "basic") for who in audiences)
         if term is not None:
-            rough = searcher.doc_freq("terms", term)
-            if not rough or (rough > _COMMON and self.count(audiences) == searcher.num_docs):
-                return min(rough, searcher.num_docs)
+            rough, size = searcher.doc_freq("terms", term), searcher.num_docs - len(self._removed)
+            if not rough or (rough > _COMMON and self._committed(audiences, None) >= size):
+                return min(rough, size)
             query = query.and_must_match(_holding(term))
-        elif searcher.doc_freq("audience", _EVERYONE) == searcher.num_docs:  # none are deleted
+        elif not self._removed and searcher.doc_freq("audience", _EVERYONE) == searcher.num_docs:
             return sum(searcher.doc_freq("audience", who) for who in audiences)
+        if self._removed:
+            gone = Query.term_set_query(SCHEMA, "n", self._removed)
+            query = Query.boolean_query([(Occur.Must, query), (Occur.MustNot, gone)])
         return int(searcher.search(query, 1).count)  # type: ignore[attr-defined]  # not in the stubs
 
     def _top(self, searcher: tantivy.Searcher, query: Query, limit: int) -> list[tuple[int, float]]:
@@ -161,14 +192,14 @@ def idf(holding: int, total: int) -> float:
     return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
 
 
-def spelled(words: Iterable[str]) -> Query:
-    return Query.boolean_query(
-        [(Occur.Should, Query.term_query(SCHEMA, "spellings", word, "basic")) for word in words]
-    )
+def _any_of(queries: Iterable[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])
 
 
-def spelled_like(word: str, edits: int) -> Query:
-    return Query.fuzzy_term_query(SCHEMA, "spellings", word, edits)
+def _merged(found: Ranked, recent: Ranked, limit: int, allowed: bytearray) -> Ranked:
+    return sorted(found + [hit for hit in recent if allowed[hit[0]]], key=lambda hit: -hit[1])[
+        :limit
+    ]
 
 
 def _holding(term: str) -> Query:
@@ -176,13 +207,12 @@ def _holding(term: str) -> Query:
 
 
 def _document(row: Row) -> tantivy.Document:
-    text = analysis.searchable(row)
     document = tantivy.Document()
     document.add_integer("n", row.n)
     document.add_text("audience", row.audience)
     document.add_text("audience", _EVERYONE)
-    document.add_text("terms", " ".join([analysis.terms(text), *analysis.date_terms(row)]))
-    document.add_text("spellings", analysis.unaccented(text))
+    document.add_text("terms", " ".join(analysis.indexed(row)))
+    document.add_text("spellings", analysis.unaccented(analysis.searchable(row)))
     return document
 
 

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 _GRAPH_FROM = 20_000  # below this, exact search takes about a millisecond
 _SCALE = 127
-_BLOCK = 512  # rows that stay in the processor's cache while they are widened to floats
 
 
 class Vectors:
@@ -26,14 +26,12 @@ class Vectors:
         self.path = folder and f"{folder}/vectors-{embedder.id}"
         self.matrix: NDArray[np.int8] = np.zeros((1, embedder.dimensions), np.int8)
         """Row `n` belongs to the catalog's row `n`."""
+        self._recent, self._recent_after = self.matrix[:0], 0
         self.graph: Graph | None = None
 
     def append(self, rows: list[Row], after: int, last: int) -> None:
         """Embed the rows numbered from `after + 1` to `last`. Gaps are rows not searched."""
-        block = np.zeros((last - after, self.embedder.dimensions), np.int8)
-        if rows:
-            embedded = self.embedder.encode([analysis.searchable(row) for row in rows])
-            block[[row.n - after - 1 for row in rows]] = _quantised(embedded)
+        block = self._embedded(rows, after, last)
         if self.path is None:
             self.matrix = np.concatenate([self.matrix[: after + 1], block])
             return
@@ -59,6 +57,14 @@ class Vectors:
             raise DamagedError from error
         self.matrix = np.frombuffer(mapped, np.int8).reshape(last + 1, -1)
 
+    def overlay(self, rows: list[Row], last: int) -> None:
+        """Hold in memory the few rows that follow those loaded, as far as number `last`."""
+        after = len(self.matrix) - 1
+        kept = self._recent[: last - after if after == self._recent_after else 0]
+        held = after + len(kept)
+        block = self._embedded([row for row in rows if row.n > held], held, last)
+        self._recent, self._recent_after = np.concatenate([kept, block]), after
+
     def wants_graph(self, tolerated: int) -> bool:
         lacking = len(self.matrix) - (self.graph.covers if self.graph else 0)
         return len(self.matrix) >= _GRAPH_FROM and lacking > tolerated
@@ -71,31 +77,53 @@ class Vectors:
 
     def of(self, numbers: list[int]) -> Matrix:
         """The unit vectors of these rows."""
-        return self.matrix[numbers].astype(np.float32) / np.float32(_SCALE)
+        size = len(self.matrix)
+        rows = [self.matrix[n] if n < size else self._recent[n - size] for n in numbers]
+        return np.array(rows, np.float32).reshape(-1, self.embedder.dimensions) / np.float32(_SCALE)
 
-    def nearest(self, query: Matrix, limit: int, allowed: bytearray) -> list[tuple[int, float]]:
+    def nearest(
+        self, query: Matrix, limit: int, allowed: bytes | bytearray
+    ) -> list[tuple[int, float]]:
         """The allowed rows nearest to a unit vector, with their cosines."""
         if not query.any():
             return []
-        mask = np.frombuffer(allowed, np.bool_)
+        mask, latest = np.split(np.frombuffer(allowed, np.bool_), [len(self.matrix)])
         numbers = self.graph.candidates(_quantised(query), limit, mask) if self.graph else None
         numbers = np.flatnonzero(mask) if numbers is None else numbers
-        return best(numbers, products(self.matrix, query, numbers) / np.float32(_SCALE), limit)
+        recent = np.flatnonzero(latest)
+        asked, scale = stretched(query)
+        scores = [products(self.matrix, asked, numbers), products(self._recent, asked, recent)]
+        numbers = np.concatenate([numbers, recent + len(mask)])
+        return best(numbers, np.concatenate(scores) * (scale / _SCALE), limit)
+
+    def _embedded(self, rows: list[Row], after: int, last: int) -> NDArray[np.int8]:
+        block = np.zeros((last - after, self.embedder.dimensions), np.int8)
+        if rows:
+            embedded = self.embedder.encode([analysis.searchable(row) for row in rows])
+            block[[row.n - after - 1 for row in rows]] = _quantised(embedded)
+        return block
 
 
 def _quantised(vectors: Matrix) -> NDArray[np.int8]:
     return np.asarray(np.rint(vectors * _SCALE), np.int8)
 
 
-def products(matrix: NDArray[np.int8], query: Matrix, numbers: NDArray[np.intp]) -> Matrix:
+def products(
+    matrix: NDArray[np.int8], query: NDArray[np.int8], numbers: NDArray[np.intp]
+) -> Matrix:
     """Of the query with the rows that have these numbers."""
+    if not len(numbers):
+        return np.zeros(0, np.float32)
     is_most = len(numbers) * 3 > len(matrix)  # then picking them out costs more than the rest
     rows = matrix if is_most else matrix[numbers]
-    scores = np.empty(len(rows), np.float32)
-    for start in range(0, len(rows), _BLOCK):
-        block = slice(start, start + _BLOCK)
-        np.dot(rows[block].astype(np.float32), query, scores[block])
+    scores = np.asarray(numkong.dot(rows, query[None]), np.float32).reshape(-1)
     return scores[numbers] if is_most else scores
+
+
+def stretched(vector: Matrix) -> tuple[NDArray[np.int8], np.float32]:
+    """As whole numbers that use all of a byte, and the factor that gives the vector back."""
+    scale = np.float32(max(np.abs(vector).max(), 1e-6) / _SCALE)
+    return np.rint(vector / scale).astype(np.int8), scale
 
 
 def best(numbers: NDArray[np.intp], scores: Matrix, limit: int) -> list[tuple[int, float]]:

@@ -1,9 +1,12 @@
 """The index as one caller may search it: every filter is applied here, before any list is cut."""
 
+import functools
 from typing import TYPE_CHECKING
 
+from mpfs.index import analysis
 from mpfs.index.catalog import Catalog, Row
 from mpfs.index.filters import Filter
+from mpfs.index.readings import Readings
 from mpfs.index.text import TextIndex
 
 if TYPE_CHECKING:
@@ -14,6 +17,9 @@ if TYPE_CHECKING:
 
 _BATCH = 10_000
 _LOOKED_UP_AT_ONCE = 1000
+_MOST_RECENT = 32  # changes that are searched in memory, in an index of at least `_LARGE` rows
+_LARGE = 500
+_SAMPLE = 500  # rows of each batch that are measured for the usual length of one
 _CACHED_FILTERS = 8
 
 
@@ -27,6 +33,7 @@ class View:
         allowed: bytearray,
         text: TextIndex,
         vectors: "Vectors | None",
+        readings: Readings,
     ) -> None:
         self.catalog = catalog
         self.filter = only
@@ -34,6 +41,7 @@ class View:
         self.size = allowed.count(1)
         self.text = text
         self.vectors = vectors
+        self.readings = readings
         self.encoded: EncodedRows | None = None
         self._rows: dict[int, Row] = {}
 
@@ -69,7 +77,9 @@ class Engines:
         self._text = TextIndex(folder and f"{folder}/text")
         self.loaded_vectors: Vectors | None = None
         self._encoded: EncodedRows | None = None
-        self._loaded: tuple[int, int, str] | None = None
+        self._loaded: object = None
+        self._committed = (0, 0)
+        self._readings = Readings()
         self._masks: dict[Filter, tuple[bytearray, int]] = {}
 
     def vectors(self, embedder: "Embedder") -> "Vectors":
@@ -90,46 +100,54 @@ class Engines:
         end = end if most is None else min(end, first + most)
         for after in range(first, end, _LOOKED_UP_AT_ONCE):
             last = min(after + _LOOKED_UP_AT_ONCE, end)
-            rows = self._catalog.rows("n > ? AND n <= ? AND +status = 'active'", (after, last))
-            self._encoded.look_up(rows, last)
+            self._encoded.look_up(self._active(after, last), last)
         return self._encoded
 
     def backlog(self, marks: dict[str, int], embedder: "Embedder | None") -> int:
-        removals = marks["removals"] - marks.get("text removals", 0)
-        return marks["docs"] - min(self._done(marks, embedder)) + removals
+        """How many changes must be committed before a search. A few may be left as they are."""
+        return max(_text_due(marks), _vectors_due(marks, embedder))
 
     def catch_up(self, embedder: "Embedder | None") -> None:
         """One batch of the backlog. The caller holds the catalog's write lock."""
         marks = self._catalog.marks()
-        if not self.backlog(marks, embedder):
-            return
-        in_text, in_vectors = done = self._done(marks, embedder)
-        last = min(min(done) + _BATCH, marks["docs"])
-        rows = self._catalog.rows("n > ? AND n <= ? AND status = 'active'", (min(done), last))
-        sql = "SELECT n FROM removed WHERE step > ? AND n <= ?"
-        removed = [n for (n,) in self._catalog.query(sql, (marks.get("text removals", 0), in_text))]
-        if removed or last > in_text:
-            size = self._text.update([row for row in rows if row.n > in_text], removed, in_text)
-            marks["text size"] = size
-        marks |= {"text": max(last, in_text), "text removals": marks["removals"]}
-        if embedder and last > in_vectors:
-            fresh = [row for row in rows if row.n > in_vectors]
-            self.vectors(embedder).append(fresh, in_vectors, last)
+        active = functools.cache(self._active)
+        if _text_due(marks):
+            after = marks.get("text", 0)
+            last = min(after + _BATCH, marks["docs"])
+            rows, removed = active(after, last), self._removed(marks)
+            if removed or last > after:
+                marks["text size"] = self._text.update(rows, removed, after)
+            if sample := rows[:_SAMPLE]:
+                length = sum(len(analysis.indexed(row)) for row in sample)
+                marks["sampled terms"] = marks.get("sampled terms", 0) + length
+                marks["sampled rows"] = marks.get("sampled rows", 0) + len(sample)
+            marks |= {"text": last, "text removals": marks["removals"]}
+        if embedder and _vectors_due(marks, embedder):
+            after = marks.get(f"vectors {embedder.id}", 0)
+            last = min(after + _BATCH, marks["docs"])
+            self.vectors(embedder).append(active(after, last), after, last)
             marks[f"vectors {embedder.id}"] = last
         self._catalog.mark(marks)
 
     def load(self, marks: dict[str, int], embedder: "Embedder | None") -> None:
         if self.has_loaded(marks, embedder):
             return
-        self._loaded = None
-        if marks.get("text"):
+        self._loaded, last = None, marks["docs"]
+        active = functools.cache(self._active)
+        committed = (marks.get("text", 0), marks.get("text removals", 0))
+        if committed[0] and committed != self._committed:
             self._text.load()
+            self._committed = committed
+        usual = marks.get("sampled terms", 1) / marks.get("sampled rows", 1)
+        self._text.overlay(active(committed[0], last), self._removed(marks), max(usual, 1))
         if embedder:
-            self.vectors(embedder).load(marks["docs"])
-        self._loaded = (marks["docs"], marks["removals"], embedder.id if embedder else "")
+            after = marks.get(f"vectors {embedder.id}", 0)
+            self.vectors(embedder).load(after)
+            self.vectors(embedder).overlay(active(after, last), last)
+        self._loaded = _state(marks, embedder)
 
     def has_loaded(self, marks: dict[str, int], embedder: "Embedder | None") -> bool:
-        return self._loaded == (marks["docs"], marks["removals"], embedder.id if embedder else "")
+        return self._loaded == _state(marks, embedder)
 
     def view(self, only: Filter, embedder: "Embedder | None") -> View:
         marks = self._catalog.marks()
@@ -139,11 +157,16 @@ class Engines:
             if n < len(allowed):
                 allowed[n] = 0
         vectors = self.vectors(embedder) if embedder else None
-        return View(self._catalog, only, allowed, self._text, vectors)
+        return View(self._catalog, only, allowed, self._text, vectors, self._readings)
 
-    def _done(self, marks: dict[str, int], embedder: "Embedder | None") -> tuple[int, int]:
-        embedded = marks.get(f"vectors {embedder.id}", 0) if embedder else marks["docs"]
-        return marks.get("text", 0), embedded
+    def _active(self, after: int, last: int) -> list[Row]:
+        return self._catalog.rows("n > ? AND n <= ? AND +status = 'active'", (after, last))
+
+    def _removed(self, marks: dict[str, int]) -> list[int]:
+        """The rows that are gone, and that tantivy still has."""
+        since = (marks.get("text removals", 0), marks.get("text", 0))
+        found = self._catalog.query("SELECT n FROM removed WHERE step > ? AND n <= ?", since)
+        return [n for (n,) in found]
 
     def _mask(self, only: Filter, marks: dict[str, int]) -> bytearray:
         """Kept between searches, and brought up to date with the rows that came and went."""
@@ -161,3 +184,23 @@ class Engines:
             del self._masks[next(iter(self._masks))]
         self._masks[only] = mask, marks["removals"]
         return mask
+
+
+def _text_due(marks: dict[str, int]) -> int:
+    """It depends on the marks alone, so no process commits while another sees nothing due."""
+    done = marks.get("text", 0)
+    return _due(marks["docs"] - done + marks["removals"] - marks.get("text removals", 0), done)
+
+
+def _vectors_due(marks: dict[str, int], embedder: "Embedder | None") -> int:
+    done = marks.get(f"vectors {embedder.id}", 0) if embedder else marks["docs"]
+    return _due(marks["docs"] - done, done)
+
+
+def _due(changes: int, done: int) -> int:
+    return 0 if changes <= _MOST_RECENT and done >= _LARGE else changes
+
+
+def _state(marks: dict[str, int], embedder: "Embedder | None") -> object:
+    names = ("docs", "removals", "text", "text removals")
+    return [marks.get(name) for name in names], embedder and embedder.id

@@ -1,7 +1,7 @@
 """Finding the rows that match a query.
 
-BM25 and each kind of vector rank the whole vault, and Reciprocal Rank Fusion joins the lists.
-Fusion alone ranks about as well as the best of them, so its best are read closely, by `signals`.
+BM25 and the vectors each rank the whole vault, and Reciprocal Rank Fusion joins the two lists.
+Fusion alone ranks about as well as the better one, so its best are read closely, by `signals`.
 
 Results come in tiers of fixed depth, each behind the last, so that a limit never changes the order.
 """
@@ -9,14 +9,13 @@ Results come in tiers of fixed depth, each behind the last, so that a limit neve
 import re
 from typing import Any
 
-from mpfs.index import analysis, text
+from mpfs.index import analysis
+from mpfs.index.text import Ranked
 from mpfs.index.view import View
 from mpfs.retrieval import query as queries
 from mpfs.retrieval.match import Match
 from mpfs.retrieval.query import Query
 from mpfs.retrieval.ranking import WIDEST_SWING
-
-Ranked = list[tuple[int, float]]
 
 _FIRST_TIER = 60
 _DEEPER = 5  # times, from one tier to the next
@@ -58,32 +57,43 @@ def _lists(view: View, query: Query, mode: str, depth: int) -> dict[str, Ranked]
     if mode != "vector":
         lists["text"] = _by_text(view, query, depth)
     if mode != "text" and view.vectors:
-        vector = view.vectors.embedder.encode([query.text])[0]
-        lists["vector"] = view.vectors.nearest(vector, depth, view.allowed)
-    if mode != "text" and view.encoded:
-        nearest: dict[int, float] = {}
-        for vector in queries.vectors(view.encoded.encoder, query):
-            for n, cosine in view.encoded.nearest(vector, depth, view.allowed):
-                nearest[n] = max(cosine, nearest.get(n, 0))
-        if mode == "vector":  # a row that the encoder has not read yet keeps its static cosine
-            unread = set(view.encoded.missing(view.allowed))
-            nearest |= {n: cosine for n, cosine in lists["vector"] if n in unread}
-        ranked = sorted(nearest.items(), key=lambda hit: (-hit[1], hit[0]))[:depth]
-        lists["vector" if mode == "vector" else "encoder"] = ranked
+        lists["vector"] = _by_vector(view, query, depth)
     return lists
+
+
+def _by_vector(view: View, query: Query, depth: int) -> Ranked:
+    """By the encoder's vectors. A row that it has not read yet goes by its static one."""
+    found: Ranked = []
+    unread: bytes | bytearray = view.allowed
+    if view.encoded:
+        unread = view.encoded.missing(view.allowed).tobytes()
+    if view.encoded and unread != view.allowed:
+        encoder = view.encoded.encoder
+        for vector in queries.vectors(encoder, query):
+            found += _beyond(encoder.chance, view.encoded.nearest(vector, depth, view.allowed))
+    if view.vectors and 1 in unread:
+        embedder = view.vectors.embedder
+        nearest = view.vectors.nearest(embedder.encode([query.text])[0], depth, unread)
+        found += _beyond(embedder.chance.text, nearest) if found else nearest
+    best_of_each = dict(sorted(found, key=lambda hit: hit[1]))
+    return sorted(best_of_each.items(), key=lambda hit: (-hit[1], hit[0]))[:depth]
+
+
+def _beyond(chance: float, found: Ranked) -> Ranked:
+    """Cosines on a scale that two models share. Zero is as far below chance as the top is above."""
+    return [(n, (1 + (cosine - chance) / (1 - chance)) / 2) for n, cosine in found]
 
 
 def _by_text(view: View, query: Query, depth: int) -> Ranked:
     if not query.terms:
         stop_words = re.findall(r"\w+", analysis.unaccented(query.text).lower())
-        return view.text.search(text.spelled(set(stop_words)), depth, view.allowed)
-    wanted = view.text.any_of(query.terms, view.filter.audiences)
-    found = view.text.search(wanted, depth, view.allowed)
+        return view.text.by_spelling(set(stop_words), depth, view.allowed)
+    found = view.text.by_terms(query.terms, view.filter.audiences, depth, view.allowed)
     if not (found and query.identifiers) or len(query.text.split()) > 1:
         return found
     # A short row with the parts of an identifier can outscore a long one that has it whole.
-    whole = view.text.any_of(query.identifiers[:1], view.filter.audiences)
-    first = {n: found[0][1] + score for n, score in view.text.search(whole, depth, view.allowed)}
+    whole = view.text.by_terms(query.identifiers[:1], view.filter.audiences, depth, view.allowed)
+    first = {n: found[0][1] + score for n, score in whole}
     return [*first.items(), *(hit for hit in found if hit[0] not in first)]
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from mpfs.index import analysis, text
+from mpfs.index import analysis
 from mpfs.index.view import View
 from mpfs.model.labels import FILLERS
 
@@ -38,12 +38,12 @@ def _is_doubtful(view: View, word: str) -> bool:
 def _nearest(view: View, word: str) -> str | None:
     """tantivy says which rows hold such a word, but not which word it is."""
     edits = 2 if len(word) >= _TWO_EDITS_FROM else 1
-    found = view.text.search(text.spelled_like(word, edits), _ROWS_READ, view.allowed)
+    found = view.text.spelled_like(word, edits, _ROWS_READ, view.allowed)
     if not found:
         return None
     import difflib
 
-    said = " ".join(map(analysis.searchable, view.rows([n for n, _ in found])))
+    said = " ".join(map(analysis.searchable, view.rows(found)))
     known = set(re.findall(_LETTERS, analysis.unaccented(said).lower()))
     alike = [other for other in known if abs(len(other) - len(word)) <= edits]
     return next(iter(difflib.get_close_matches(word, alike, 1, 0.75)), None)
