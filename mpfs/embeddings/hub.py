@@ -65,7 +65,7 @@ def fetch(
     The hub's own cache is used when it has all of one.
     """
     import huggingface_hub as hub
-    from huggingface_hub.errors import EntryNotFoundError
+    from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 
     def download(files: Layout, **how: Any) -> Path:
         paths = [Path(str(hub.hf_hub_download(repository, name, **how))) for name in files]
@@ -74,7 +74,9 @@ def fetch(
     def ask(name: str) -> bool:
         try:
             return bool(hub.get_hf_file_metadata(hub.hf_hub_url(repository, name)))
-        except EntryNotFoundError:
+        except HfHubHTTPError as error:  # a mirror does not say which kind of 404 it is
+            if error.response.status_code != 404 or isinstance(error, RepositoryNotFoundError):
+                raise
             return False
 
     @functools.cache
@@ -91,7 +93,10 @@ def fetch(
                 return download(layout, local_files_only=True)
         files = next((layout for layout in layouts if all(map(has, layout))), None)
         if files is None:
-            raise ModelError(f"{repository} is not that kind of model: it has no {layouts[-1][0]}")
+            needed = ", ".join(layouts[-1])
+            raise ModelError(
+                f"{repository} lacks the files of that kind of model, such as {needed}"
+            )
         files += tuple(filter(has, optional))
         notify(f"downloading {repository}; this happens once")
         try:

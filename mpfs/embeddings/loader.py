@@ -70,7 +70,7 @@ class Models:
             else:
                 return self._encoder[1]
         if self.why_not["encoder"] != _NOT_YET:
-            self.tip(f"paraphrases are found less often: {self.why_not['context']}")
+            self.tip(f"paraphrases are found less often: {self.why_not['encoder']}")
         return None
 
     @property

@@ -34,6 +34,7 @@ class EncodedRows:
         self._type = np.dtype(
             [("vector", np.int8, encoder.dimensions), ("scale", "<f4"), ("checksum", "<u4")]
         )
+        self._inode = 0
         self._records = np.zeros(0, self._type)
         """Record `n` belongs to row `n`. The checksum of record 0 is `looked_up`."""
 
@@ -42,12 +43,14 @@ class EncodedRows:
         if not self._path:
             return
         try:
-            size = os.path.getsize(self._path) // self._type.itemsize
-            if size != len(self._records):
+            status = os.stat(self._path)
+            size = status.st_size // self._type.itemsize
+            if (size, status.st_ino) != (len(self._records), self._inode):
                 with open(self._path, "rb") as file:
                     length = size * self._type.itemsize
                     mapped = mmap.mmap(file.fileno(), length, access=mmap.ACCESS_READ)
                 self._records = np.frombuffer(mapped, self._type, size)
+                self._inode = status.st_ino
         except (OSError, ValueError):
             self._records = np.zeros(0, self._type)
 
@@ -88,7 +91,8 @@ class EncodedRows:
             if not self._fits(text, record) and any(record):
                 record = wrong[n] = bytes(size)
             found.append(record)
-        self._store(wrong)
+        if wrong:
+            self._start_again(wrong)
         return unit(np.frombuffer(b"".join(found), self._type)["vector"].astype(np.float32))
 
     def nearest(self, query: Matrix, limit: int, allowed: bytearray) -> list[tuple[int, float]]:
@@ -98,6 +102,12 @@ class EncodedRows:
         numbers, (asked, scale) = np.flatnonzero(mask), stretched(query)
         scores = products(records["vector"], asked, numbers) * records["scale"][numbers]
         return best(numbers, scores * scale, limit)
+
+    def _start_again(self, blanks: dict[int, bytes]) -> None:
+        """One wrong record casts doubt on all. The user's cache soon fills a new file."""
+        self._store(blanks)
+        with contextlib.suppress(OSError):  # Windows keeps a file that is mapped
+            os.unlink(self._path or "")
 
     def _known(self, size: int) -> NDArray[np.bool_]:
         scales = self._records["scale"][:size].copy()
