@@ -51,6 +51,9 @@ class EncodedRows:
                     mapped = mmap.mmap(file.fileno(), length, access=mmap.ACCESS_READ)
                 self._records = np.frombuffer(mapped, self._type, size)
                 self._inode = status.st_ino
+            if self._records[:1]["vector"].any():  # there is no row 0, so this is rubbish
+                self._records = np.zeros(0, self._type)
+                os.unlink(self._path)
         except (OSError, ValueError):
             self._records = np.zeros(0, self._type)
 
