@@ -18,6 +18,7 @@ from mpfs.runtime.options import SERVER
 from mpfs.servers.hooks import worktrees
 from mpfs.servers.hooks.listener import Listener
 from mpfs.servers.indexer import Indexer
+from mpfs.store.layout import find
 from mpfs.vault import Vault
 
 _M_ARENA_MAX = -8
@@ -32,7 +33,7 @@ class Host:
 
     def __init__(self, path: str | None, agent: str | None, *, serves_agent: bool = True) -> None:
         self._path, self._agent, self._serves_agent = path, agent, serves_agent
-        self._started = time.time()
+        self._start, self._started = os.environ.get("CLAUDE_PROJECT_DIR"), time.time()
         self._first: Connection | None = None
         self._entered: Connection | None = None
         self._lock = threading.Lock()
@@ -54,7 +55,9 @@ class Host:
     def connection(self) -> Connection:
         """The connection, or an error that says why there is nothing to serve."""
         with self._lock:
-            first = self._first or self._open()
+            first = self._first
+            if first is None or self._has_outgrown(first):
+                first = self._open()
             connection = self._follow_agent(first) if self._serves_agent else first
         settings = connection.settings()
         if not settings.enabled:
@@ -68,9 +71,16 @@ class Host:
             return str(error)
         return None
 
+    def _has_outgrown(self, first: Connection) -> bool:
+        """Whether only the personal vault was there, and the project now has one."""
+        if not first.layout.is_placeholder:
+            return False
+        return not find(self._path, self._start, or_personal=True).is_placeholder
+
     def _open(self) -> Connection:
-        start = os.environ.get("CLAUDE_PROJECT_DIR")
-        self._first = first = connect(SERVER, self._path, self._agent, say, start=start)
+        first = connect(SERVER, self._path, self._agent, say, start=self._start)
+        self._closing.close()
+        self._first = first
         self._closing.enter_context(Indexer(first))
         if self._serves_agent:
             listener = Listener(first.layout.project, lambda: filter(None, (first, self._entered)))

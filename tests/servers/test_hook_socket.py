@@ -15,6 +15,7 @@ from support import Repo, eventually, hook, mcp_client
 
 from mpfs.servers.hooks import answer, link
 from mpfs.servers.hooks.call import Call
+from mpfs.store import layout
 
 pytestmark = pytest.mark.skipif(link.folder() is None, reason="there are no Unix sockets")
 LISTING_IMPORTS = """
@@ -96,12 +97,14 @@ def test_the_hooks_caller_decides_what_is_seen_and_not_the_servers(repo, monkeyp
 
 
 def test_a_file_saved_just_before_the_hook_is_seen(repo):
+    for number in range(520):  # so many that the server goes by its watcher's events
+        repo.fact(f"shared/shelves/{number}.yaml", f"content: Warehouse shelf {number}\n")
     with watching(repo):
         for hour in range(20):
             folder = f"shared/new-{hour // 2}"
             repo.fact(f"{folder}/glaze.yaml", f"content: Dry for {hour} h.\nalways: true\n")
-            sent = json.dumps({"session_id": hour + 1}).encode()
-            assert f"Dry for {hour} h." in link.ask(Call("SessionStart", None, None, None), sent)[0]
+            sent = json.dumps({"session_id": "s", "tool_input": {"path": "src/pay.py"}}).encode()
+            assert f"Dry for {hour} h." in link.ask(Call("PostToolUse", None, None, None), sent)[0]
             if hour % 2:
                 (repo.vault / folder / "glaze.yaml").unlink()
 
@@ -164,6 +167,20 @@ def test_nothing_counts_as_given_once_the_hook_has_stopped_waiting(repo):
     sent = json.dumps({"session_id": "s", "prompt": QUESTION}).encode()
     assert answer.alone(call, sent) == ("", "")
     assert ASKED in ask(repo, session_id="s")[0]
+
+
+def test_the_personal_vault_is_served_until_the_project_has_one(tmp_path, monkeypatch):
+    bare = Repo(tmp_path / "bare")
+    bare.path.mkdir()
+    bare.git("init", "-q")
+    bare.mpfs("init", "--personal")
+    bare.mpfs("remember", "The kiln fires at dawn.", "--vault", layout.personal_root())
+    assert "dawn" in ask(bare)[0]
+    with mcp_client(bare) as server:
+        assert "dawn" in served(bare)
+        bare.mpfs("init")
+        server.call("remember", content="The kiln fires with oak.")
+        assert "oak" in (told := served(bare)) and "dawn" in told
 
 
 def test_a_server_follows_its_own_agent_into_a_worktree_and_back(repo, tmp_path, monkeypatch):

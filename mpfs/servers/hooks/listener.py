@@ -25,7 +25,7 @@ class Listener:
         self._connections = connections
         self._installed = link.installation()
         self._name = f"{link.prefix(project, self._installed)}{os.getpid()}"
-        self._address: str | None = None
+        self._server: socket.socket | None = None
 
     def __enter__(self) -> "Listener":
         if folder := link.folder():
@@ -34,9 +34,10 @@ class Listener:
         return self
 
     def __exit__(self, *error: object) -> None:
-        if self._address:
-            with contextlib.suppress(OSError):
-                os.unlink(self._address)
+        if self._server:
+            with self._server, contextlib.suppress(OSError):
+                os.unlink(self._server.getsockname())
+                self._server.shutdown(socket.SHUT_RDWR)  # ends the wait for the next hook
 
     def _listen(self, folder: str) -> None:
         os.makedirs(folder, 0o700, exist_ok=True)
@@ -46,13 +47,13 @@ class Listener:
         address = f"{folder}/{self._name}"
         server = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM)
         server.bind(address)
-        self._address = address
+        self._server = server
         os.chmod(address, 0o600)
         server.listen()
         threading.Thread(target=self._accept, args=(server,), daemon=True).start()
 
     def _accept(self, server: socket.socket) -> None:
-        with server, contextlib.suppress(OSError):
+        with contextlib.suppress(OSError):
             while True:
                 hook, _ = server.accept()
                 threading.Thread(target=self._serve, args=(hook,), daemon=True).start()
