@@ -1,5 +1,6 @@
 """Commands that create a vault and look after it."""
 
+import contextlib
 import os
 from typing import Any
 
@@ -9,6 +10,7 @@ from mpfs.cli import common, layers, output
 from mpfs.cli.common import command
 from mpfs.errors import UsageError
 from mpfs.model.display import count
+from mpfs.runtime.options import COMMAND
 
 _MOST_NAMESPACES = 12
 
@@ -19,8 +21,9 @@ _MOST_NAMESPACES = 12
 @click.option("--personal", is_flag=True, help="Create your own vault, which every project reads.")
 def init(folder: str | None, default_scope: str | None, personal: bool) -> None:
     """Create a vault, in .mpfs unless DIR is given."""
+    from mpfs.features.rules.files import invitation
+    from mpfs.runtime.opening import connect
     from mpfs.store import layout
-    from mpfs.store.settings import load
     from mpfs.vault import Vault
 
     path = folder or common.given("vault") or os.environ.get("MPFS_VAULT") or ".mpfs"
@@ -29,7 +32,9 @@ def init(folder: str | None, default_scope: str | None, personal: bool) -> None:
     path = layout.personal_root() if personal else path
     is_new = not any(os.path.exists(f"{path}/{name}") for name in ("mpfs.toml", ".mpfs/mpfs.toml"))
     with Vault.init(path, default_scope=default_scope or "private", personal=personal) as vault:
-        settings = load(layout.Layout.at(vault.path))
+        connection = connect(COMMAND, vault.path, None, output.warn)
+    with contextlib.closing(connection.workspace):
+        settings, found = connection.settings(), [] if personal else connection.run(invitation)
     if default_scope not in (None, settings.default_scope):
         output.warn(f"the vault exists; change default_scope in {vault.path}/mpfs.toml")
     result = {
@@ -38,7 +43,7 @@ def init(folder: str | None, default_scope: str | None, personal: bool) -> None:
         "default_scope": settings.default_scope,
         "knowledge": settings.knowledge_paths,
     }
-    common.show(result, layers.print_personal if personal else _print_init)
+    common.show(result, layers.print_personal if personal else lambda it: _print_init(it, found))
 
 
 @command("status")
@@ -60,18 +65,16 @@ def reindex() -> None:
     common.show(common.vault().reindex(), _print_indexed)
 
 
-def _print_init(result: dict[str, Any]) -> None:
+def _print_init(result: dict[str, Any], found: list[str]) -> None:
     shown = output.shown_path(result["vault"])
     if not result["created"]:
-        return output.line(f"{shown} is a vault already.")
+        return output.line("\n".join([f"{shown} is a vault already.", *found]))
     output.line(f"Created {shown}. New facts are {result['default_scope']}.")
     if result["knowledge"]:
-        output.line(
-            f"Contexts may quote {' and '.join(result['knowledge'])}; see {shown}/mpfs.toml."
-        )
-    return output.line(
-        'Next: mpfs remember "a fact", then mpfs setup claude-code (or another client).'
-    )
+        documents = " and ".join(result["knowledge"])
+        output.line(f"Contexts may quote {documents}; see {shown}/mpfs.toml.")
+    first = found or ['Store a fact with `mpfs remember "a fact"`.']
+    return output.line("\n".join([*first, "Then run `mpfs setup claude-code`, or name another client."]))
 
 
 def _print_status(report: dict[str, Any]) -> None:

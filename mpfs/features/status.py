@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from mpfs.features import meaning
+from mpfs.features import contradictions, meaning
+from mpfs.features.rules.files import changed_sources
 from mpfs.features.capture.run import capture_counts
 from mpfs.features.check.run import duplicate_pairs
 from mpfs.features.context import listed_facts
@@ -69,6 +70,8 @@ def _health(request: Request) -> dict[str, dict[str, Any]]:
         "stale": (len(drifts) - orphaned, "check --stale"),
         "orphaned": (orphaned, "check --stale"),
         "duplicate": (len(duplicate_pairs(request)), "check"),
+        "contradicting": (len(contradictions.in_vault(request)), "check"),
+        "source_changed": (len([*changed_sources(request)]), "import --sync"),
         "unused": (len(unused), f"facts list --unused {_UNUSED_DAYS}"),
         "expiring": (len(expiring), f"facts list --expiring {_EXPIRING_DAYS}"),
         "unreviewed": (captured["unreviewed"], "review"),

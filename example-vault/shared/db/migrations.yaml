@@ -6,6 +6,8 @@ content: |
   must work with the previous release. Add a column in one release and drop the old one in
   a later one. Build indexes with CONCURRENTLY.
 keywords: alembic schema database
+applies_to:
+  - migrations/
 importance: 0.8
 author: dev@example.com
 created: 2026-04-29T13:47:00Z

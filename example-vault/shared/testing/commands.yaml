@@ -5,6 +5,8 @@ content: |
   Run `make test` before every push; it takes under a minute. `make test-int` starts
   Postgres, Redis and NATS in Docker and takes about six minutes. CI runs both.
 keywords: pytest ci
+before:
+  - git push
 importance: 0.7
 author: dev@example.com
 created: 2026-04-21T14:40:00Z
