@@ -33,7 +33,9 @@ class Project:
                 (top / name).parent.mkdir(parents=True, exist_ok=True)
                 (top / name).touch()
         self.run("git init -q && mpfs init --default-scope shared")
-        settings = f'format = 1\n[memory]\ndefault_scope = "shared"\nstart_budget = "{start_budget}"\n'
+        settings = (
+            f'format = 1\n[memory]\ndefault_scope = "shared"\nstart_budget = "{start_budget}"\n'
+        )
         (top / ".mpfs/mpfs.toml").write_text(settings)
         (top / "AGENTS.md").write_bytes((folder / "rules.md").read_bytes())
         self.run("mpfs import AGENTS.md && rm AGENTS.md && mpfs setup claude-code && mpfs reindex")
@@ -54,13 +56,17 @@ class Project:
                 server.terminate()
 
     def told(self, session: str, event: str, said: dict) -> str:
-        payload = json.dumps(said | {"session_id": session, "cwd": str(self.top), "hook_event_name": event})
+        payload = json.dumps(
+            said | {"session_id": session, "cwd": str(self.top), "hook_event_name": event}
+        )
         subject = said.get("tool_name", said.get("source", ""))
         texts = []
         for group in self._hooks.get(event, []):
             if re.fullmatch(group.get("matcher", "").strip("*") or ".*", subject):
                 for hook in group["hooks"]:
-                    command = [hook["command"], *hook["args"]] if "args" in hook else hook["command"]
+                    command = (
+                        [hook["command"], *hook["args"]] if "args" in hook else hook["command"]
+                    )
                     texts.append(_for_the_model(self.run(command, payload))[:CLIENT_CHARS])
         return "".join(texts)
 

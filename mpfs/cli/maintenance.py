@@ -74,7 +74,9 @@ def _print_init(result: dict[str, Any], found: list[str]) -> None:
         documents = " and ".join(result["knowledge"])
         output.line(f"Contexts may quote {documents}; see {shown}/mpfs.toml.")
     first = found or ['Store a fact with `mpfs remember "a fact"`.']
-    return output.line("\n".join([*first, "Then run `mpfs setup claude-code`, or name another client."]))
+    return output.line(
+        "\n".join([*first, "Then run `mpfs setup claude-code`, or name another client."])
+    )
 
 
 def _print_status(report: dict[str, Any]) -> None:

@@ -25,9 +25,16 @@ def test_it_passes_check_and_has_what_init_writes_today(repo, example):
 def test_every_fact_has_its_own_three_levels(example):
     facts = example("export")
     assert len(facts) > 40
-    assert [fact["id"] for fact in facts if fact["derived"]] == []
+    assert [fact["id"] for fact in facts if fact["derived"] and "x-imported" not in fact] == []
 
 
 def test_it_answers_a_first_question_and_stays_clean(repo, example, model):
     assert ids(example("search", "when can we deploy?"))[0] == "deploy/window"
     assert repo.changes() == []
+
+
+def test_it_shows_each_kind_of_fact(example):
+    facts = example("export")
+    assert {"always", "applies_to", "before", "hold", "x-imported"} <= {n for f in facts for n in f}
+    assert any("::" in anchor for fact in facts for anchor in fact.get("about", ()))
+    assert example("check", "--stale") == []
