@@ -9,6 +9,7 @@ a `prompt`, the `files` that it reads and edits, its `commands`, and the ranges 
 
 import argparse
 import contextlib
+import itertools
 import json
 import os
 import re
@@ -88,7 +89,7 @@ def events(top: Path, task: dict) -> Iterator[tuple[str, dict]]:
 
 def word_pairs(text: str) -> set[tuple[str, str]]:
     words = re.findall(r"[^\W_]+", text.casefold())
-    return set(zip(words, words[1:], strict=False))
+    return set(itertools.pairwise(words))
 
 
 def measure(folder: Path, start_budget: str) -> dict[str, float]:

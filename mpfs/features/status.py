@@ -4,7 +4,6 @@ from collections import Counter
 from typing import Any
 
 from mpfs.features import contradictions, meaning
-from mpfs.features.rules.files import changed_sources
 from mpfs.features.capture.run import capture_counts
 from mpfs.features.check.run import duplicate_pairs
 from mpfs.features.context import listed_facts
@@ -12,6 +11,7 @@ from mpfs.features.facts import drift_of, ending_by, filter_for, live_rows, unus
 from mpfs.features.layers import overview
 from mpfs.features.maintenance import chunk_count
 from mpfs.features.missing import missing_paths
+from mpfs.features.rules.files import changed_sources
 from mpfs.model.dates import DAY
 from mpfs.model.fields import SCOPES
 from mpfs.retrieval import pointers
