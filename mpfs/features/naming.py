@@ -66,17 +66,19 @@ def by_former_pointer(request: Request, name: str, match: Match) -> Group:
     topic, handle = labels.split_pointer(name)[0].upper(), former.handle(name)
     if not handle or len(name) > _LONGEST_FORMER:
         return Group([])
-    word = handle.partition("-")[0]
-    found = []
+    word = former.handle(name.rpartition(": ")[2]).partition("-")[0]
+    same, alike = [], []
     for row in request.visible.all():
         content, key = row.fields["content"], row.fields.get("key")
-        if "pointer" in row.fields:
-            continue
-        if key or not content.isascii() or word in content[:600].lower() or word == "fact":
+        may_fit = key or word == "fact" or word in f"{row.path} {content[:600]}".lower()
+        if "pointer" not in row.fields and (may_fit or not content.isascii()):
             pointer = former.pointer(content, key, row.place.namespace)
-            if former.handle(pointer) == handle and topic in ("", topic_of("", pointer)):
-                found.append(row)
-    return Group(found) if match == "loose" or topic else Group(found, _is_generated)
+            if pointer == name:
+                same.append(row)
+            elif former.handle(pointer) == handle and topic in ("", topic_of("", pointer)):
+                alike.append(row)
+    rows = same or alike
+    return Group(rows) if match == "loose" or topic else Group(rows, _is_generated)
 
 
 def under_topic(request: Request, name: str) -> list[Row]:

@@ -114,6 +114,10 @@ def test_what_the_last_release_named_is_still_found(repo, vault):
         "by-hand",
         "key--bmiymstjxe/day",
     ]
+    deep = "/".join(["architectural-requirements"] * 3)
+    for name in ("uv", "go"):
+        repo.fact(f"shared/{deep}/{name}.yaml", f"content: Never use {name} here\n")
+    assert ids(vault.expand(f"{deep.upper()}: uv")) == [f"{deep}/uv"]
     assert vault.remember(text).action == "confirmed"
     assert vault.remember("수요일", key="day", namespace="배포").id == "key--bmiymstjxe/day"
     assert ids(vault.list_facts(namespace="배포")) == ["key--bmiymstjxe/day"]
