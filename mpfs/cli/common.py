@@ -118,7 +118,7 @@ def vault(*, for_one_search: bool = False) -> "Vault":
 
 def shown_file(fact: "Fact") -> str:
     """Where a fact's file really is. In a linked worktree, a private one is in the main one."""
-    return output.shown_path(connection().layout.locate(fact.path))
+    return output.shown_path(connection().workspace.file_of(fact))
 
 
 def show(result: T, as_text: Callable[[T], None]) -> None:

@@ -105,7 +105,14 @@ def marks(fact: "Fact") -> list[str]:
     found = [] if fact.status == "active" else [fact.status.replace("superseded", "deleted")]
     if fact.stale:
         found.append("orphaned" if fact.orphaned else "stale")
+    if fact.overridden_by:
+        found.append(f"overridden by {one_line(fact.overridden_by)}")
     return found
+
+
+def name_of(fact: "Fact") -> str:
+    """Its id, or for a fact of another vault the ref that says which."""
+    return one_line(fact.id if fact.vault == "project" else fact.ref)
 
 
 def occasions(fact: "Fact") -> list[str]:
@@ -125,7 +132,7 @@ def heading(fact: "Fact") -> str:
     )
     remarks = [style(f"[{mark}]", "red") for mark in marks(fact)]
     remarks += [style(f"[{fit(one_line(each), 60)}]", dim=True) for each in occasions(fact)]
-    return "  ".join([style(one_line(fact.id), "cyan", bold=True), kind, *remarks])
+    return "  ".join([style(name_of(fact), "cyan", bold=True), kind, *remarks])
 
 
 def body(text: str, indent: str = "  ") -> None:

@@ -19,6 +19,7 @@ allow_secret_option = click.option(
     "--allow-secret", is_flag=True, help="Commit text that looks like a credential."
 )
 _confirm_option = click.option("--confirm", is_flag=True, help="Do not ask.")
+_DESTINATION = click.Choice([*common.SCOPE.choices, "personal"], case_sensitive=False)
 _BY_KIND: dict[str, dict[str, Any]] = {
     "keywords": {"multiple": True},
     "paths": {"multiple": True, "type": click.Path()},
@@ -41,6 +42,7 @@ _field_options = options(*map(_field_option, OPTIONAL, OPTIONAL.values()), allow
 _place_options = options(
     click.option("--scope", help="private, shared or protected; or a namespace such as user/."),
     click.option("--namespace", help="The folder to put it in."),
+    click.option("--personal", is_flag=True, help="Put it in your own vault, for every project."),
 )
 
 
@@ -82,7 +84,7 @@ def _outcome(fact: "Fact") -> str:
     place = common.shown_file(fact)
     detail = {"updated": f"version {fact.version}", "confirmed": f"confidence {fact.confidence}"}
     remark = f" ({detail[fact.action]})" if fact.action in detail else ""
-    is_demoted = (fact.action, fact.scope) == ("promoted", "private")
+    is_demoted = fact.action == "promoted" and (fact.scope == "private" or fact.vault == "personal")
     action = "Moved" if is_demoted else (fact.action or "saved").capitalize()
     return f"{output.style(action, 'green')} {output.style(place, bold=True)}{remark}"
 
@@ -92,7 +94,8 @@ def _advice(fact: "Fact") -> Iterator[str]:
 
     mpfs = _mpfs()
     if fact.scope == "private" and fact.action in ("added", "updated", "confirmed"):
-        yield f"It is private. To share it: {mpfs} facts promote {quote(fact.id)} --scope shared"
+        name = quote(output.name_of(fact))
+        yield f"It is private. To share it: {mpfs} facts promote {name} --scope shared"
     if fact.action == "updated" and fact.status != "active":
         yield f"It stays out of results until: {mpfs} facts restore {quote(fact.ref)}"
     if fact.action == "deleted":
@@ -223,7 +226,7 @@ def move(ref: str, new_id: str) -> None:
 @command("promote")
 @ref_argument
 @more_refs_argument
-@click.option("--scope", type=common.SCOPE, required=True, help="Where it goes.")
+@click.option("--scope", type=_DESTINATION, required=True, help="Where it goes.")
 @click.option("--replace", is_flag=True, help="Overwrite a fact with that id there.")
 @click.option("--confirm", is_flag=True, help="Take a committed fact away from the team.")
 @allow_secret_option

@@ -4,7 +4,15 @@ import itertools
 from typing import Any
 
 from mpfs.errors import UsageError
-from mpfs.features.facts import drift_of, ending_by, facts_of, filter_for, status_of, unused_since
+from mpfs.features.facts import (
+    drift_of,
+    ending_by,
+    everywhere,
+    facts_of,
+    filter_for,
+    status_of,
+    unused_since,
+)
 from mpfs.model import dates, fields, globs
 from mpfs.model.fact import Fact
 from mpfs.model.lifetime import Use
@@ -26,12 +34,16 @@ def list_facts(
     orphaned: object = False,
     source: object = None,
     about: object = None,
+    all_vaults: object = False,
     **filters: Any,
 ) -> list[Fact]:
     status = arguments.choice("status", status, *fields.STATUSES, "deleted", "all")
     request.refresh()
-    rows = request.visible.matching(filter_for(request, **filters))
-    uses, now = request.usage.of(), request.now()
+    only = filter_for(request, **filters)
+    if arguments.flag("all_vaults", all_vaults) or request.layout.is_placeholder:
+        only = everywhere(request, only, with_overridden=True)
+    rows = request.visible.matching(only)
+    uses, now = request.usage.of(row.path for row in rows), request.now()
     if status != "all":
         wanted = _STATUS.get(status, status)
         rows = [row for row in rows if status_of(request, row, uses.get(row.path, Use())) == wanted]

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 from mpfs.errors import AmbiguousError, FileError, NotFoundError, UsageError
 from mpfs.features import naming
-from mpfs.features.facts import facts_of, live_rows
+from mpfs.features.facts import everywhere, facts_of
+from mpfs.features.layers import finding
 from mpfs.features.naming import Group, Match
 from mpfs.index.catalog import Row
 from mpfs.model import labels
 from mpfs.model.display import clip, one_line
-from mpfs.model.fact import EXTENSIONS, Chunk, Fact, Place, pointer_of
+from mpfs.model.fact import EXTENSIONS, Fact, Place, pointer_of
 from mpfs.model.fields import SCOPES
 from mpfs.retrieval.pointers import STALE, topic_of
 from mpfs.retrieval.session import Session
@@ -28,8 +29,8 @@ def expand(request: Request, refs: str | list[str], *, session: str | None = Non
     listed = refs if isinstance(refs, list | tuple) else [refs]
     if not listed:
         raise UsageError("refs is empty; name at least one fact")
-    facts = [fact for ref in listed for fact in _expanded(request, arguments.text("ref", ref))]
-    paths = [fact.path for fact in facts if not isinstance(fact, Chunk)]
+    rows = [row for ref in listed for row in _expanded(request, arguments.text("ref", ref))]
+    facts, paths = facts_of(request, rows), [row.path for row in rows if not row.is_chunk]
     now = request.now()
     request.usage.touch(paths, now, hit=False)
     name = session or request.usage.latest_session(request.agent, now - _SESSION_IS_CURRENT_FOR)
@@ -49,28 +50,33 @@ def save_session(request: Request, name: object, session: Session) -> None:
     request.usage.save_session(request.agent, name, session.state(), request.now())
 
 
-def _expanded(request: Request, ref: str) -> list[Fact]:
-    """A chunk, a fact, or all the facts of a topic."""
+def _expanded(request: Request, ref: str) -> list[Row]:
+    """A chunk, a fact, or all the facts of a topic, in any vault."""
     if chunk := _chunk(request, ref):
         return [chunk]
+    row, ref = finding.qualified(request, ref)
     counted = re.fullmatch(r"(.+?)(?: \(\d+\)|:)", ref, re.DOTALL)
     topic = counted[1] if counted else ref
-    row = _picked(request, ref, _by_id_or_key(request, ref))
+    row = row or _picked(request, ref, _by_id_or_key(request, ref))
     is_as_listed = counted or topic == topic.upper()
-    if row is None and is_as_listed and (facts := _of_topic(request, topic)):
-        return facts
-    row = row or _found(request, ref, "loose", may_guess=False)
-    if row is None and (facts := _of_topic(request, topic)):
-        return facts
-    (fact,) = facts_of(request, [row or resolve_ref(request, ref, match="loose")])
+    if row is None and is_as_listed and (rows := _of_topic(request, topic)):
+        return rows
+    row = row or _found(request, ref, "loose", may_guess=False) or finding.elsewhere(request, ref)
+    if row is None and (rows := _of_topic(request, topic)):
+        return rows
+    row = row or resolve_ref(request, ref, match="loose")
+    (fact,) = facts_of(request, [row])
     if fact.status != "active":
         state = "has expired" if fact.status == "expired" else "was deleted"
         raise NotFoundError(f"{fact.ref} {state}", remedy="restore")
-    return [fact]
+    return [row]
 
 
-def _of_topic(request: Request, topic: str) -> list[Fact]:
-    return facts_of(request, live_rows(request, naming.under_topic(request, topic)))
+def _of_topic(request: Request, topic: str) -> list[Row]:
+    only = everywhere(request)
+    rows = naming.under_topic(request.reading(only.audiences), topic)
+    active = (row for row in rows if row.fields.get("status", "active") == "active")
+    return [row for row in active if row.n not in only.without]
 
 
 def resolve_ref(
@@ -89,7 +95,7 @@ def resolve_ref(
     given = arguments.text("ref", ref)
     row = _found(request, given, match, prefer=prefer, away_from=away_from)
     if row is None:
-        raise _not_found(request, given)
+        raise finding.misdirected(request, given) or _not_found(request, given)
     return row
 
 
@@ -194,7 +200,7 @@ def _not_found(request: Request, given: str) -> NotFoundError:
     return NotFoundError(f"no fact is named {clip(given, 80)!r}; {advice}")
 
 
-def _chunk(request: Request, ref: str) -> Fact | None:
+def _chunk(request: Request, ref: str) -> Row | None:
     """The chunk at those lines. If the document has changed, the one that is there now."""
     named = re.fullmatch(r"\[?(.+)#L(\d{1,9})(?:-L?\d+)?\]?", ref)
     if not named:
@@ -202,7 +208,7 @@ def _chunk(request: Request, ref: str) -> Fact | None:
     request.refresh_documents()
     rows = request.visible.chunks_of(named[1])
     after = [row for row in rows if row.fields["end_line"] >= int(named[2])]
-    return facts_of(request, (after or rows[::-1])[:1])[0] if rows else None
+    return (after or rows[::-1])[0] if rows else None
 
 
 def _readings(given: str) -> Iterator[tuple[str, str, str]]:

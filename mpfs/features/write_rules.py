@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mpfs.errors import NotFoundError, RefusedError
 from mpfs.index.catalog import Row
-from mpfs.model import dates, fields
+from mpfs.model import dates, fields, layer
 from mpfs.model.fact import Fact, Place
 from mpfs.model.fields import Fields, Scope
 from mpfs.runtime.request import Request
@@ -45,7 +45,8 @@ def carry_out(request: Request, steps: list[Step], allow_secret: bool = False) -
 def default_scope(request: Request, *named: str | None) -> Scope:
     """For a new fact with these ids, keys or folders. What is under `user/` is personal."""
     is_personal = any((name or "").startswith("user/") for name in named)
-    return "private" if is_personal else request.settings.default_scope
+    is_private = is_personal and request.source.name != layer.PERSONAL
+    return "private" if is_private else request.settings.default_scope
 
 
 def folder_for(namespace: str | None, values: Fields) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from mpfs.model import labels, wording
+from mpfs.model import labels, layer, wording
 from mpfs.model.display import count, one_line, untagged
 
 STALE = " (stale)"
@@ -59,11 +59,13 @@ def topic_of(fact_id: str, pointer: str) -> str:
 
 def pointers(facts: list[Listed]) -> dict[int, Pointer]:
     """For each live fact, its label, or its id where its topic has that label twice."""
+    result = {f.n: _of_layer(f) for f in facts if f.is_live and layer.prefix_of(f.path)}
+    topics = {pointer.topic for pointer in result.values()}
+    facts = [fact for fact in facts if not layer.prefix_of(fact.path)]
     live = [fact for fact in facts if fact.is_live]
     said = [(topic_of(fact.id, fact.pointer), labels.handle(fact.pointer)) for fact in live]
     in_topic, anywhere = Counter(said), Counter(handle for _, handle in said)
-    names = _Names(facts, {topic for topic, _ in said})
-    result = {}
+    names = _Names(facts, topics.union(topic for topic, _ in said))
     for fact, (topic, handle) in zip(live, said, strict=True):
         label = labels.split_pointer(fact.pointer)[1]
         label = label if _is_plain(label) else handle
@@ -76,6 +78,12 @@ def pointers(facts: list[Listed]) -> dict[int, Pointer]:
         else:
             result[fact.n] = Pointer(topic, names.shortest(fact))
     return result
+
+
+def _of_layer(fact: Listed) -> Pointer:
+    """A fact of another vault goes by its whole ref, which says where it is from."""
+    ref = untagged(one_line(layer.ref(layer.split(fact.path)[0], fact.scope, fact.id)))
+    return Pointer(topic_of(fact.id, fact.pointer), f'"{ref}"' if "," in ref else ref)
 
 
 def _is_plain(label: str) -> bool:

@@ -6,7 +6,7 @@ import threading
 
 from mpfs.errors import MpfsError
 from mpfs.features.applying import Applying
-from mpfs.features.facts import facts_of, filter_for
+from mpfs.features.facts import everywhere, facts_of
 from mpfs.model import limits
 from mpfs.model.display import count
 from mpfs.retrieval import injection
@@ -45,8 +45,7 @@ def _with_rules(request: Request) -> str:
     """Whole facts only, the most important first. The others are counted."""
     if not request.settings.inject:
         return INSTRUCTIONS
-    request.refresh()
-    rows = Applying(request, filter_for(request)).always()
+    rows = Applying(request, everywhere(request)).always()
     entries = [*map(Entry, facts_of(request, rows[:_MOST_TRIED]))]
 
     def text(given: list[Entry]) -> str:

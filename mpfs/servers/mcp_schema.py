@@ -66,6 +66,7 @@ TOOLS = {
             "content": _of("string"),
             "scope": _of("string", "shared (for the team), private or protected"),
             "namespace": _of("string", "A topic folder"),
+            "personal": _of("boolean", "For this user, in all projects"),
         }
         | _FIELDS,
     ),

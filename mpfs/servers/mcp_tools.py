@@ -124,7 +124,7 @@ class _Call:
             return self._update(refs)
         taken = self._taken(action)
         if action == "promote" and "scope" not in taken:
-            raise UsageError("promote needs scope: shared, protected or private")
+            raise UsageError("promote needs scope: shared, protected, private or personal")
         if action in ("promote", "delete", "restore", "verify"):
             return self._saved(self._vault.bulk(action, refs, **taken))
         parts = [self._look_at(action, ref, taken) for ref in refs]
@@ -189,7 +189,7 @@ class _Call:
     def _file(self, fact: Fact) -> str:
         """In full unless it is in the server's own checkout, which the agent may have left."""
         layout = self._connection.layout
-        file = layout.locate(fact.path)
+        file = self._connection.workspace.file_of(fact)
         here = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
         is_here = layout.project == here and file.startswith(os.path.join(here, ""))
         return os.path.relpath(file, here) if is_here else file
