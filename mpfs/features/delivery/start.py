@@ -1,6 +1,7 @@
 """The start of a conversation: the whole vault if it fits, else its general rules and a map."""
 
 import math
+from collections import Counter
 from collections.abc import Callable
 
 from mpfs.features import context
@@ -11,12 +12,16 @@ from mpfs.features.delivery.entries import Pair
 from mpfs.features.delivery.moment import Delivery, Item
 from mpfs.features.delivery.scene import Scene, is_order
 from mpfs.index.catalog import Row
+from mpfs.index.sample import groups, weightiest
 from mpfs.model import outline
 from mpfs.model.display import count, one_line, untagged
 from mpfs.retrieval import injection, pointers
-from mpfs.retrieval.pointers import Pointer
+
+Mapper = Callable[[set[int], int, Callable[[str], int]], str]
+"""From the rows to leave out, the room and what a text costs, to a map of the vault."""
 
 _MOST_WEIGHED = 1_000  # facts, by importance and then recency
+_MOST_TRIED = 200  # of those, in a vault that has more
 _MOST_NAMED = 20
 _MOST_MISSES = 30
 _MAP_SHARE = 0.1  # that rules leave for the map
@@ -24,13 +29,14 @@ _MAP_LEAD = "More in memory; expand any name or topic:"
 
 
 def opening(scene: Scene, conversation: Conversation) -> Delivery:
+    """It reads no more of a large vault than its weightiest facts and the sizes of its topics."""
     request = scene.request
-    listed = context.listed_facts(request, scene.only)
-    live = sorted((f for f in listed if f.is_live), key=lambda f: (-f.weight, -(f.changed or 0)))
     always = [Item(row, "always", True) for row in scene.applying.always()]
-    rows = request.catalog.rows_among("n", [fact.n for fact in live[:_MOST_WEIGHED]])
-    rows.sort(key=precedence)
-    rows.sort(key=generality, reverse=True)
+    weighed = weightiest(request.catalog, scene.only, _MOST_WEIGHED + 1)
+    is_large = len(weighed) > _MOST_WEIGHED
+    rows = sorted(sorted(weighed, key=precedence), key=generality, reverse=True)
+    if is_large:
+        rows = [row for row in rows if not scene.is_loaded(row)][:_MOST_TRIED]
     items = [*always, *(Item(row, "the whole vault fits") for row in rows)]
     every = entries.paired(request, items)
     pairs = [
@@ -39,13 +45,30 @@ def opening(scene: Scene, conversation: Conversation) -> Delivery:
         if not scene.is_loaded(item.row) and not conversation.has(item.row.path, entry.fact)
     ]
     load = _load(scene)
-    if len(live) <= _MOST_WEIGHED and load(_text(pairs)) <= 1:
+    if is_large:
+        return _Filler(pairs, _topic_map(scene), load).fill(scene)
+    if load(_text(pairs)) <= 1:
         return _with_warnings(scene, Delivery(given=pairs), "", load)
-    known = {item.row.n for item, _ in every} - {item.row.n for item, _ in pairs}
-    named = pointers.pointers(listed)
-    ranked = dict.fromkeys([*(item.row.n for item, _ in pairs), *(fact.n for fact in live)])
-    rest = {n: named[n] for n in ranked if n in named and n not in known}
-    return _Filler(pairs, rest, load).fill(scene)
+    return _Filler(pairs, _label_map(scene, pairs), load).fill(scene)
+
+
+def _label_map(scene: Scene, pairs: list[Pair]) -> Mapper:
+    named = pointers.pointers(context.listed_facts(scene.request, scene.only))
+    rest = {item.row.n: named[item.row.n] for item, _ in pairs if item.row.n in named}
+
+    def draw(taken: set[int], room: int, cost: Callable[[str], int]) -> str:
+        return pointers.best_map(
+            {n: it for n, it in rest.items() if n not in taken}, room, cost
+        ).text
+
+    return draw
+
+
+def _topic_map(scene: Scene) -> Mapper:
+    sizes: Counter[str] = Counter()
+    for fact_id, pointer, size in groups(scene.request.catalog, scene.only):
+        sizes[pointers.topic_of(fact_id, pointer)] += size
+    return lambda taken, room, cost: pointers.overview(sizes, room, cost)
 
 
 def generality(row: Row) -> float:
@@ -73,10 +96,8 @@ def _is_rule(row: Row) -> bool:
 class _Filler:
     """Spends a budget that is too small for everything."""
 
-    def __init__(
-        self, pairs: list[Pair], rest: dict[int, Pointer], load: Callable[[str], float]
-    ) -> None:
-        self._pairs, self._rest, self._load = pairs, rest, load
+    def __init__(self, pairs: list[Pair], draw: Mapper, load: Callable[[str], float]) -> None:
+        self._pairs, self._draw, self._load = pairs, draw, load
         self._chosen: list[Pair] = []
 
     def fill(self, scene: Scene) -> Delivery:
@@ -88,8 +109,6 @@ class _Filler:
                 note = ""
                 break
             left.insert(0, self._chosen.pop())
-        for item, _ in left:
-            self._rest.pop(item.row.n, None)
         self._add([p for p in others if _is_rule(p[0].row)], note, 1 - _MAP_SHARE)
         for _ in range(3):  # full text in the room that the map leaves, which shrinks the map
             self._add(others, self._closing(note), 1)
@@ -100,15 +119,23 @@ class _Filler:
     def _add(self, pairs: list[Pair], closing: str, share: float) -> list[Pair]:
         """Choose those that fit, and return the others."""
         taken, left = {item.row.n for item, _ in self._chosen}, list[Pair]()
-        for pair in pairs:
-            if pair[0].row.n in taken:
-                continue
-            is_tried = len(left) < _MOST_MISSES
-            if is_tried and self._load(_text([*self._chosen, pair], closing)) <= share:
-                self._chosen.append(pair)
+        rest = [pair for pair in pairs if pair[0].row.n not in taken]
+        used, run = self._load(_text(self._chosen, closing)), 1
+        while rest and len(left) < _MOST_MISSES:
+            # To render less often, runs grow while they fit, and a last line can rule a fact out.
+            entry = rest[0][1]
+            least = entry.fact.content.strip().rpartition("\n")[2] if entry.level == "full" else ""
+            load = used + self._load(least)
+            if load <= share:
+                load = self._load(_text([*self._chosen, *rest[:run]], closing))
+            if load <= share:
+                self._chosen += rest[:run]
+                rest, used, run = rest[run:], load, run * 2
+            elif run > 1:
+                run //= 2
             else:
-                left.append(pair)
-        return left
+                left.append(rest.pop(0))
+        return left + rest
 
     def _named(self, left: list[Pair]) -> str:
         names = [untagged(one_line(entry.fact.ref)) for _, entry in left[:_MOST_NAMED]]
@@ -117,13 +144,13 @@ class _Filler:
 
     def _closing(self, note: str) -> str:
         """`note`, and the best map of what is not chosen that still fits."""
-        taken = {item.row.n for item, _ in self._chosen}
-        rest = {n: pointer for n, pointer in self._rest.items() if n not in taken}
+        due = (pair for pair in self._pairs if pair[0].is_due)  # chosen, or named in `note`
+        taken = {item.row.n for item, _ in (*self._chosen, *due)}
         lead = f"{note}\n{_MAP_LEAD}".lstrip()
         spare = 1 - self._load(_text(self._chosen, lead))
         room = int(spare * 100_000)
-        while rest and room > 0:
-            text = pointers.best_map(rest, room, lambda it: int(self._load(it) * 100_000) + 1).text
+        while room > 0:
+            text = self._draw(taken, room, lambda it: int(self._load(it) * 100_000) + 1)
             if not text:
                 break
             if self._load(_text(self._chosen, f"{lead}\n{text}")) <= 1:
@@ -137,7 +164,8 @@ def always_left_out(scene: Scene) -> list[Row]:
     pairs = entries.paired(scene.request, [Item(r, "", True) for r in scene.applying.always()])
     if not pairs:
         return []
-    return [item.row for item in _Filler(pairs, {}, _load(scene)).fill(scene).held_back]
+    filler = _Filler(pairs, lambda taken, room, cost: "", _load(scene))
+    return [item.row for item in filler.fill(scene).held_back]
 
 
 def _load(scene: Scene) -> Callable[[str], float]:
