@@ -25,7 +25,8 @@ from mpfs import Fact, Vault
 from mpfs.embeddings.loader import Models
 from mpfs.retrieval import neighbours, search, signals, spelling
 
-OWN_TEAM = Path(__file__).parent / "data" / "mobile-team"
+DATA = Path(__file__).parent / "data"
+OWN_TEAM, UNSEEN_TEAM, LANGUAGES = DATA / "mobile-team", DATA / "game-studio", DATA / "languages"
 BUDGETS = (1000, 2000, 4000)
 LARGE_VAULT = 5000
 DEEP = 200  # results read to find ten sittings, or to fill a budget
@@ -51,6 +52,7 @@ class Vaults(contextlib.ExitStack):
             vault = self.enter_context(Vault.init(Path(folder, ".mpfs")))
             if failed := vault.import_facts(case.records)["failed"]:
                 raise SystemExit(f"a record could not be imported: {failed[0]}")
+            vault.reindex()
             pairs += [(vault, question) for question in case.questions]
         return pairs
 
@@ -102,12 +104,13 @@ def compare_kinds(measure: Measure) -> None:
 
 def ablations() -> Iterator[tuple[str, contextlib.AbstractContextManager[Any]]]:
     yield "everything", contextlib.nullcontext()
-    for signal in signals.WEIGHTS:
+    for signal in (it for it in signals.WEIGHTS if it is not signals.meaning):  # the stand-by
         yield f"without `{signal.__name__}`", mock.patch.dict(signals.WEIGHTS, {signal: 0.0})
     yield "without `fusion` in the score", mock.patch.object(search, "_FUSION_WEIGHT", 1e-6)
     yield "without neighbours", mock.patch.object(neighbours, "around", lambda _, n: (n, {}))
     yield "without mending typos", mock.patch.object(spelling, "corrections", lambda *_: {})
     yield "fusion alone", mock.patch.object(search, "_read_closely", lambda *given: given[-1])
+    yield "no context model", mock.patch.object(Models, "encoder", lambda *_, **__: None)
     yield "no embedding model", mock.patch.object(Models, "embedder", lambda *_: None)
 
 
@@ -187,7 +190,9 @@ def options() -> argparse.Namespace:
 
 def main() -> None:
     given = options()
-    teams = {folder.resolve().name: data.team(folder) for folder in (*given.team, OWN_TEAM)}
+    teams = {
+        folder.resolve().name: data.team(folder) for folder in (*given.team, OWN_TEAM, UNSEEN_TEAM)
+    }
     with Vaults() as vaults:
         measures, sittings = [], []
         if given.locomo:
@@ -207,6 +212,9 @@ def main() -> None:
     if "injection" in given.only:
         for name, case in teams.items():
             compare_injection(name, case)
+        with Vaults() as vaults:
+            row = ["13 languages", *injected(vaults.asked([data.team(LANGUAGES)]))]
+            table("injection", ("silent on small talk", "a relevant fact given"), [row])
 
 
 if __name__ == "__main__":

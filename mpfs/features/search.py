@@ -62,7 +62,7 @@ def _search(
         max(limit, _ORDERING_FILES) if files else limit,
         mode=mode,
     )
-    return _hits(request, about_first(request, found, files, only)[:limit], explain)
+    return _hits(request, for_files(request, found, files, only)[:limit], explain)
 
 
 def recall(
@@ -80,6 +80,19 @@ def recall(
     found = find(request, arguments.query(query), only, limit, weigh=True)
     request.usage.touch((each.row.path for each in found), request.now(), hit=True)
     return _hits(request, found, explain)
+
+
+def recall_judged(
+    request: Request, query: object, *, scope: object, namespace: object, limit: int
+) -> tuple[list[Hit], bool]:
+    """As `recall`, and whether anything matches well. If nothing does, no fact gets a hit."""
+    limit = arguments.whole("limit", limit)
+    request.refresh()
+    only = everywhere(request, filter_for(request, scope, namespace))
+    found = find(request, arguments.query(query), only, limit, weigh=True, judge=True)
+    if is_good := matches_well(found):
+        request.usage.touch((each.row.path for each in found), request.now(), hit=True)
+    return _hits(request, found, False), is_good
 
 
 def find(
@@ -152,6 +165,29 @@ def _best_counting_stale(
         lowered = ranking.with_stale(match) if drift and drift.stale else match
         bisect.insort(best, lowered, key=lambda each: -each.score)
     return best[:limit]
+
+
+def for_files(request: Request, found: list[Found], files: Words, only: Filter) -> list[Found]:
+    """The facts that apply to `files`, then those about them, then the rest of `found`.
+
+    A rule that holds only for other files is left out.
+    """
+    paths = arguments.project_paths("files", files, request.layout.project, strict=False)
+    if not paths:
+        return found
+    from mpfs.features.applying import Applying, is_for_other_files
+
+    places = {each.row.n: place for place, each in enumerate(found[:_ORDERING_FILES])}
+    due = Applying(request, only).to_files(paths)
+    due.sort(key=lambda pair: places.get(pair[0].n, len(places)))
+    found = about_first(request, found, files, only)
+    lead = max((each.match.score for each in found), default=0)
+    first = {
+        row.n: Found(row, Match(row.n, lead + 1 / rank, {"applies_to": glob}), True, 1.0)
+        for rank, (row, glob) in enumerate(due, 1)
+    }
+    rest = (each for each in found if each.row.n not in first)
+    return [*first.values(), *(each for each in rest if not is_for_other_files(each.row, paths))]
 
 
 def about_first(request: Request, found: list[Found], files: Words, only: Filter) -> list[Found]:

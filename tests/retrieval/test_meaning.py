@@ -117,3 +117,23 @@ def test_relevance_is_given_for_every_row_of_a_small_vault(transformer, vault):
 
     command, assent = vault._connection.run(ask)
     assert command["tests"] > 1 > command["logo"] and assent == {"tests": 0, "logo": 0}
+
+
+def test_recall_that_matches_nothing_well_gives_no_hit(transformer, vault):
+    vault.remember("The logo is green.", key="logo")
+
+    def ask(query):
+        how = {"scope": None, "namespace": None, "limit": 5}
+        return vault._connection.run(search.recall_judged, query, **how)[1]
+
+    assert (ask("Kafka consumer groups"), vault.search("logo")[0].fact.hits) == (False, 0)
+    assert ask("brand colours") and vault.search("logo")[0].fact.hits == 1
+
+
+def test_search_for_a_file_puts_the_rules_that_apply_first(repo, vault):
+    repo.write("web/a.ts", "")
+    vault.remember("Tests run on every push.", key="push")
+    vault.remember("Keep components small.", key="small", applies_to="*.ts")
+    vault.remember("Name tests after what they check.", key="names", applies_to="web/**")
+    vault.remember("It is generated.", key="made", about="web/a.ts")
+    assert ids(vault.search("tests", files="web/a.ts")) == ["names", "small", "made", "push"]
