@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import AmbiguousError, RefusedError, UsageError
+from mpfs.features import replacing
 from mpfs.features.facts import facts_of
 from mpfs.features.refs import ambiguous, resolve_ref
 from mpfs.features.write_rules import (
@@ -29,6 +30,8 @@ from mpfs.store.names import text_hash
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch, Stored
 
+_STATING = ("added", "updated", "confirmed", "restored", "promoted")
+
 
 def remember(
     request: Request,
@@ -36,6 +39,7 @@ def remember(
     *,
     scope: object = None,
     namespace: object = None,
+    replaces: object = None,
     allow_secret: object = False,
     **given: Any,
 ) -> Fact:
@@ -47,7 +51,10 @@ def remember(
     request.refresh()
     known = _known(request, values, named, spellings)
     folder = folder_for(spellings[0], values)
-    target = named or default_scope(request, f"{folder}/", values.get("key"))
+    retiring = _plan_retiring(request, replaces)
+    replaced = [step.row for step in retiring]
+    inherited = replacing.scope_after(replaced)
+    target = named or inherited or default_scope(request, f"{folder}/", values.get("key"))
 
     def write(batch: "Batch") -> tuple[Place, Fields, str]:
         stored = batch.load(known.place) if known else None
@@ -61,13 +68,32 @@ def remember(
         check_may_reuse(request, stored)
         return _restate(request, batch, stored, values)
 
+    def write_all(batch: "Batch") -> tuple[Place, Fields, str]:
+        saved = write(batch)
+        for step in retiring:
+            if step.row.place != saved[0]:
+                step.write(batch)
+        return saved
+
     allowed = arguments.flag("allow_secret", allow_secret)
-    return saved_fact(request, *request.write(write, allow_secret=allowed))
+    fact = saved_fact(request, *request.write(write_all, allow_secret=allowed))
+    return replacing.noted(request, fact, replaced)
 
 
-def update(request: Request, /, ref: str, *, allow_secret: object = False, **given: Any) -> Fact:
+def update(
+    request: Request,
+    /,
+    ref: str,
+    *,
+    replaces: object = None,
+    allow_secret: object = False,
+    **given: Any,
+) -> Fact:
     allowed = arguments.flag("allow_secret", allow_secret)
-    return carry_out(request, [plan_update(request, ref, **given)], allowed)[0]
+    step = plan_update(request, ref, **given)
+    others = [each for each in _plan_retiring(request, replaces) if each.row.path != step.row.path]
+    fact = carry_out(request, [step, *others], allowed)[0]
+    return replacing.noted(request, fact, [each.row for each in others])
 
 
 def forget(request: Request, key: str) -> Fact:
@@ -119,6 +145,10 @@ def plan_deletion(request: Request, ref: str) -> Step:
         if others := request.visible.with_key(ref):
             raise ambiguous(ref, [row, *others])
     return plan_amending(request, row, {"status": "superseded"}, "delete", "deleted")
+
+
+def _plan_retiring(request: Request, replaces: object) -> list[Step]:
+    return [plan_deletion(request, ref) for ref in replacing.refs_of(replaces)]
 
 
 def plan_restoring(request: Request, ref: str) -> Step:
@@ -225,12 +255,18 @@ def saved_fact(request: Request, place: Place, values: Fields, action: str) -> F
     if action in ("confirmed", "restored"):  # the file may not have changed
         request.usage.touch([place.path], request.now(), hit=False)
     updated = history.updated(request.layout, place)
-    (fact,) = facts_of(request, [Row(0, place.audience(values), place.path, updated, values)])
+    row = Row(0, place.audience(values), place.path, updated, values)
+    (fact,) = facts_of(request, [row])
     fact.action = action
     if action in ("added", "updated"):
         from mpfs.features.anchors.confirm import suggested
 
         fact.suggested_about = suggested(request, values)
+    fact.similar = []
+    if action in _STATING and fact.status == "active":
+        from mpfs.features import similar
+
+        similar.attach(request, fact, row)
     if fact.orphaned and action in ("added", "updated"):
         request.warn(f"no file in the repository matches {', '.join(fact.about)}")
     return fact
