@@ -26,7 +26,7 @@ class _BadRequestError(UsageError):
 
 
 def serve(path: str | None, agent: str | None) -> None:
-    with Host(path, agent) as host:
+    with Host(path, agent, serves_agent=False) as host:
         while True:
             line, is_whole = read_line(sys.stdin.buffer)
             if not line:
