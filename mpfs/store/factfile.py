@@ -14,6 +14,13 @@ from mpfs.store.yaml import reader
 from mpfs.store.yaml.reader import Entry, Plain
 
 _WORDED = TEXT_FIELDS | {"keywords"}
+_TYPESET = {r"^[“‘]|[”’]$|(?<!\S)[–—]\w": "holds a word processor's quote or dash; retype it"}
+_TWO_AS_ONE = "reads as one; if it is several, put each on a line that starts with `- `"
+# Valid patterns that would never match what their writer meant.
+_SLIPS = {
+    "applies_to": _TYPESET | {r"\*\S{0,40} \S{0,200}\*": _TWO_AS_ONE},
+    "before": _TYPESET | {r"^[^\"']*, \w": _TWO_AS_ONE},
+}
 
 
 class FactFile(NamedTuple):
@@ -97,13 +104,20 @@ def _delivery_fault(name: str, entry: Entry, fields: Fields) -> str | None:
         return f"is ignored: it {error}"
     if name == "hold" and value and "before" not in fields:
         return "does nothing without `before`; name the command there"
-    return field_rules.delivery_faults({name: value}).get(name)
+    if fault := field_rules.delivery_faults({name: value}).get(name):
+        return fault
+    for each in value if isinstance(value, list) else ():
+        for sign, advice in _SLIPS[name].items():
+            if re.search(sign, each):
+                return f"has {each[:80]!r}, which {advice}"
+    return None
 
 
 def likely_field(name: str) -> str | None:
     import difflib
 
     other_tools = {"tags": "keywords", "text": "content", "title": "pointer", "ttl": "ttl_days"}
+    other_tools |= dict.fromkeys(("globs", "paths", "applyto"), "applies_to")
     close = difflib.get_close_matches(name[:40].lower(), READERS, 1, 0.7)
     return other_tools.get(name.lower(), close[0] if close else None)
 

@@ -5,6 +5,7 @@ work needs, on any machine, and far below what quadratic work on these sizes doe
 """
 
 import json
+import shlex
 import subprocess
 import sys
 
@@ -41,7 +42,7 @@ SWEEP = r"""
 import contextlib
 from mpfs.errors import MpfsError
 from mpfs.index import anchors, chunks
-from mpfs.model import display, fields, globs, labels
+from mpfs.model import commands, display, fields, globs, labels, patterns
 from mpfs.model.fact import Place
 from mpfs.store import factfile, names, tomlread
 from mpfs.store.yaml import writer
@@ -63,8 +64,11 @@ WORK = [
     lambda text: chunks.split(text.encode(), "a.md"),
     lambda text: tomlread.parse(text * 2, ""),
     lambda text: globs.covers(text[:1000], "a/" * 20 + "a" * 200),
+    lambda text: patterns.matching([text[:1000]], "a/" * 20 + "a" * 200),
+    lambda text: commands.matching([text[:1000], "a *a*a*b"], commands.simple_commands(text)),
 ]
-for unit in (" ", "\t", "\n", "\r", "a", "a.", "a-", "1", "#", "`", "[", "*a", "**/", ' |', '."'):
+for unit in (" ", "\t", "\n", "\r", "a", "a.", "a-", "1", "#", "`", "[", "*a", "**/", ' |', '."',
+             "{a,", "$(", "sudo ", "sh -c ", "<<a\n", "'"):
     for text in (unit * 99_990)[:99_990], "<" + (unit * 99_990)[:99_990] + "!":
         for work in WORK:
             with contextlib.suppress(MpfsError, ValueError):
@@ -150,6 +154,45 @@ def test_a_record_past_its_limit_is_never_copied_in_part(repo, vault):
     with pytest.raises(FileError, match="larger than 8 MB"):
         vault.move("a", "b")
     assert record.stat().st_size == len(text) and ids(vault.list_facts()) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("applies_to", [f"{n}.py" for n in range(limits.PATHS + 1)], "more than 500"),
+        ("applies_to", ["a" * (limits.PATH_CHARS + 1)], "1,000 characters"),
+        ("applies_to", ["{a,b}" * 9], "over 256 globs"),
+        ("applies_to", ["{a,b}" * 200], "over 256 globs"),
+        ("before", [f"make {n}" for n in range(limits.PATHS + 1)], "more than 500"),
+        ("before", ["make " + "a" * limits.PATH_CHARS], "1,000 characters"),
+    ],
+)
+def test_a_pattern_past_a_limit_is_refused_or_in_a_file_is_named(repo, vault, name, value, cause):
+    with pytest.raises(UsageError, match=cause):
+        vault.remember("a", **{name: value})
+    repo.fact("shared/a.yaml", f"content: a\n{name}: {json.dumps(value)}\n")
+    (finding,) = vault.check()
+    assert cause in finding["message"] and finding["line"] == 2
+    assert ids(vault.list_facts()) == ["a"]
+
+
+def test_patterns_at_their_limits_work(repo):
+    globs = [f"0/{'{a,b}' * 8}", "*" * 997 + ".py", *(f"src/{n}" for n in range(limits.PATHS - 2))]
+    before = [f"make {n}" for n in range(limits.PATHS - 1)] + ["make " + "a" * 995]
+    fields = f"applies_to: {json.dumps(globs)}\nbefore: {json.dumps(before)}\n"
+    repo.fact("shared/a.yaml", "content: Mind the kiln.\n" + fields)
+    for trigger in (["--file", "0/abababab"], ["--file", "x.py"], ["--command", before[-1]]):
+        assert "kiln" in repo.process("inject", *trigger, preexec_fn=capped).out
+
+
+def test_a_command_is_read_to_its_limits_and_no_further(vault):
+    vault.remember("Mind the kiln.", before="zq9 go")
+    padding = ":" * (limits.COMMAND_CHARS - len(";zq9 go"))
+    nested = ["zq9 go"]
+    for _ in range(5):
+        nested.append(f"sh -c {shlex.quote(nested[-1])}")
+    asked = (f"{padding};zq9 go", f"{padding};;zq9 go", *nested[-2:])
+    assert [bool(vault.inject(command=each).facts) for each in asked] == [True, False] * 2
 
 
 def test_no_text_makes_the_work_quadratic():

@@ -206,3 +206,25 @@ def test_an_unreadable_file_is_named_never_changed_and_stops_nothing(repo, broke
     for command in ("check --fix", "gc", "reindex", "export", "context push", "status"):
         repo.mpfs(*command.split(), code=None)
     assert file.read_bytes() == broken
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("before: git push --force, git push -f", "reads as one"),
+        ("applies_to: src/** tests/**", "reads as one"),
+        ("before: git push –force", "word processor"),
+        ("applies_to: “*.ts”", "word processor"),
+        ("globs: src/**", "did you mean `applies_to`"),
+        ("before: git commit -m 'one, two'", None),
+        ("applies_to: My Documents/*.md, src/**", None),
+    ],
+)
+def test_a_pattern_that_would_never_match_is_remarked_on(line, advice):
+    file = factfile.parse(f"content: a\n{line}\n".encode(), "")
+    assert [advice in each.message for each in factfile.remarks(file)] == ([True] if advice else [])
+
+
+def test_an_unquoted_glob_is_explained():
+    with pytest.raises(FileError, match="as a glob may, needs quotes"):
+        factfile.parse(b"content: a\napplies_to: **/*.ts\n", "")

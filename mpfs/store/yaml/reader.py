@@ -31,6 +31,7 @@ _REMEDIES = {
     "hexdecimal": "a backslash in double quotes starts an escape, so use single quotes",
     "quoted scalar": "close the quote, or put the whole value in the other kind of quotes",
     "simple key": "put a space after the field's colon, and indent the further lines of a value",
+    "scanning an alias": "a value that starts with *, as a glob may, needs quotes",
     "tab character": "indent the lines of a value alike, with spaces",
 }
 
