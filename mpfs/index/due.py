@@ -3,11 +3,8 @@
 import json
 from typing import NamedTuple
 
-from mpfs.index.catalog import Catalog
+from mpfs.index.catalog import HAS_TRIGGER, Catalog
 from mpfs.index.filters import Filter
-
-_DUE = """(instr(fields, '"always": ') OR instr(fields, '"applies_to": ')
-    OR instr(fields, '"before": '))"""
 
 
 class Triggers(NamedTuple):
@@ -20,7 +17,7 @@ class Triggers(NamedTuple):
 def triggers(catalog: Catalog, only: Filter) -> list[Triggers]:
     where, values = only.sql()
     said = "json_extract(fields, '$.always', '$.applies_to', '$.before')"
-    sql = f"SELECT n, {said} FROM docs WHERE {_DUE} AND +status = 'active' AND +{where}"
+    sql = f"SELECT n, {said} FROM docs WHERE {HAS_TRIGGER} AND +status = 'active' AND +{where}"
     found = ((n, *json.loads(text)) for n, text in catalog.query(sql, values))
     return [
         Triggers(n, bool(always), globs or [], patterns or [])
