@@ -82,12 +82,6 @@ class Lookup:
     def chunks_of(self, path: str) -> list[Row]:
         return self._catalog.rows("path = ? AND audience = ?", (f"@{path}", DOCUMENTS))
 
-    def withheld(self) -> set[str]:
-        """The ids that committed facts have only outside these audiences."""
-        facts = self._catalog.query("SELECT id, audience FROM docs WHERE path > 'protected/'")
-        visible = {name for name, audience in facts if audience in self._audiences}
-        return {name for name, _ in facts} - visible
-
     def files(self) -> dict[str, tuple[bytes, bool]]:
         """Each file's digest, and whether it is a document or a fact for these audiences."""
         audience = "SELECT audience FROM docs WHERE docs.path = files.path"

@@ -40,8 +40,8 @@ class Stack:
         self._own, self._source_of = own, source_of
         self.joined: list[Layer] = []
         self.faults: list[Fault] = []
-        self.waiting: list[str] = []
-        """The links that await this user's consent."""
+        self.waiting: dict[str, str] = {}
+        """The links that await this user's consent, and their sources."""
         self.declared: dict[str, Declared] = {}
         self._folders: set[str] = set()
         if own.revision:
@@ -112,7 +112,7 @@ class Stack:
         place = consent.folder(declared.layout, link.name)
         agreed = consent.read(place)
         if agreed is None or agreed.link != link:
-            self.waiting.append(link.name)
+            self.waiting[link.name] = link.shown
         elif found := self._open("linked", lambda: consent.mount(place, agreed), link.name):
             self.joined.append(found)
 

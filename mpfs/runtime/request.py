@@ -164,8 +164,8 @@ class Request:
                 self._warn_of_problems(problems, f"run `mpfs check` in {other.mount.name}", most=1)
         for fault in stack.faults:
             self.warn_once(one_line(f"the vault {fault.name} is left out: {fault.reason}"))
-        for name in stack.waiting:
-            self.workspace.tip(f"this project links {name}; to read it, run `mpfs link {name}`")
+        for name, source in stack.waiting.items():
+            self.workspace.tip(f"this project links {source}; to read it, run `mpfs link {name}`")
         return stack.joined
 
     def forget_layers(self) -> None:

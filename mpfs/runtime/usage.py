@@ -1,19 +1,42 @@
-"""Usage, for facts of several vaults."""
+"""Usage and conversations, for facts of several vaults."""
 
+import json
+import re
 from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
 
 from mpfs.model import layer
+from mpfs.model.fields import SCOPES
 from mpfs.model.lifetime import Use
 from mpfs.state.usage import Usage
 
 
+class Outermost(NamedTuple):
+    """The vault above all others of a repository, and the prefix that each has in the other."""
+
+    usage: Usage
+    its_prefix: str
+    own_prefix: str
+
+    def sent(self, state: str) -> str:
+        return _renamed(state, add=self.own_prefix, remove=self.its_prefix)
+
+    def received(self, state: str) -> str:
+        return _renamed(state, add=self.its_prefix, remove=self.own_prefix)
+
+
 class LayeredUsage(Usage):
-    """A layer's private facts are counted in their own vault, where use keeps them alive."""
+    """A layer's private facts are counted in their own vault, where use keeps them alive.
+
+    Conversations are kept by the outermost vault, since an agent changes folder in the middle of
+    one, and with that its nearest vault.
+    """
 
     def __init__(self, owner: str | None, notify: Callable[[str], None]) -> None:
         super().__init__(owner, notify)
         self.layers: dict[str, Usage] = {}
         """By prefix."""
+        self.outermost: Callable[[], Outermost | None] = lambda: None
 
     def of(self, paths: Iterable[str] | None = None) -> dict[str, Use]:
         if paths is None or not self.layers:
@@ -30,6 +53,34 @@ class LayeredUsage(Usage):
         for prefix, theirs in others.items():
             self.layers[prefix].touch(theirs, now, hit=hit)
 
+    def session_text(self, agent: str, name: str) -> str | None:
+        if (outer := self.outermost()) is None:
+            return super().session_text(agent, name)
+        text = outer.usage.session_text(agent, name)
+        return text and outer.received(text)
+
+    def swap_session(self, agent: str, name: str, old: str | None, new: str, now: float) -> bool:
+        if (outer := self.outermost()) is None:
+            return super().swap_session(agent, name, old, new, now)
+        return outer.usage.swap_session(agent, name, old and outer.sent(old), outer.sent(new), now)
+
+    def save_session(
+        self, agent: str, name: str, state: dict[str, Any], now: float, *, keep_others: bool = True
+    ) -> None:
+        if (outer := self.outermost()) is None:
+            return super().save_session(agent, name, state, now, keep_others=keep_others)
+        state = json.loads(outer.sent(json.dumps(state)))
+        return outer.usage.save_session(agent, name, state, now, keep_others=keep_others)
+
+    def conversations(self, agent: str) -> list[str]:
+        outer = self.outermost()
+        return outer.usage.conversations(agent) if outer else super().conversations(agent)
+
+    def latest_session(self, agent: str, since: float) -> str | None:
+        if (outer := self.outermost()) is None:
+            return super().latest_session(agent, since)
+        return outer.usage.latest_session(agent, since)
+
     def _divided(self, paths: Iterable[str]) -> tuple[list[str], dict[str, list[str]]]:
         own: list[str] = []
         others: dict[str, list[str]] = {}
@@ -40,3 +91,10 @@ class LayeredUsage(Usage):
             else:
                 own.append(path)
         return own, others
+
+
+def _renamed(state: str, *, add: str, remove: str) -> str:
+    """A conversation's JSON, with each fact's path as another vault's index has it."""
+    added, removed = (json.dumps(prefix)[1:-1] for prefix in (add, remove))
+    pattern = rf'"({re.escape(removed)})?(?=(?:{"|".join(SCOPES)})/)'
+    return re.sub(pattern, lambda start: '"' if start[1] else f'"{added}', state)

@@ -5,9 +5,12 @@ import threading
 from mpfs.embeddings.loader import Models
 from mpfs.model.fact import Fact
 from mpfs.runtime.caller import Caller
+from mpfs.runtime.layers import Stack
 from mpfs.runtime.options import Options
 from mpfs.runtime.source import Source
-from mpfs.store.layout import Layout
+from mpfs.runtime.usage import Outermost
+from mpfs.store import mounts
+from mpfs.store.layout import DEFAULT_NAME, Layout
 from mpfs.store.mounts import Mount
 
 
@@ -19,6 +22,8 @@ class Workspace:
         self.models = Models(options.fetching, opener.notices.warn, self.tip)
         self._opener, self._notices = opener, opener.notices
         self._layers: dict[str, Source] = {}
+        if layout.repository and layout.prefix not in ("", f"{DEFAULT_NAME}/"):
+            self.source.usage.outermost = self._outermost
 
     def close(self) -> None:
         with self.lock:
@@ -54,3 +59,11 @@ class Workspace:
             self._notices.given.add(message)
             if self.source.usage.is_news(message):
                 self._notices.warn(message)
+
+    def _outermost(self) -> Outermost | None:
+        joined = Stack(self.source, self.source_of).joined
+        above = [each for each in joined if each.mount.kind == "repository"]
+        if not above:
+            return None
+        own = mounts.of_repository(self.source.layout)
+        return Outermost(above[-1].source.usage, above[-1].mount.prefix, own.prefix)

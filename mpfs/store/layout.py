@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from mpfs.errors import VaultError
 from mpfs.model import layer
-from mpfs.store import disk, home
-from mpfs.store.paths import inside as inside
+from mpfs.store import disk, home, paths
 
 DEFAULT_NAME = ".mpfs"
 SETTINGS_NAME = "mpfs.toml"
@@ -78,7 +77,7 @@ class Layout(NamedTuple):
 
     def guarded(self, path: str) -> str:
         """Like `locate`, but refuses a path that leads through a link."""
-        return inside(self.base(path), path)
+        return paths.inside(self.base(path), path)
 
     def relative(self, file: str) -> str | None:
         """The vault path of a file named by an absolute path, or None if it is elsewhere."""

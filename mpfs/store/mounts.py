@@ -55,10 +55,15 @@ def around(own: Layout, path: str) -> list[str]:
 def in_folder(own: Layout, folder: str) -> Mount | None:
     """The vault that a folder of the repository has, unless it is the nearest one."""
     root = vault_in(folder)
-    if root is None or (layout := Layout.at(root)).root == own.root:
+    if root is None or root == own.root or (layout := Layout.at(root)).root == own.root:
         return None
     if layout.repository != own.repository or not disk.is_text(layout.root):
         return None
+    return of_repository(layout)
+
+
+def of_repository(layout: Layout) -> Mount:
+    """A vault as the others of its repository know it."""
     name = layout.prefix.removesuffix("/") or "."
     return Mount(f"./{name}" if name in layer.RESERVED else name, "repository", layout)
 

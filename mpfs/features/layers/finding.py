@@ -70,10 +70,15 @@ def elsewhere(request: Request, name: str) -> Row | None:
 
 def misdirected(request: Request, name: str) -> MpfsError | None:
     """What to say of a name that only another vault has. A change never goes there unasked."""
-    if request.source is not request.workspace.source or not (row := elsewhere(request, name)):
+    if request.source is not request.workspace.source:
+        return None
+    named, _ = qualified(request, name)
+    if (row := named or elsewhere(request, name)) is None:
         return None
     if row.is_outside and row.layer != layer.PERSONAL:
         return RefusedError(f"{row.ref} is in a linked vault, which is read-only")
+    if named:
+        return RefusedError(f"{row.ref} is in another vault; change it by itself")
     return NotFoundError(f"no fact of this vault is named {clip(name, 80)!r}; say {row.ref}")
 
 

@@ -18,7 +18,7 @@ T = TypeVar("T")
 def run(request: Request, feature: Callable[..., T], ref: object, /, *args: Any, **how: Any) -> T:
     """`feature(request, ref, ...)`, in the vault that `ref` starts with."""
     other, rest = located(request, ref)
-    return run_in(request, other, lambda there: feature(there, rest, *args, **how))
+    return run_in(request, other, lambda there: feature(there, rest, *args, **_bare(there, how)))
 
 
 def run_for_all(
@@ -78,11 +78,25 @@ def remember(
     request: Request, feature: Callable[..., Fact], /, *, personal: object, **given: Any
 ) -> Fact:
     """A personal fact is shared in its own vault, so every agent reads it and git carries it."""
+    if str(given.get("scope")).lower() == layer.PERSONAL:
+        given["scope"], personal = None, True
     if not arguments.flag("personal", personal):
         return feature(request, **given)
     if given.get("about"):
         raise UsageError("a personal fact is about no one project's files; use applies_to instead")
-    return run_in(request, personal_layer(request), lambda there: feature(there, **given))
+    return run_in(
+        request, personal_layer(request), lambda there: feature(there, **_bare(there, given))
+    )
+
+
+def _bare(request: Request, given: dict[str, Any]) -> dict[str, Any]:
+    """The arguments, without this vault's name in front of the refs that they replace."""
+    replaced, name = given.get("replaces"), request.source.name
+    listed = [replaced] if isinstance(replaced, str) else replaced
+    if name == layer.PROJECT or not isinstance(listed, list | tuple):
+        return given
+    bare = [ref.removeprefix(f"{name}:") if isinstance(ref, str) else ref for ref in listed]
+    return given | {"replaces": bare}
 
 
 def _follow(request: Request, other: Layer) -> None:
