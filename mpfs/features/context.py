@@ -4,18 +4,17 @@ from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import UsageError
 from mpfs.features import contradictions
-from mpfs.features.applying import Applying, is_for_other_files
+from mpfs.features.applying import Applying
 from mpfs.features.facts import drift_of, everywhere, facts_of
 from mpfs.features.layers import finding
 from mpfs.features.refs import load_session, resolve_ref, save_session
-from mpfs.features.search import Found, about_first, find
+from mpfs.features.search import Found, find, for_files
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
 from mpfs.model import layer
 from mpfs.model.fact import Chunk, Fact
 from mpfs.model.results import Context, Packed
 from mpfs.retrieval import pointers
-from mpfs.retrieval.match import Match
 from mpfs.retrieval.pointers import Listed, Pointer
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
@@ -58,11 +57,9 @@ def _pack(
     request.refresh()
     paths = arguments.project_paths("files", files, request.layout.project, strict=False)
     only = everywhere(request, files=paths)
-    found = about_first(
-        request, find(request, query, only, reach, weigh=True, judge=True), files, only
-    )
+    found = find(request, query, only, reach, weigh=True, judge=True)
+    found = for_files(request, found, files, only)
     applying = Applying(request, only)
-    found = _for_paths(applying, paths, found)
     facts = listed_facts(request, only)
     listed = _pointers(request, facts, found)
     is_asked = bool(query.strip() or files)
@@ -115,14 +112,6 @@ def reset_compaction(request: Request, ref: str | None = None, *, all: bool = Fa
     rows = visible.at(held) if visible else [_named(request, ref)]
     request.usage.set_level((row.path for row in rows), 0)
     return facts_of(request, rows)
-
-
-def _for_paths(applying: Applying, paths: list[str], found: list[Found]) -> list[Found]:
-    """The facts that apply to `paths`, then `found` without those that hold for other files."""
-    first = [Found(row, Match(row.n, 1.0, {}), True) for row, _ in applying.to_files(paths)]
-    taken = {each.row.n for each in first}
-    rest = (each for each in found if each.row.n not in taken)
-    return first + [each for each in rest if not is_for_other_files(each.row, paths)]
 
 
 def _named(request: Request, ref: object) -> Row:

@@ -89,8 +89,6 @@ def test_nothing_reaches_into_anothers_privates():
         "_fields",
         "_make",
         "_exit",
-        "_pat_str",
-        "_mergeable_ranks",
     }
     reached = []
     for own, tree in sources():
