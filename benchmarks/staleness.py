@@ -74,17 +74,20 @@ def main() -> None:
     parser.add_argument("repository", nargs="?", default=".")
     parser.add_argument("--end", default="HEAD")
     parser.add_argument("--commits", type=int, default=70)
+    parser.add_argument("--facts", type=int, default=400, help="of each kind, in a replay")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--packages", type=int, default=50)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name, "repository")
         os.environ["MPFS_HOME"] = str(Path(name, "home"))
+        os.environ["MPFS_EMBEDDING_MODEL"] = "none"  # anchors cost the same with any model
         if given.what == "speed":
             speed(folder, given.packages)
         else:
-            os.environ["MPFS_EMBEDDING_MODEL"] = "none"
-            staleness_replay.replay(given.repository, given.end, given.commits, folder, given.seed)
+            staleness_replay.replay(
+                given.repository, given.end, given.commits, given.facts, folder, given.seed
+            )
 
 
 if __name__ == "__main__":

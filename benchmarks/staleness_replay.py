@@ -10,13 +10,13 @@ import functools
 import random
 import re
 import subprocess
+import textwrap
 from collections import Counter
 from pathlib import Path
 
 from mpfs import MpfsError, Vault
 
-PER_COMMIT = 25  # new facts of each kind, until there are MOST
-MOST = 400
+PER_COMMIT = 25  # new facts of each kind, at most
 TEXT = (
     ".py",
     ".md",
@@ -57,9 +57,16 @@ def read(top: Path, path: str) -> str:
 
 
 @functools.lru_cache(maxsize=256)
-def definitions(source: str) -> dict[str, str]:
-    """The syntax tree of each function, class and constant, so comments and layout do not count."""
-    found: dict[str, str] = {}
+def definitions(source: str) -> dict[str, tuple[str, str]]:
+    """The text and the syntax tree of each function, class and constant."""
+    found: dict[str, tuple[str, str]] = {}
+    lines = source.encode().split(b"\n")
+
+    def text_of(node: ast.stmt) -> str:
+        first = min(each.lineno for each in [node, *getattr(node, "decorator_list", [])])
+        *above, last = lines[first - 1 : node.end_lineno]
+        held = [*above, last[: node.end_col_offset]]
+        return textwrap.dedent("".join(line.decode().rstrip() + "\n" for line in held))
 
     def collect(parent: ast.AST, owner: str) -> None:
         for node in ast.iter_child_nodes(parent):
@@ -72,7 +79,8 @@ def definitions(source: str) -> dict[str, str]:
                 collect(node, owner)
                 continue
             for name in names:
-                found[owner + name] = found.get(owner + name, "") + ast.dump(node)
+                text, tree = found.get(owner + name, ("", ""))
+                found[owner + name] = text + text_of(node), tree + ast.dump(node)
             if isinstance(node, ast.ClassDef):
                 collect(node, f"{owner}{node.name}.")
 
@@ -107,6 +115,12 @@ def judge(top: Path, commits: tuple[str, str], part: Watched, source: str) -> bo
     return False
 
 
+def is_cosmetic(part: Watched, source: str) -> bool:
+    """Whether a definition has the same syntax tree, so that only comments or layout differ."""
+    now = definitions(source).get(part.name) if part.name else None
+    return now is not None and now[1] == definitions(part.source)[part.name][1]
+
+
 def choose(top: Path, kind: str, chance: random.Random) -> Watched | None:
     endings = (".py",) if kind == "definitions" else TEXT
     paths = [path for path in git(top, "ls-files").split("\n") if path.endswith(endings)]
@@ -123,7 +137,7 @@ def choose(top: Path, kind: str, chance: random.Random) -> Watched | None:
     return Watched(path, "", run[0], run[-1], source)
 
 
-def replay(repository: str, end: str, count: int, top: Path, seed: int) -> None:
+def replay(repository: str, end: str, count: int, most: int, top: Path, seed: int) -> None:
     """After each commit, every fact that was flagged or whose part changed is replaced."""
     subprocess.run(["git", "clone", "-q", "--no-checkout", repository, top], check=True)
     end = git(Path(repository), "rev-parse", end).strip()
@@ -140,6 +154,8 @@ def replay(repository: str, end: str, count: int, top: Path, seed: int) -> None:
                     if source != part.source:
                         tally[kind, "whole"] += 1
                     is_changed = judge(top, (before, commit), part, source)
+                    if is_changed and key in flagged and is_cosmetic(part, source):
+                        tally[kind, "cosmetic"] += 1
                     part.source = source
                     if is_changed or key in flagged:
                         verdict = (
@@ -150,7 +166,7 @@ def replay(repository: str, end: str, count: int, top: Path, seed: int) -> None:
                             print(f"{verdict}: {part.anchor} at {commit[:7]}")
                         vault.forget(key)
                         del facts[key]
-                for number in range(min(PER_COMMIT, MOST - len(facts))):
+                for number in range(min(PER_COMMIT, most - len(facts))):
                     key, new = f"{kind}-{commit[:9]}-{number}", choose(top, kind, chance)
                     try:
                         if new:
@@ -158,9 +174,12 @@ def replay(repository: str, end: str, count: int, top: Path, seed: int) -> None:
                             facts[key] = new
                     except MpfsError as error:
                         print(f"refused: {error}")
-    print(f"{len(commits) - 1} commits, up to {MOST} facts of each kind at a time")
-    print("| Anchors | Flags | Part changed | Missed | Flags if about whole files |")
+    print(f"{len(commits) - 1} commits, up to {most} facts of each kind at a time")
+    print(
+        "| Anchors | Flags | Part changed | In comments or layout only | Missed | Flags if about whole files |"
+    )
     for kind in watched:
         true, false, missed, whole = (tally[kind, n] for n in ("true", "false", "missed", "whole"))
         share = true / max(true + false, 1)
-        print(f"| {kind} | {true + false} | {true} ({share:.0%}) | {missed} | {whole} |")
+        cells = (true + false, f"{true} ({share:.0%})", tally[kind, "cosmetic"], missed, whole)
+        print(f"| {kind} |", *(f"{cell} |" for cell in cells))

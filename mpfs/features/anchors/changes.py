@@ -4,10 +4,11 @@ import itertools
 import re
 from typing import TYPE_CHECKING, Any
 
-from mpfs.features.facts import drift_of, live_rows
+from mpfs.features.facts import drift_of, filter_for
 from mpfs.index.catalog import Row
 from mpfs.model import globs
 from mpfs.model.display import one_line, printable
+from mpfs.model.fact import Fact
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
 
@@ -42,18 +43,26 @@ def changed_lines(request: Request, row: Row) -> str:
     return "\n".join(lines)
 
 
+def changed_lines_of(request: Request, fact: Fact) -> str:
+    """`changed_lines` for a fact that the caller has been given."""
+    fields = {"content": fact.content, "about": fact.about, "verified": fact.verified}
+    return changed_lines(request, Row(0, "", fact.path, None, fields))
+
+
 def made_stale(request: Request, files: list[str]) -> list[Row]:
     """The facts that are stale through edits to `files`, given by their repository paths.
 
     A part that is as it was in the last commit is left out: this edit did not touch it.
     """
     request.refresh()
-    rows = [
-        row
-        for row in request.visible.anchored()
-        if any(globs.covers(anchor, path) for anchor in row.fields["about"] for path in files)
+    only = filter_for(request)
+    numbers = [
+        n
+        for n, about in request.visible.anchors(only).items()
+        if n not in only.without and any(globs.covers(a, path) for a in about for path in files)
     ]
-    return [row for row in live_rows(request, rows) if _is_stale_through(request, row, files)]
+    rows = request.catalog.rows_among("n", numbers)
+    return [row for row in rows if _is_stale_through(request, row, files)]
 
 
 def _is_stale_through(request: Request, row: Row, files: list[str]) -> bool:
