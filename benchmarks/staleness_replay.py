@@ -175,9 +175,7 @@ def replay(repository: str, end: str, count: int, most: int, top: Path, seed: in
                     except MpfsError as error:
                         print(f"refused: {error}")
     print(f"{len(commits) - 1} commits, up to {most} facts of each kind at a time")
-    print(
-        "| Anchors | Flags | Part changed | In comments or layout only | Missed | Flags if about whole files |"
-    )
+    print("| Anchors | Flags | Part changed | Only cosmetically | Missed | Whole-file flags |")
     for kind in watched:
         true, false, missed, whole = (tally[kind, n] for n in ("true", "false", "missed", "whole"))
         share = true / max(true + false, 1)
