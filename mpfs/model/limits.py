@@ -9,6 +9,7 @@ KEY_CHARS = 1_000
 PATHS = 500  # in one fact's `about`, `applies_to` or `before`, or in `[knowledge]`
 PATH_CHARS = 1_000  # of a path, a glob or a command pattern
 GLOB_CHOICES = 256  # that the braces of one glob stand for
+GLOB_CHARS = 20_000  # in all the globs that one fact's stand for
 COMMAND_CHARS = 100_000  # of a shell command; the rest is not read
 QUERY_CHARS = 4 * 1024 * 1024
 REQUEST_BYTES = 16 * 1024 * 1024

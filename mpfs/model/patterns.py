@@ -31,7 +31,7 @@ def split(text: str) -> list[str]:
 def matching(globs: Sequence[str], path: str) -> str | None:
     """The glob that brings in `path`, a path from the repository's top. A bad one never does."""
     names = path.split("/")
-    for glob in reversed(globs):
+    for glob in () if _are_too_many(tuple(globs)) else reversed(globs):
         if any(_matches(each, names) for each in _compiled(glob.removeprefix("!"))):
             return None if glob.startswith("!") else glob
     return None
@@ -39,6 +39,8 @@ def matching(globs: Sequence[str], path: str) -> str | None:
 
 def fault(globs: Sequence[str]) -> str | None:
     """Why these globs cannot work, and what to do; None if they can."""
+    if _are_too_many(tuple(globs)):
+        return f"stands for over {limits.GLOB_CHARS:,} characters of globs; use fewer, or wildcards"
     for glob in globs:
         try:
             _parse(glob.removeprefix("!"))
@@ -47,6 +49,20 @@ def fault(globs: Sequence[str]) -> str | None:
     if globs and all(glob.startswith("!") for glob in globs):
         return "only excludes; put a glob such as ** before those with !"
     return None
+
+
+@functools.lru_cache(maxsize=4096)
+def _are_too_many(globs: tuple[str, ...]) -> bool:
+    """Braces multiply, so a short file could stand for more globs than a hook has time for."""
+    size = 0
+    for glob in (glob for glob in globs if len(glob) <= limits.PATH_CHARS):
+        try:
+            size += sum(map(len, _expanded(glob))) if "{" in glob else len(glob)
+        except ValueError:
+            size += len(glob) + limits.PATH_CHARS  # finding that out took its time too
+        if size > limits.GLOB_CHARS:
+            return True
+    return False
 
 
 @functools.lru_cache(maxsize=4096)
