@@ -317,12 +317,14 @@ class Vault:
         source: str | None = None,
         about: Words = None,
         limit: int | None = None,
+        all_vaults: bool = False,
     ) -> list[Fact]:
         """Facts in the order of their ids.
 
         `status` is `active`, `expired`, `deleted` or `all`. `unused_days` keeps facts that have
         not been changed or used on this machine for that long, and `expiring_days` those that
         will expire within that time. `source` and `about` each take a path, a folder or a glob.
+        `all_vaults` adds the facts of every layer.
         """
         return self._run(listing.list_facts, **_given(locals()))
 

@@ -140,6 +140,7 @@ class Fact:
 
     def to_dict(self) -> dict[str, Any]:
         data = {n: v for n, v in vars(self).items() if v is not None or n not in _OCCASIONAL}
+        data["ref"] = self.ref
         return data | {name: v for name, v in data.pop("extra").items() if name not in data}
 
     def __repr__(self) -> str:

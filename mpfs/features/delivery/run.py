@@ -133,7 +133,8 @@ class _Turn:
         due = [Item(row, f"before {it}", True) for row, it in applying.before(scene.commands)]
         due += [Item(row, f"applies to {it}", True) for row, it in applying.to_files(scene.paths)]
         if moment.is_edit and moment.has_run and scene.files:
-            stale = made_stale(self._request, scene.files)
+            edited = made_stale(self._request.reading(scene.only.audiences), scene.files)
+            stale = filter(scene.is_live, edited)
             due += [Item(row, "this edit made it stale", True) for row in stale]
         if conversation.name:  # new since the start, or the start never came
             due += [Item(row, "always", True) for row in applying.always()]
