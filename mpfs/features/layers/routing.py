@@ -8,6 +8,7 @@ from mpfs.features.facts import facts_of
 from mpfs.features.layers import finding
 from mpfs.model import layer
 from mpfs.model.fact import Fact
+from mpfs.model.fields import SCOPES
 from mpfs.runtime import arguments
 from mpfs.runtime.layers import Layer
 from mpfs.runtime.request import Request
@@ -47,6 +48,12 @@ def run_in(request: Request, other: Layer | None, work: Callable[[Request], T]) 
         return work(request)
     result = request.within(other).run(work)
     request.recovering(lambda: _follow(request, other))
+    for fact in result if isinstance(result, list) else [result]:
+        if isinstance(fact, Fact):
+            fact.similar = fact.similar and [_in_full(other, ref) for ref in fact.similar]
+            fact.replaced = fact.replaced and [_in_full(other, ref) for ref in fact.replaced]
+            for said in fact.similar_facts or ():
+                said["ref"] = _in_full(other, said["ref"])
     return result
 
 
@@ -87,6 +94,12 @@ def remember(
     return run_in(
         request, personal_layer(request), lambda there: feature(there, **_bare(there, given))
     )
+
+
+def _in_full(other: Layer, ref: str) -> str:
+    """A ref that holds within a layer, as it is said from outside."""
+    scope, _, name = ref.partition(":")
+    return layer.ref(other.mount.name, scope, name) if scope in SCOPES else ref
 
 
 def _bare(request: Request, given: dict[str, Any]) -> dict[str, Any]:
