@@ -16,7 +16,7 @@ from mpfs.features.search import find
 from mpfs.features.write_rules import derived
 from mpfs.index import anchors
 from mpfs.index.catalog import Row
-from mpfs.model import fields
+from mpfs.model import fields, globs
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
@@ -202,6 +202,7 @@ class Recorder:
 
     def _values(self, statement: Statement, about: list[str]) -> Fields:
         named = anchors.mentioned(self._request.layout.project, statement.content)
+        named = [path for path in named if path not in map(globs.path_of, about)]
         values = {"content": statement.content, "source": statement.source}
         anchored = {"about": list(dict.fromkeys(about + named))} if named else {}
         return values | {"confidence": _CONFIDENCE[statement.quote.role]} | anchored
