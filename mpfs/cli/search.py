@@ -141,7 +141,7 @@ def _print_in_full(facts: list["Fact"]) -> None:
 
 
 def _print_list(facts: list["Fact"]) -> None:
-    rows = [(fact.id, fact.scope, _in_one_line(fact)) for fact in facts]
+    rows = [(output.name_of(fact), fact.scope, _in_one_line(fact)) for fact in facts]
     output.table(rows, ("cyan", "scope"))
     if output.width() or not facts:
         output.note(count(len(facts), "fact"))

@@ -38,7 +38,13 @@ def _field_option(name: str, field: Field) -> common.Decorator:
     return click.option(spelled, help=field.help, **_BY_KIND.get(field.kind, {}))
 
 
-_field_options = options(*map(_field_option, OPTIONAL, OPTIONAL.values()), allow_secret_option)
+_field_options = options(
+    *map(_field_option, OPTIONAL, OPTIONAL.values()),
+    click.option(
+        "--replaces", multiple=True, metavar="REF", help="A fact to delete in its favour."
+    ),
+    allow_secret_option,
+)
 _place_options = options(
     click.option("--scope", help="private, shared or protected; or a namespace such as user/."),
     click.option("--namespace", help="The folder to put it in."),
@@ -78,6 +84,13 @@ def print_saved(fact: "Fact") -> None:
     click.echo(_outcome(fact))
     for line in _advice(fact):
         output.line(line)
+    if fact.similar or fact.replaced:
+        from mpfs.features import similar
+
+        mpfs = _mpfs().replace("{", "{{").replace("}", "}}")
+        retire = f"run `{mpfs} facts delete {{ref}}`, or pass --replaces next time"
+        for line in similar.advice(fact, retire, f"run `{mpfs} facts distinct {{ref}} {{own}}`"):
+            output.note(line)
 
 
 def _outcome(fact: "Fact") -> str:

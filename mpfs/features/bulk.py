@@ -30,6 +30,9 @@ def bulk(
     action = arguments.choice("action", "delete" if action == "forget" else action, *_PLANS)
     named = fields.argument("refs", refs, _refs)
     _check_arguments(action, given, len(named))
+    if action == "update" and len(named) == 1:
+        return [write.update(request, named[0], allow_secret=allow_secret, **given)]
+    given.pop("replaces", None)
     if len(named) > 1:
         request.refresh()  # once, where each id would look at its own file
     steps: dict[str, Step] = {}
@@ -55,12 +58,12 @@ def _refs(value: object) -> list[str]:
 
 def _check_arguments(action: str, given: dict[str, Any], size: int) -> None:
     if action == "update":
-        known = ("content", *OPTIONAL, "add_keywords", "remove_keywords")
+        known = ("content", *OPTIONAL, "add_keywords", "remove_keywords", "replaces")
         if unknown := [name for name in given if name not in known]:
             raise UsageError(f"update has no field {unknown[0][:40]!r}; it has {', '.join(known)}")
-        own = [name for name in ("content", "key") if given.get(name)]
+        own = [name for name in ("content", "key", "replaces") if given.get(name)]
         if own and size > 1:
-            raise UsageError(f"several facts cannot have one {own[0]}; update them one at a time")
+            raise UsageError(f"{own[0]} is for a single fact; update them one at a time")
         return
     try:
         inspect.signature(_PLANS[action]).bind(None, None, **given)

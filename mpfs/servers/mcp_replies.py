@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from mpfs.errors import MpfsError
+from mpfs.features import similar
 from mpfs.model.display import clip, count, one_line, untagged
 from mpfs.model.fact import Fact
 
 REPLY_CHARS = 60_000  # clients cut a result at about 25,000 tokens
 _HISTORY = 10
+_NEAREST = 3
 _INSPECTED = (
     "key", "pointer", "keywords", "about", "always", "applies_to", "before", "hold", "confidence",
     "importance", "version", "source", "ttl_days", "expires", "pinned",
@@ -42,6 +44,8 @@ def _remarks(fact: Fact) -> Iterator[str]:
         yield fact.status.replace("superseded", "deleted")
     if fact.stale:
         yield f"stale: its code {'is gone' if fact.orphaned else 'has changed'}"
+    if fact.overridden_by:
+        yield f"overridden by {fact.overridden_by}"
     if fact.always:
         yield "always"
     if fact.applies_to:
@@ -87,6 +91,16 @@ def _advice(fact: Fact) -> Iterator[str]:
     if fact.suggested_about:
         when = "only when the part that it names" if fact.about else "when its code"
         yield f"To be told {when} changes, update it with about={json.dumps(fact.suggested_about)}."
+    both_hold = "call facts(action=distinct, refs=[{ref}, {own}])"
+    yield from similar.advice(fact, "call forget(key={ref})", both_hold)
+
+
+def no_good_match(nearest: list[Fact]) -> str:
+    """The nearest are only named, in case the question used other words for one of them."""
+    if not nearest:
+        return "No fact matches."
+    named = "; ".join(one_line(fact.pointer) for fact in nearest[:_NEAREST])
+    return untagged(f"Nothing in memory matches well. The nearest, which expand reads: {named}")
 
 
 def story(fact: Fact) -> str:

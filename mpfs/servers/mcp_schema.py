@@ -15,7 +15,7 @@ trap, a correction. One self-contained fact a call; no secrets, progress or gues
 - A stale fact's code has changed: check, then verify or update it with `facts`."""
 
 ACTIONS = (
-    "list", "inspect", "update", "promote", "delete", "restore", "verify", "compact",
+    "list", "inspect", "update", "promote", "delete", "restore", "verify", "distinct", "compact",
     "reset_compaction",
 )  # fmt: skip
 
@@ -51,7 +51,6 @@ _TAUGHT = {
     "applies_to": "Give when a matching file is used: *.sql, tests/**",
     "before": "Give before such a command: git push --force",
     "hold": "Also refuse that command once",
-    "pointer": "'TOPIC: label'",
     "confidence": "0 to 1",
     "importance": "0 to 1",
     "expires": "A date",
@@ -67,6 +66,7 @@ TOOLS = {
             "scope": _of("string", "shared (for the team), private or protected"),
             "namespace": _of("string", "A topic folder"),
             "personal": _of("boolean", "For this user, in all projects"),
+            "replaces": _of("array", "Refs that this makes wrong, to delete"),
         }
         | _FIELDS,
     ),
@@ -103,7 +103,7 @@ TOOLS = {
     "facts": Tool(
         "Manage facts. list takes filters; the rest need ref, or refs for several at once. update "
         "takes remember's fields, and an empty value clears one. promote takes scope. verify "
-        "confirms a stale fact. inspect shows history. compact shortens one in prompts.",
+        "confirms a stale fact. distinct says that two both hold. inspect shows history.",
         ("action",),
         {
             "action": _of("string") | {"enum": list(ACTIONS)},
@@ -119,6 +119,7 @@ TOOLS = {
             "level": _of("integer", "0 full, 1 summary, 2 pointer"),
             "replace": _of("boolean"),
             "confirm": _of("boolean"),
+            "replaces": _of("array"),
             "add_keywords": _of("array"),
             "remove_keywords": _of("array"),
         }

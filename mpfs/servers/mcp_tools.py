@@ -5,12 +5,16 @@ import re
 from typing import Any
 
 from mpfs.errors import MpfsError, NotFoundError, UsageError
+from mpfs.features import contradictions, search
+from mpfs.features.layers import finding
 from mpfs.model import fields
 from mpfs.model.display import one_line, untagged
 from mpfs.model.fact import Fact
+from mpfs.model.layer import PROJECT
 from mpfs.model.schema import OPTIONAL
 from mpfs.runtime.caller import Notices
 from mpfs.runtime.connection import Connection
+from mpfs.runtime.request import Request
 from mpfs.servers import mcp_arguments
 from mpfs.servers import mcp_replies as replies
 from mpfs.servers.host import Host
@@ -21,7 +25,7 @@ from mpfs.vault import Vault
 
 _IN_FULL_UP_TO = 800
 _LISTED = 100
-_CHANGES = ("content", *OPTIONAL, "add_keywords", "remove_keywords")
+_CHANGES = ("content", *OPTIONAL, "add_keywords", "remove_keywords", "replaces")
 _TAKES = {
     "list": ("scope", "namespace", "status", "keywords", "source", "about", "stale", "orphaned"),
     "update": _CHANGES,
@@ -67,9 +71,7 @@ class _Call:
         return self._saved([self._vault.forget(**self._given)])
 
     def recall(self) -> str:
-        hits = self._vault.recall(**self._given)
-        entries = [replies.entry(hit.fact, _IN_FULL_UP_TO) for hit in hits]
-        return replies.within_limit(entries, "\n", "ask for fewer") or "No fact matches."
+        return self._connection.run(_recalled, **self._given)
 
     def expand(self) -> str:
         """What can be found, beside the reason for each ref that cannot."""
@@ -123,6 +125,11 @@ class _Call:
         if action == "update":
             return self._update(refs)
         taken = self._taken(action)
+        if action == "distinct":
+            if len(refs) != 2:
+                raise UsageError("distinct needs refs: the two facts that both hold")
+            named = " and ".join(self._vault.distinct(*refs)["refs"])
+            return self._with_notes(untagged(f"Recorded that {one_line(named)} both hold."))
         if action == "promote" and "scope" not in taken:
             raise UsageError("promote needs scope: shared, protected, private or personal")
         if action in ("promote", "delete", "restore", "verify"):
@@ -197,6 +204,20 @@ class _Call:
     def _with_notes(self, reply: str) -> str:
         notes = [untagged(f"Note: {one_line(note)}") for note in dict.fromkeys(self._notes)]
         return "\n".join([reply, *notes[:_LISTED]])
+
+
+def _recalled(request: Request, query: str, scope: object = None, limit: int = 5) -> str:
+    hits, is_good = search.recall_judged(request, query, scope=scope, namespace=None, limit=limit)
+    facts = [hit.fact for hit in hits]
+    if not is_good:
+        return replies.no_good_match(facts)
+    rows = {row.ref: row for row in request.visible.at(f.path for f in facts if f.vault == PROJECT)}
+    others = (finding.qualified(request, fact.ref)[0] for fact in facts if fact.vault != PROJECT)
+    rows |= {row.ref: row for row in others if row}
+    marks = contradictions.marks(request, rows.values())
+    notes = {ref: marks.get(row.path, "") for ref, row in rows.items()}
+    entries = [replies.entry(fact, _IN_FULL_UP_TO, notes.get(fact.ref, "")) for fact in facts]
+    return replies.within_limit(entries, "\n", "ask for fewer")
 
 
 def _listed(refs: object) -> list[str]:

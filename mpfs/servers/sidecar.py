@@ -11,12 +11,12 @@ from mpfs.model.display import to_json
 from mpfs.servers.host import TOO_LONG, Host, read_line, request_id
 
 OPERATIONS = (
-    "bulk",
-    "check", "compact", "conflicts", "context", "diff", "edit", "expand", "export",
-    "export_agents_md", "extract", "extract_queued", "forget", "gc", "import_facts", "import_files",
-    "inject", "inspect", "list_facts", "move", "promote", "purge", "read_file", "recall", "reindex",
-    "remember", "reset_compaction", "reset_session", "resolve", "restore", "restore_missing",
-    "review", "search", "setup_git", "status", "unreviewed", "update", "verify",
+    "bulk", "check", "compact", "conflicts", "context", "diff", "distinct", "edit", "expand",
+    "export", "export_agents_md", "extract", "extract_queued", "forget", "gc", "given",
+    "import_facts", "import_files", "inject", "inspect", "list_facts", "move", "narrow", "promote",
+    "pull", "purge", "read_file", "recall", "reindex", "remember", "reset_compaction",
+    "reset_session", "resolve", "restore", "restore_missing", "review", "search", "setup_git",
+    "status", "unreviewed", "update", "verify",
 )  # fmt: skip
 """The methods of `Vault` that other programs may call."""
 

@@ -90,6 +90,15 @@ def test_a_fact_named_twice_changes_once(repo, three):
     assert [(fact["id"], fact["version"]) for fact in answer["result"]] == [("a", 2), ("b", 2)]
 
 
+def test_the_command_line_shows_a_clash_and_replaces(repo, vault):
+    repo.mpfs("remember", "Staging runs Postgres 16.", "--key", "a")
+    said = repo.mpfs("remember", "Staging runs Postgres 17.", "--key", "b").err
+    assert "mpfs facts delete private:a" in said and "distinct private:a private:b" in said
+    repo.mpfs("facts", "update", "a", "b", "--always", "--replaces", "a", code=2)
+    done = repo.mpfs("facts", "update", "b", "--always", "--replaces", "a", "--json")
+    assert done.json["replaced"] == ["private:a"] and ids(vault.list_facts()) == ["b"]
+
+
 def test_one_keyword_comes_and_goes(repo, vault, three):
     repo.mpfs("facts", "update", "a", "b", "--add-keyword", "ops", "--remove-keyword", "DB")
     assert [fact.keywords for fact in vault.list_facts()] == [["ops"], ["Ops"], []]

@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from mcp import MCPError
@@ -182,6 +183,43 @@ def test_a_client_with_no_hooks_gets_the_facts_that_always_hold(repo, vault, mon
     repo.mpfs("setup", "claude-code")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.path))
     assert "Use uv" not in instructions()[0]
+
+
+def test_recall_says_when_nothing_matches_well(repo, model, vault):
+    vault.remember("Staging runs Postgres 16.", key="db.staging")
+    vault.remember("Releases are tagged from main on Tuesdays.", key="release.day")
+    vault.remember("Invoices are rendered by WeasyPrint.", key="billing.pdf")
+    vault.search("anything")
+    with mcp_client(repo) as client:
+        said = client.call("recall", query="How are the mobile app's icons rendered in dark mode?")
+        assert said.startswith("Nothing in memory matches well.") and "WeasyPrint" not in said
+        assert "BILLING: pdf" in said and not any(fact.hits for fact in vault.list_facts())
+        assert "Postgres 16" in client.call("recall", query="Which Postgres does staging run?")
+
+
+def test_a_clash_is_shown_and_can_be_settled_either_way(repo, client):
+    client.call("remember", content="Staging runs Postgres 16.", key="a", scope="shared")
+    saved = client.call("remember", content="Staging runs Postgres 17.", key="b", scope="shared")
+    assert "forget(key=shared:a)" in saved and "refs=[shared:a, shared:b]" in saved
+    assert client.call("recall", query="staging postgres").count("contradicts") == 2
+    assert "both hold" in client.call("facts", action="distinct", refs=["shared:a", "shared:b"])
+    assert "contradicts" not in client.call("recall", query="staging postgres")
+    saved = client.call("remember", content="Staging runs Postgres 18.", key="c", replaces="a")
+    assert "Added [shared:c]" in saved and "Replaced shared:a" in saved
+    client.call("facts", action="update", ref="c", importance=1, replaces=["b"])
+    assert client.call("facts", action="list") == "[shared:c] Staging runs Postgres 18."
+
+
+def test_the_personal_vault(repo):
+    repo.mpfs("init", "--personal")
+    with mcp_client(repo) as client:
+        saved = client.call("remember", content="Answer briefly.", key="style", personal=True)
+        assert "[personal:style]" in saved and Path(saved.split("File: ")[1].strip()).is_absolute()
+        assert client.call("recall", query="answer briefly") == "[personal:style] Answer briefly."
+        client.call("facts", action="update", ref="personal:style", always=True)
+    with mcp_client(repo) as client:
+        assert "Answer briefly." in client.client.instructions
+    assert repo.changes() == []
 
 
 def test_resources_and_the_prompt(repo, client):
