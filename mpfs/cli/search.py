@@ -100,6 +100,7 @@ def expand(refs: tuple[str, ...], session: str | None) -> None:
 @click.option("--source", type=click.Path(), help="Only facts from this file, folder or source.")
 @click.option("--about", multiple=True, type=click.Path(), help="Only facts about this path.")
 @click.option("--limit", type=COUNT, help="How many at most.")
+@click.option("--all-vaults", is_flag=True, help="Add the personal, linked and outer vaults.")
 @click.option("--refs", is_flag=True, help="Print only refs, for a command that takes -.")
 def list_facts(refs: bool, **given: Any) -> None:
     """List facts."""
