@@ -198,7 +198,7 @@ def delete(ref: str, more: tuple[str, ...], confirm: bool) -> None:
 @command("restore")
 @click.argument("ref", required=False, shell_complete=common.complete_ref)
 @more_refs_argument
-@click.option("--missing", is_flag=True, help="Restore private facts whose files have gone.")
+@click.option("--missing", is_flag=True, help="Restore facts that have gone and that git lacks.")
 def restore(ref: str | None, more: tuple[str, ...], missing: bool) -> None:
     """Bring back deleted or expired facts.
 
