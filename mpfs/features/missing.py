@@ -66,7 +66,9 @@ def _is_wanted(request: Request, path: str, data: bytes) -> bool:
     if place := Place.of(path):
         is_renamed = any(states.read(request.layout, each) for each in lineage.files_of(place))
         return not is_renamed and request.may_see(place, states.parse(data) or {})
-    if (place := history.place_of(path)) is None or not request.may_see(place, {}):
+    if (place := history.place_of(path)) is None:  # such as what capture has learnt
+        return path.partition("/.")[0] in request.audiences
+    if not request.may_see(place, {}):
         return False
     now = states.parse(states.read(request.layout, place.path)) if place.committed else None
     record = history.load(path, lambda _: data)

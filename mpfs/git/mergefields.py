@@ -9,6 +9,7 @@ from mpfs.git import mergetext
 from mpfs.git.mergetext import SIDES, Side, pick
 from mpfs.model import dates, globs
 from mpfs.model.fields import DEFAULTS, READERS, Fields, essential, same_text
+from mpfs.model.outline import STAMP
 
 Sides = tuple[Fields, Fields]
 
@@ -63,6 +64,8 @@ def _field(name: str, old: Any, values: tuple[Any, Any], lean: Side) -> Any:
         return (
             _globs(*([] if value is _ABSENT else value for value in (old, *values))) or values[lean]
         )
+    if name == STAMP and all(isinstance(value, str) for value in (old, *values)):
+        return _stamp(old, values, lean)
     if name == "seq" and _ABSENT not in (old, *values):
         return max(values)  # each side added rules above this one
     if name in ("confidence", "version"):
@@ -101,6 +104,15 @@ def _value(old: Any, values: tuple[Any, Any], lean: Side) -> Any:
 def _set(old: list[str], ours: list[str], theirs: list[str]) -> list[str]:
     removed = set(old) - (set(ours) & set(theirs))
     return [item for item in dict.fromkeys([*ours, *theirs]) if item not in removed]
+
+
+def _stamp(old: str, values: tuple[str, str], lean: Side) -> str:
+    """An import's note is merged by its parts, as the fields that they describe are."""
+    was, ours, theirs = (
+        {part.partition(":")[0]: [part] for part in stamp.split()} for stamp in (old, *values)
+    )
+    merged = _value(was, (ours, theirs), lean)
+    return " ".join(merged[name][0] for name in sorted(merged, key=lambda n: (n != "text", n)))
 
 
 def _globs(old: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:

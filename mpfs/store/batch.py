@@ -98,8 +98,9 @@ class Batch:
                 factfile.parse(data, place.path)
             except FileError as error:
                 raise UsageError(f"this fact {error.reason}") from None
+        data += self._waiver(place, fields, "").encode()
         self._rescue(place, fields)
-        self.files.put(place.path, data + self._waiver(place, fields, "").encode())
+        self.files.put(place.path, data)
         return place
 
     def change(

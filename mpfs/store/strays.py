@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from mpfs.errors import FileError, MpfsError
 from mpfs.model import limits
 from mpfs.model.fact import EXTENSIONS, Place
-from mpfs.store import disk, gitrun, history, paths
+from mpfs.store import disk, gitrun, paths
 from mpfs.store.layout import Layout
 
 if TYPE_CHECKING:
@@ -81,8 +81,7 @@ def _in_worktree(layout: Layout, worktree: Layout) -> list[Stray]:
     for parent, _, names in os.walk(f"{root}/private"):
         folder = os.path.relpath(parent, root).replace(os.sep, "/")
         for path in (f"{folder}/{name}" for name in names if name.lower().endswith(EXTENSIONS)):
-            is_ours = Place.of(path) or history.place_of(path) or "/.capture/" in path
-            if is_ours and path not in tracked and disk.is_text(path):
+            if not path.startswith("private/.") and path not in tracked and disk.is_text(path):
                 with contextlib.suppress(FileError):
                     data = disk.read(f"{root}/{path}", limits.HISTORY_BYTES)
                     found += [Stray(root, path, data)] if data else []

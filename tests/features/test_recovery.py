@@ -84,6 +84,15 @@ def test_versions_between_two_commits_come_back(repo, vault):
     assert "Second." in past(vault, "k")
 
 
+def test_a_record_that_two_facts_both_hold_comes_back(repo, vault):
+    for key in "ab":
+        vault.remember(f"Use port {key}.", key=key)
+    vault.distinct("a", "b")
+    clean(repo)
+    vault.restore_missing()
+    assert vault.distinct("a", "b")["action"] == "unchanged"
+
+
 def test_what_git_has_is_not_missing(repo, vault):
     repo.git("checkout", "-qb", "side")
     for text in ("First.", "Second."):

@@ -125,3 +125,25 @@ def test_setup_git_in_a_clone(repo, tmp_path):
     clone.mpfs("setup", "git", "--remove")
     assert config.read_text() == before
     assert clone.mpfs("setup", "git", "--remove", "--json").json["changes"] == []
+
+
+def test_two_branches_sync_different_parts_of_one_rule(repo):
+    def sync(old, new):
+        file.write_text(file.read_text().replace(old, new))
+        repo.mpfs("import", "--sync")
+        repo.commit()
+
+    text = "---\nalwaysApply: false\n---\n\n## Style\n\n- Indent all code by two spaces.\n"
+    file = repo.write(".cursor/rules/a.mdc", text)
+    repo.mpfs("import", file, "--scope", "shared")
+    repo.commit()
+    repo.git("checkout", "-qb", "other")
+    sync("two", "four")
+    repo.git("checkout", "-q", "main")
+    sync("false", "true")
+    repo.git("merge", "--no-edit", "other")
+    (fact,) = repo.mpfs("facts", "list", "--json").json
+    assert fact["always"] and "four spaces" in fact["content"]
+    assert repo.mpfs("check", "--json").json == []
+    repo.mpfs("import", "--sync")
+    assert repo.changes() == []

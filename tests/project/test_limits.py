@@ -163,6 +163,7 @@ def test_a_record_past_its_limit_is_never_copied_in_part(repo, vault):
         ("applies_to", ["a" * (limits.PATH_CHARS + 1)], "1,000 characters"),
         ("applies_to", ["{a,b}" * 9], "over 256 globs"),
         ("applies_to", ["{a,b}" * 200], "over 256 globs"),
+        ("applies_to", [f"{n}/{'{a,b}' * 8}" for n in range(8)], "20,000 characters of globs"),
         ("before", [f"make {n}" for n in range(limits.PATHS + 1)], "more than 500"),
         ("before", ["make " + "a" * limits.PATH_CHARS], "1,000 characters"),
     ],
