@@ -151,7 +151,7 @@ def _print_report(report: dict[str, Any], is_sync: bool) -> None:
     _print_inferred(report["inferred"])
     if report["added"] and all(ref.startswith("private:") for ref in report["added"]):
         output.note("They are private. Share one with `mpfs facts promote REF --scope shared`.")
-    if report["added"] and not report["dry_run"] and not is_sync:
+    if (report["added"] or report["updated"]) and not report["dry_run"] and not is_sync:
         from mpfs.features.rules import files
 
         for advice in common.connection().run(files.advice):

@@ -68,7 +68,7 @@ def _patterns(text: str) -> list[str]:
     return [
         pattern
         for line, is_sure, is_quoted in _lines(text)
-        for command in re.split(r"&&|\|\|?|;| / ", line)
+        for command in re.split(r"&&|\|\|?|;", line)
         for pattern in _command(command, is_sure, is_quoted)
         if not re.match(_EVERYDAY, pattern)
     ]
@@ -120,6 +120,8 @@ def _simple(words: list[str], is_sure: bool, is_quoted: bool) -> list[str]:
         return []
     program, *rest = words
     name = program.rpartition("/")[2]
+    if "/" in program and not (is_sure or re.search(r"^\./|bin/", program)):
+        return []
     if name in _INTERPRETERS:
         return [f"{program} {file}" for file in rest[:1] if re.fullmatch(r"\w[\w/-]*\.\w+", file)]
     if name in _SUITES:

@@ -23,10 +23,12 @@ STATUS_NAMES = (
 _ALWAYS = {"alwaysapply": "true", "trigger": "always_on", "inclusion": "always"}
 _EVERY_FILE = ("*", "**", "**/*", "**/*.*", "*.*")
 _RETIRED = (
-    r"(?i)(?:^|[\n.,;(→])\W*(?:\d[\d-]+\W*)?(?:super[sc]eded|deprecated|rejected|obsol[eè]t|replaced"
-    r"|withdrawn|retired|abandoned|ersetzt|abgelehnt|veraltet|remplacé|reemplazad|rechazad"
-    r"|廃止|却下|置き?換え|已?废弃|已?被?取代|폐기|대체)"
+    r"(?i)^\W*(?:\d[\d-]+\W*)?(?:super[sc]eded|deprecated|rejected|obsol[eè]t|replaced|withdrawn"
+    r"|retired|abandoned|ersetzt|abgelehnt|veraltet|remplacé|reemplazad|rechazad|廃止|却下|置き?換え"
+    r"|已?废弃|已?被?取代|폐기|대체)|(?:super[sc]eded|replaced) by"
+    r"|[.→] \W*(?:deprecated|super[sc]eded)\W*$"
 )
+_IN_PART = r"(?i)\bpart(?:ly|ial|ially)?\b"
 
 
 class Declared(NamedTuple):
@@ -72,7 +74,7 @@ def status_of(front: dict[str, Any]) -> str:
 
 def is_retired(status: str) -> bool:
     """`Accepted. Supersedes 3` is not. A word that is not known still stands in the trail."""
-    return re.search(_RETIRED, status) is not None
+    return bool(re.search(_RETIRED, status) and not re.search(_IN_PART, status))
 
 
 def _globs(given: object) -> list[str]:

@@ -30,7 +30,7 @@ def groups(blocks: list[Block]) -> list[list[Block]]:
     found: list[list[Block]] = []
     size = 0
     for index, block in enumerate(blocks):
-        ahead = blocks[index + 1 : index + 4]
+        ahead = blocks[index + 1 : index + 2]
         if found and _continues(found[-1], size, block, ahead):
             found[-1].append(block)
             size += len(block.text)
@@ -85,6 +85,11 @@ def is_label(block: Block) -> bool:
     return ends_in_colon(block.text) or (is_short and not ends_a_sentence(block.text))
 
 
+def is_statement(block: Block) -> bool:
+    """A paragraph that could govern what follows, as `Build tool: Vite` could not."""
+    return block.kind == "paragraph" and (ends_a_sentence(block.text) or is_label(block))
+
+
 def is_date(text: str) -> bool:
     """Or a date with a word or two: `Last updated: 2026-03-02`."""
     rest, dates = re.subn(_DATE, "", text[:80])
@@ -137,7 +142,7 @@ def _continues(group: list[Block], size: int, block: Block, ahead: list[Block]) 
         return last.kind == "paragraph" or (block.kind != "bullets" and last.kind == "code")
     if block.kind != "paragraph" or size > _RUN_CHARS:
         return False
-    if _introduces_list(group, size, [block, *ahead]):
+    if _introduces_list(group, block, ahead):
         return True
     following = ahead[0].kind if ahead else ""
     if is_label(block) and following:
@@ -159,12 +164,9 @@ def _continues(group: list[Block], size: int, block: Block, ahead: list[Block]) 
     return is_bare_list and not ahead and size + len(block.text) <= _CLOSED_LIST_CHARS
 
 
-def _introduces_list(group: list[Block], size: int, ahead: list[Block]) -> bool:
-    """Whether the group and the paragraphs that are next make one short lead-in."""
-    if any(block.kind != "paragraph" for block in group):
-        return False
-    for block in ahead:
-        if block.kind != "paragraph":
-            return block.kind in (*LISTS, "table") and size <= LABEL_CHARS
-        size += len(block.text)
-    return False
+def _introduces_list(group: list[Block], block: Block, ahead: list[Block]) -> bool:
+    """Whether a statement and the paragraph after it make one short lead-in."""
+    first, *rest = group
+    is_short = len(first.text) + len(block.text) <= LABEL_CHARS
+    has_list = any(each.kind in (*LISTS, "table") for each in ahead)
+    return is_short and has_list and not rest and is_statement(first)

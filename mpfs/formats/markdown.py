@@ -80,6 +80,8 @@ def parse(text: str) -> Page:
         raise FileError("has merge conflict markers; resolve them first", line=line)
     text = text.replace("\xa0", " ")  # pasted from a web page, it would hide headings and bullets
     front: dict[str, Any] = {}
+    if notice := re.match(r"(?s)\s*<!--.*?-->", text):  # generators put one above the front matter
+        text = "\n" * notice[0].count("\n") + text[notice.end() :]
     if match := re.match(_FRONT_MATTER, text):
         front = _front_matter("\n" * text.count("\n", 0, match.start(1)) + match[1])
         text = "\n" * match[0].count("\n") + text[match.end() :]

@@ -27,7 +27,7 @@ _FRONT_NAMES = {
 _NOT_KEPT = ("title", "permalink", "schema")
 _USUAL = ("observations", "relations")  # basic-memory's headings, which add nothing
 _STATUS_LINE = (
-    rf"(?im)^[-*| ]*(?:{'|'.join(front_matter.STATUS_NAMES)})\**\s*[:：|]\**\s*(\S.{{0,200}})"
+    rf"(?im)^[-*|> ]*(?:{'|'.join(front_matter.STATUS_NAMES)})\**\s*[:：|]\**\s*(\S.{{0,200}})"
 )
 _NOTE_LINK = r"\**(?:\[[^\]]*\]\((?!\w+:)[^()]*\.md\)|`?[\w./-]+\.md\b)"
 
@@ -94,6 +94,8 @@ def _status(page: Page) -> tuple[str, list[Block]]:
             ), section.blocks
         if section is page.top or not section.parent:
             for block in section.blocks[:3]:
+                if re.match(r"(?i)[>*_ ]*super[sc]eded by\b", block.text):
+                    return clip(" ".join(block.text.split()).strip(">*_ "), LABEL_CHARS), []
                 if line := re.search(_STATUS_LINE, block.text):
                     return line[1].strip(" *|"), [block] if "\n" not in block.text else []
     return front_matter.status_of(page.front), []

@@ -65,7 +65,7 @@ def _rules(page: Page, is_plain: bool) -> list[Rule | Skip]:
     """In the order of the file's lines."""
     found: list[Rule | Skip] = []
     handed_down: dict[Section | None, tuple[str, ...]] = {None: ()}
-    for section in page.sections:
+    for index, section in enumerate(page.sections):
         heading = _heading(section.heading)
         steps = (*handed_down[section.parent], *([heading] if heading else []))
         blocks, left_out = _kept(section.blocks)
@@ -81,7 +81,8 @@ def _rules(page: Page, is_plain: bool) -> list[Rule | Skip]:
         elif blocks:
             found += _section_rules(steps, blocks, is_top)
         elif heading and not section.has_sections and not section.blocks:
-            found.append(_bare_heading(steps, section))
+            is_title = index == 1 and any(each.blocks for each in page.sections[2:3])
+            found.append(_bare_heading(steps, section, is_title))
     found += _unused_intros(found, handed_down)
     return sorted(found, key=lambda r: (r.line if isinstance(r, Skip) else r.unit.line) or 0)
 
@@ -165,7 +166,7 @@ def _introduces_labelled_lists(blocks: list[Block]) -> bool:
     first, *rest = blocks
     labels, lists = rest[0:4:2], rest[1:4:2]
     return (
-        first.kind == "paragraph"
+        grouping.is_statement(first)
         and len(first.text) <= _INTRO_CHARS
         and len(lists) == 2
         and all(map(grouping.is_label, labels))
@@ -193,9 +194,9 @@ def _is_bold_line(block: Block) -> bool:
     return bool(is_bold) and not grouping.ends_a_sentence(block.text)
 
 
-def _bare_heading(steps: tuple[str, ...], section: Section) -> Rule | Skip:
+def _bare_heading(steps: tuple[str, ...], section: Section, is_title: bool) -> Rule | Skip:
     """With nothing under it, a heading of several words is itself the rule."""
-    if grouping.word_count(section.heading) < 3:
+    if grouping.word_count(section.heading) < 3 or (is_title and section.level == 1):
         return Skip(section.line, "is a heading with nothing under it", failed=False)
     return Rule(steps[:-1], Unit(section.line, section.heading))
 

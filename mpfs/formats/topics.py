@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from mpfs.formats import rule_files
 from mpfs.model import wording
 
-_CHARS = 24
+_CHARS = 26
 _DEPTH = 2
 
 

@@ -8,6 +8,7 @@ from support import Repo, ids
 
 from mpfs import Vault
 from mpfs.errors import FileError, RefusedError, UsageError
+from mpfs.model import limits
 
 SAMPLES = Path(__file__).parents[1] / "fixtures" / "imports"
 TOKEN = "ghp" + "_" + "q7Zr2LmX9vTb4KcW8nHy3JdF6sPg5AeU1234"
@@ -276,3 +277,31 @@ def test_agents_md_may_link_within_the_repository_only(repo, tmp_path):
     (tmp_path / "outside").write_text("Theirs\n")
     link.symlink_to(tmp_path / "outside")
     assert export_block(repo, code=1) == "Theirs\n"
+
+
+@pytest.mark.parametrize("options", [("--format", "agents-md"), ("-o", "AGENTS.md")])
+def test_an_export_is_never_written_into_gits_folder(repo, options):
+    before = (repo.path / ".git/config").read_bytes()
+    (repo.path / "AGENTS.md").symlink_to(".git/config")
+    assert "is a link" in repo.mpfs("export", *options, code=1).err
+    assert (repo.path / ".git/config").read_bytes() == before
+
+
+def test_a_history_larger_than_any_record_survives_a_round_trip(repo, vault, tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "RECORD_BYTES", 2000)
+    for n in range(4):
+        vault.remember(f"Version {n}. " * 100, key="long")
+    repo.mpfs("export", "--history", "-o", tmp_path / "all.jsonl")
+    other = Repo.create(tmp_path / "other")
+    other.mpfs("import", tmp_path / "all.jsonl")
+    assert other.mpfs("export", "--history").out == (tmp_path / "all.jsonl").read_text()
+
+
+def test_private_facts_are_not_exposed_in_silence(repo, vault, tmp_path):
+    vault.remember("Mine.")
+    repo.write(".gitignore", "ignored.jsonl\n")
+    assert "1 private fact, and git does not" in repo.mpfs("export", "-o", "backup.jsonl").err
+    for safe in ("ignored.jsonl", tmp_path / "outside.jsonl"):
+        assert "ignore it" not in repo.mpfs("export", "-o", safe).err
+    err = repo.mpfs("import", "backup.jsonl", "--scope", "shared").err
+    assert "1 record marked private went into shared" in err

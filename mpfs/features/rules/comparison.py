@@ -35,7 +35,8 @@ class Comparison(NamedTuple):
         return [
             fact
             for fact in self.matching.gone
-            if fact.is_active and "status" not in fact.stamp and (fact.stamp or is_ours)
+            if fact.is_active and "status" not in fact.stamp
+            if fact.stamp or (is_ours and "seq" in fact.row.fields)
         ]
 
 

@@ -76,6 +76,9 @@ def invitation(request: Request) -> list[str]:
 
 def advice(request: Request) -> list[str]:
     """For `import` and `setup`: who still loads the imported files, and what to do with them."""
+    request.refresh()
+    if not any(map(rule_files.is_rule_file, comparison.by_source(request.visible.active()))):
+        return []
     by_readers: dict[str, list[str]] = {}
     for file in present(request):
         if file.facts and file.readers:

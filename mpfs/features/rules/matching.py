@@ -72,7 +72,7 @@ def match(rules: list[Fields], known: list[Known], text: str, *, is_one_file: bo
 def pair_reworded(found: Matching, rules: list[Fields]) -> None:
     """Give each rule that is left the fact most like it, if one is like enough."""
     repeated = Counter(line for rule in rules for line in set(_lines(rule["content"])))
-    gone = [each for each in found.gone if each.is_active]
+    gone = [each for each in found.gone if each.is_active and "seq" in each.row.fields]
     repeated.update(line for each in gone for line in set(_lines(each.text)))
     olds = [_terms(each.text, repeated) for each in gone]
     holders: dict[object, list[int]] = defaultdict(list)

@@ -63,6 +63,11 @@ class Planner:
         live = [fact for fact in found.merged if fact.is_active]
         for fact in live + (compared.gone if may_remove else []):
             yield from _removed(file, fact)
+        if joined := sum(not fact.is_edited and "status" not in fact.stamp for fact in live):
+            self._request.warn(
+                f"{count(joined, 'fact')} from an earlier import of {file} made no sense alone; "
+                "their text is in other facts now, and they are deleted"
+            )
         if compared.gone and not self._is_sync and not source.is_outside:
             self._request.warn(
                 f"{file} no longer says {count(len(compared.gone), 'fact')} imported from it; "
