@@ -138,5 +138,5 @@ def _placed(fact: Fact, text: str) -> str:
 def _closed(body: str) -> str:
     """A block of code that was left open would take in the rest of the file."""
     *_, is_open = markup.fenced([*body.split("\n"), ""])
-    fences = re.findall(r"(?m)^\s*(`{3,}|~{3,})", body)
+    fences = re.findall(r"(?m)^[ \t]*+(`{3,}|~{3,})", body)
     return f"{body}\n{max(fences, key=len)}" if is_open and fences else body

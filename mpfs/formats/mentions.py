@@ -71,7 +71,7 @@ class Tree:
     def _globs(self, text: str, share: float, base: str) -> list[str]:
         found = []
         most = max(share * len(self._files), _FEW_FILES)
-        text = re.sub(r"\w+://\S+|\]\([^()]*\)|\*\*(?![/`])(?<![/`]\*\*)", " ", text)
+        text = re.sub(r"(?<!\w)\w++://\S+|\]\([^()]*\)|\*\*(?![/`])(?<![/`]\*\*)", " ", text)
         for number, piece in enumerate(text.split("`")):
             is_code = number % 2 == 1
             if is_code and " " in piece.strip():

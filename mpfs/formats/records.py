@@ -24,6 +24,7 @@ _ENVELOPE = ("id", "namespace", "history", "derived", "extra")
 # Shown with a fact by `--json`, but derived or true of one machine only.
 _SHOWN_ONLY = (
     "path", "updated", "hits", "last_recalled", "compaction_level", "stale", "orphaned", "score",
+    "vault", "ref", "overridden_by", "similar",
 )  # fmt: skip
 _LABELS = ("pointer", "summary")
 

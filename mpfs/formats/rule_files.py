@@ -96,7 +96,7 @@ def including_folder(name: str, project: str) -> str:
 
 def only_includes(text: str) -> bool:
     """Whether a block does nothing but name other files, as `@docs/git.md` does."""
-    words = re.sub(r"(?m)^\s*[-+*] ", "", text).split()
+    words = re.sub(r"(?m)^[ \t]*+[-+*] ", "", text).split()
     return all(re.fullmatch(_INCLUDE, word) and word.lower().endswith(_TEXT) for word in words)
 
 

@@ -37,8 +37,11 @@ class RuleFile(NamedTuple):
 def changed_sources(request: Request) -> Iterator[Change]:
     """Each imported file that `mpfs import --sync` would take something from."""
     imported = comparison.by_source(request.visible.all())
+    has_stamps = any(outline.STAMP in row.fields for rows in imported.values() for row in rows)
     for document in comparison.imported_documents(request, imported) if imported else ():
         name = document.source.name
+        if name not in imported and not has_stamps:
+            continue  # release 1.0 followed no includes, so this one need not be new
         if fault := next((i for i in document.items if isinstance(i, Skip) and i.failed), None):
             yield Change(name, fault.line, f"was imported, and now {fault.reason}")
         elif change := _change(comparison.compare(request, document, imported, None)):

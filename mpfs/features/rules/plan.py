@@ -63,15 +63,28 @@ class Planner:
         live = [fact for fact in found.merged if fact.is_active]
         for fact in live + (compared.gone if may_remove else []):
             yield from _removed(file, fact)
-        if joined := sum(not fact.is_edited and "status" not in fact.stamp for fact in live):
-            self._request.warn(
-                f"{count(joined, 'fact')} from an earlier import of {file} made no sense alone; "
-                "their text is in other facts now, and they are deleted"
+        for warning in self._warnings(compared, named):
+            self._request.warn(warning)
+
+    def _warnings(self, compared: Comparison, named: Scope | None) -> Iterator[str]:
+        source, found = compared.document.source, compared.matching
+        file = str(source.path)
+        live = (fact for fact in found.merged if fact.is_active)
+        if joined := sum(not fact.is_edited for fact in live):
+            yield (
+                f"an earlier import cut {file} too finely; the text of {count(joined, 'deleted fact')} "
+                "is in other facts now"
             )
         if compared.gone and not self._is_sync and not source.is_outside:
-            self._request.warn(
+            yield (
                 f"{file} no longer says {count(len(compared.gone), 'fact')} imported from it; "
                 f"to update or delete them, run `mpfs import --sync {file}`"
+            )
+        shared = sum(not f.stamp and f.row.place.committed for f in found.facts.values())
+        if shared and source.is_personal and not named:
+            yield (
+                f"{file} is personal, but an earlier import shared {count(shared, 'fact')} from it; "
+                "take them back with `mpfs facts promote REF --scope private`"
             )
 
     def _named_scope(self, document: Document) -> Scope | None:
