@@ -1,6 +1,7 @@
 """Import and export, through a real vault."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -305,3 +306,16 @@ def test_private_facts_are_not_exposed_in_silence(repo, vault, tmp_path):
         assert "ignore it" not in repo.mpfs("export", "-o", safe).err
     err = repo.mpfs("import", "backup.jsonl", "--scope", "shared").err
     assert "1 record marked private went into shared" in err
+
+
+@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="root can read any folder")
+@pytest.mark.parametrize("kind", ["jsonl", "agents-md"])
+def test_an_export_refuses_to_leave_out_a_folder(repo, kind):
+    folder = repo.fact("shared/ops/db.yaml", "content: Kept.\n").parent
+    folder.chmod(0)
+    try:
+        result = repo.mpfs("export", "--format", kind, code=1)
+    finally:
+        folder.chmod(0o755)
+    assert "shared/ops" in result.err and not result.out
+    assert not (repo.path / "AGENTS.md").exists()

@@ -72,8 +72,8 @@ class Planner:
         live = (fact for fact in found.merged if fact.is_active)
         if joined := sum(not fact.is_edited for fact in live):
             yield (
-                f"an earlier import cut {file} too finely; the text of {count(joined, 'deleted fact')} "
-                "is in other facts now"
+                f"an earlier import cut {file} too finely; the text of "
+                f"{count(joined, 'deleted fact')} is in other facts now"
             )
         if compared.gone and not self._is_sync and not source.is_outside:
             yield (
@@ -83,7 +83,7 @@ class Planner:
         shared = sum(not f.stamp and f.row.place.committed for f in found.facts.values())
         if shared and source.is_personal and not named:
             yield (
-                f"{file} is personal, but an earlier import shared {count(shared, 'fact')} from it; "
+                f"{file} is personal, but an earlier import shared {count(shared, 'fact')}; "
                 "take them back with `mpfs facts promote REF --scope private`"
             )
 
@@ -127,7 +127,12 @@ class Planner:
             changes = stamp.revision(old, new, keeps_text=keeps_text)
             return changes if fact.stamp else changes | _without_former_globs(fact, old, new)
 
-        yield Revision(file, line, fact.row.place, revise, "import")
+        if any(
+            value != fact.row.fields.get(name) for name, value in revise(fact.row.fields).items()
+        ):
+            yield Revision(file, line, fact.row.place, revise, "import")
+        else:
+            yield Outcome(file, line, "unchanged", _ref(fact))
         has_moved_on = bool(fact.stamp) and stamp.is_changed_in_file(fact.row.fields, new)
         if fact.is_edited and fact.is_active and (self._is_sync or has_moved_on):
             also = (
