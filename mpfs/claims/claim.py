@@ -33,6 +33,7 @@ class Claim:
     said: set[str] = field(default_factory=set)
     """Every word in lower case, and its term: light words and filler too."""
     has_verb: bool = False
+    has_amount: bool = False
     verb: str = ""
     """The term of the first verb that is no auxiliary, even if it is a light one."""
     is_item: bool = False

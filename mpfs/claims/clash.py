@@ -5,16 +5,18 @@ A second difference is what tells "staging uses 5432" from "production uses 5433
 
 from mpfs.claims import names, subjects, values
 from mpfs.claims import vocabulary as english
-from mpfs.claims.claim import Claim
+from mpfs.claims.claim import Claim, Word
 from mpfs.claims.subjects import Side, unmatched
 
-_NEEDS = frozenset(("need", "required", "require", "requires", "optional", "have"))
+_NEEDS = frozenset(
+    ("need", "needs", "required", "require", "requires", "optional", "mandatory", "have")
+)
 _LIMITS = frozenset(("unless", "until", "only"))
 
 
 def between(one: Side, other: Side) -> bool:
     a, b = one.claim, other.claim
-    if a.is_aside or b.is_aside:
+    if a.is_aside or b.is_aside or _conditions_differ(a, b):
         return False
     return _differ(one, other) and not subjects.are_apart(one, other)
 
@@ -24,6 +26,17 @@ def agrees(claim: Claim, other: Claim) -> bool:
     if _denies(claim, other) != _denies(other, claim) or unmatched(other, claim):
         return False
     return not _is_turned_round(claim, other)
+
+
+def _conditions_differ(a: Claim, b: Claim) -> bool:
+    """Whether one holds only "if ...", or "on Windows", and the other does not say the same."""
+    return any(
+        word.role == "condition"
+        and not word.amount
+        and (word.term not in y.terms or (word.term in x.lacks) != (word.term in y.lacks))
+        for x, y in ((a, b), (b, a))
+        for word in x.words
+    )
 
 
 def _differ(one: Side, other: Side) -> bool:
@@ -43,26 +56,49 @@ def _differ(one: Side, other: Side) -> bool:
 
 def _denies(claim: Claim, other: Claim) -> bool:
     """Merging "without review" denies a review, and "never without review" asks for one."""
-    if claim.lacks & other.terms:
+    if claim.lacks & other.terms - other.lacks:
         return not claim.is_denial
-    return claim.is_denial and not claim.lacks
+    return claim.is_denial and not claim.lacks - other.lacks
 
 
 def _is_denied(denial: Side, assertion: Side) -> bool:
     """Whether all that one denies is asserted by the other. A narrower denial is an exception."""
     no, yes = denial.claim, assertion.claim
-    if (no.said & _NEEDS and yes.said & english.PERMISSIONS) or (no.said ^ yes.said) & _LIMITS:
+    if (no.said & _NEEDS and yes.said & english.PERMISSIONS) or (no.said - yes.said) & _LIMITS:
         return False
     shared = subjects.shared(no, yes)
     extra = [word for word in unmatched(no, yes) if word.term not in assertion.fact.terms]
-    if len(extra) > (1 if len(shared) > 2 else 0) or any(word.shape for word in extra):
-        return False
     unexplained = [word for word in unmatched(yes, no) if word.term not in denial.fact.terms]
-    if len(shared) < 2 and (len(unexplained) > 1 or (unexplained and no.words[0].link)):
+    unexplained = [word for word in unexplained if word.term != "support"]
+    if not shared - no.lacks or (extra and not _is_detail(extra, no, yes, len(shared))):
         return False
-    if len(shared) < 2 and no.subject and no.terms != yes.terms:
+    if unexplained and not _may_say_more(no, yes, len(unexplained), len(shared)):
         return False
     return not values.differences(no, yes) and subjects.are_one(denial, assertion)
+
+
+def _is_detail(extra: list[Word], no: Claim, yes: Claim, shared: int) -> bool:
+    """Whether the denial's own words leave it about the same thing."""
+    word = extra[0]
+    if len(extra) > 1 or word.shape:
+        return False
+    if no.lacks:  # "merged without review" and "review is required"
+        return word.term not in no.lacks and bool(yes.said & _NEEDS)
+    return shared > 2 and not word.is_verb and (bool(word.link) or word.role == "subject")
+
+
+def _may_say_more(no: Claim, yes: Claim, more: int, shared: int) -> bool:
+    """Whether an assertion with `more` words of its own still falls under the denial."""
+    if yes.said & _LIMITS:
+        return False
+    if shared <= 2 and len(no.subject) == len(no.words):  # only its light verb is denied
+        is_same_verb = no.verb == yes.verb != "" or bool(no.said & _NEEDS and yes.said & _NEEDS)
+        return is_same_verb and more <= 2
+    if shared > 1:
+        return more <= shared
+    return (
+        more <= (2 if no.words[0].is_verb and no.verb == yes.verb else 1) and not no.words[0].link
+    )
 
 
 def _turns_down(denial: Side, assertion: Side) -> bool:

@@ -1,34 +1,30 @@
 """From prose to clauses, each a list of tokens that says one thing."""
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mpfs.claims import tokens
 from mpfs.claims import vocabulary as english
-from mpfs.claims.families import MEMBERS
+from mpfs.claims.tokens import Token
 
-CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 MOVED = r"(?:mov|switch|migrat|chang|upgrad|downgrad|renam|rais|lower|increas|reduc)(?:ed|ing)"
-_SENTENCE = re.compile(r"(?:[^\n.!?。]|[.!?](?!\s|$)|(?<=\b[ei]\.[ge])\.)+[.!?。]*")
-_TOKEN = re.compile(
-    r'`([^`\n]{1,200})`|"([^"`\n]{1,40})"'
-    r"|[,;:()—–]|(?<= )-(?= )"
-    r"|(?:--?|[$€£#@.]|[~.]?/)?\w+(?:(?:[./:@-]{1,3}|,(?=\d{3}\b))\w+)*[%+#/]*"
-)
+_SENTENCE = re.compile(r"(?:[^\n.!?。]++|[.!?](?!\s|$)|(?<=\b[ei]\.[ge])\.)+[.!?。]*")
 # Each is tried only if the text has its first item. Patterns are compiled when first needed.
 _REWRITES = (
-    ("n", r"(?i)\b(?:can'?t|cannot)\b", "can not"),
+    ("can", r"(?i)\b(?:can'?t|cannot)\b", "can not"),
     ("'", r"(?i)\bwon't\b|n't\b", " not"),
-    ("nt", r"(?i)\b(do|does|did|is|are|should|must)nt\b", r"\1 not"),
+    ("nt ", r"(?i)\b(do|does|did|is|are|should|must)nt\b", r"\1 not"),
     ("'", r"(?i)(?<=\w)'(?:s|re|ve|ll|d|m)\b", ""),
     ("no", r"(?i)^no[,!]? (?=(?:do not|never|we|i|it|that|you|please|use|wait|actually)\b)", ""),
     ("no longer", r"(?i)\bno longer\b", "not"),
     (" than", r"(?i)\b(?:no|not|never)(?: be)? (?:more|longer|larger|later) than\b", "at most"),
     ("exceed", r"(?i)\b(?:not|never) exceeds?\b", "be at most"),
     ("up to", r"(?i)\bup to(?! date)\b", "at most"),
-    ("instead", r"(?i),? instead of\b", ", not"),
-    ("rather", r"(?i),? rather than\b", ", not"),
+    ("instead", r"(?i)(?<=[^\s:]),? instead of\b", ", not"),
+    ("rather", r"(?i)(?<=[^\s:]),? rather than\b", ", not"),
     (" over ", r"(?i)\b((?:prefer|favou?r|like|cho+se)[^,;]{1,60}?) over ", r"\1, not "),
     (" from ", rf"(?i)\b{MOVED}\b([^,;]{{0,60}}?) from ([^,;]{{1,40}}?) to ([^,;]{{1,60}})",
      r"\1 use \3, not \2"),
@@ -43,19 +39,15 @@ _REWRITES = (
     ("pr", r"\bPR(s?)\b", r"pull request\1"),
     ("checked in", r"(?i)\bchecked in(?:to)?\b", "committed"),
     ("once", r"(?i)\bonce (?:an?|per|every)\b", "every"),
-    ("no", r"(?i)\bnot only\b", "also"),
+    ("twice", r"(?i)\btwice (?:an?|per|every)\b", "every 0.5"),
+    ("not only", r"(?i)\bnot only\b", "also"),
 )  # fmt: skip
 _JOINTS = frozenset(("but", "because", "so", "since", "whereas", "otherwise", "although"))
 _JOINTS_AFTER_COMMA = frozenset(("and", "or", "then", "which", "while", "not", "never", "except"))
 _BREAKS = frozenset((";", "—", "–", "-", ":"))
+_MAY_DIVIDE = _JOINTS | _JOINTS_AFTER_COMMA | _BREAKS | {","}
 _ASIDE_WORDS = 3  # a longer aside is a clause of its own
 _LABEL_WORDS = 4
-
-
-class Token(NamedTuple):
-    text: str
-    lower: str
-    is_code: bool = False
 
 
 class Clause(NamedTuple):
@@ -76,61 +68,8 @@ def split(text: str) -> Iterator[Clause]:
     """Without questions, tables and blocks of code, which assert nothing in prose."""
     for sentence in sentences(_prose(text)):
         if not sentence.endswith(("?", "？")):
-            for joint, part, end in _parts(_without_asides(tokens(rewritten(sentence)))):
+            for joint, part, end in _parts(_without_asides(tokens.split(rewritten(sentence)))):
                 yield Clause(part, joint, sentence, end == ":")
-
-
-def tokens(text: str) -> list[Token]:
-    if not text.isascii():
-        text = re.sub(f"[{CJK}]+", _spaced, text)
-    found = []
-    for match in _TOKEN.finditer(text):
-        if code := match[1] or match[2]:
-            found += [Token(word, word.lower(), True) for word in _code_words(code)]
-        elif "-" in (word := match[0])[1:] and _is_compound(word):
-            found += [Token(part, part.lower()) for part in word.split("-") if part]
-        else:
-            found += [Token(part, part.lower()) for part in _without_port(word)]
-    return found
-
-
-def is_verb(token: Token) -> bool:
-    word = token.lower
-    if token.is_code or word.endswith(("ion", "ions", "ment", "ments", "al", "ter", "ner", "wer")):
-        return word == "answer"
-    return word in english.AUXILIARIES or english.term(word) in english.VERBS
-
-
-def _code_words(code: str) -> list[str]:
-    """A command is one word, but a setting is two, and a tool's name stands apart."""
-    words = [word for word in code.split() if "<" not in word] or code.split() or [code]
-    if setting := re.fullmatch(r"([\w.-]+) ?(?:=|: ) ?[\"']?([^\s\"']+)[\"']?", code):
-        return list(setting.groups())
-    if len(words) == 1:
-        return _without_port(words[0].removesuffix("()") or words[0])
-    return [words[0], " ".join(words[1:])] if words[0] in MEMBERS else [" ".join(words)]
-
-
-def _without_port(word: str) -> list[str]:
-    host, colon, port = word.rpartition(":")
-    return [host, "port", port] if colon and port.isdigit() and host[:1].isalpha() else [word]
-
-
-def _is_compound(word: str) -> bool:
-    """As `squash-merged` and `5-second` are, and `eu-west-1` and `--no-verify` are not."""
-    first, _, rest = word.partition("-")
-    if first.lower() in english.PREPOSITIONS:
-        return False
-    return (first.isalpha() or first.isdigit()) and rest.replace("-", "").isalpha()
-
-
-def _spaced(run: re.Match[str]) -> str:
-    """A script with no spaces is read as pairs of characters."""
-    words = []
-    for place, part in enumerate(re.split("([不没别]|ない|ません|禁止)", run[0])):
-        pairs = [part[start : start + 2] for start in range(max(len(part) - 1, 1))]
-        words += [part] if place % 2 else pairs
-    return f" {' '.join(words)} "
 
 
 def _prose(text: str) -> str:
@@ -149,12 +88,19 @@ def rewritten(sentence: str) -> str:
     lower = sentence.lower()
     for needed, pattern, plain in _REWRITES:
         if needed in lower:
-            sentence = re.sub(pattern, plain, sentence)
+            sentence = _compiled(pattern).sub(plain, sentence)
     return sentence
+
+
+@functools.cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
 
 
 def _without_asides(found: list[Token]) -> list[Token]:
     """A short aside stays where it is. A long one goes to the end, behind a break."""
+    if not any(token.text in "()" for token in found):
+        return found
     kept: list[Token] = []
     later: list[Token] = []
     aside: list[Token] | None = None
@@ -163,7 +109,7 @@ def _without_asides(found: list[Token]) -> list[Token]:
             aside = []
         elif token.text == ")" and aside is not None:
             if len(aside) > _ASIDE_WORDS or (aside and aside[0].lower in english.NEGATIONS):
-                later += [Token(",", ",") if aside[0].lower == "not" else Token(";", ";"), *aside]
+                later += [tokens.token("," if aside[0].lower == "not" else ";"), *aside]
             else:
                 kept += aside
             aside = None
@@ -177,7 +123,7 @@ def _parts(found: list[Token]) -> Iterator[tuple[str, list[Token], str]]:
     joint, part = "", list[Token]()
     for place, token in enumerate(found):
         word = "" if token.is_code else token.lower
-        if word == ":" and _is_label(part, found[place + 1 :]):
+        if word not in _MAY_DIVIDE or (word == ":" and _is_label(part, found[place + 1 :])):
             part.append(token)
         elif part and _starts_clause(word, part, found[place + 1 : place + 6]):
             yield joint, part, word
@@ -192,7 +138,7 @@ def _is_label(before: list[Token], after: list[Token]) -> bool:
     """As in "Indentation: tabs", where the colon stands for "is"."""
     if not 0 < len(before) <= _LABEL_WORDS or not after:
         return False
-    return not any(token.text == ":" or is_verb(token) for token in (*before[1:], *after[:4]))
+    return not any(token.text == ":" or token.is_verb for token in (*before[1:], *after[:4]))
 
 
 def _starts_clause(word: str, before: list[Token], after: list[Token]) -> bool:
@@ -206,11 +152,11 @@ def _starts_clause(word: str, before: list[Token], after: list[Token]) -> bool:
         return before[-1].text == "," and not opens_with_condition(before[:-1])
     if before[-1].text == "," and (word not in ("and", "or") or _count_commas(before) == 1):
         return True
-    if word != "and" or not any(map(is_verb, before)):
+    if word != "and" or not any(token.is_verb for token in before):
         return word == "or" and after[0].lower in ("the", "it", "you") and len(after) > 2
     if len(after) > 1 and after[0].lower.endswith("ed") and after[1].lower in english.PREPOSITIONS:
         return True
-    if after[0].lower in english.NEGATIONS or (is_verb(after[0]) and len(after) > 1):
+    if after[0].lower in english.NEGATIONS or (after[0].is_verb and len(after) > 1):
         return True
     if any(token.lower in english.AUXILIARIES for token in after[:4]):
         return True

@@ -77,11 +77,13 @@ ubuntu debian alpine centos fedora rhel distroless :
 json xml yaml=yml toml csv protobuf avro parquet msgpack ini markdown :
 REST grpc graphql soap thrift mqtt amqp websocket=websockets http https coap : protocol
 tcp udp :
+jwt=jwts saml basic_auth : token
+semantic=semver calendar=calver : versioning
 bcrypt scrypt argon2=argon2id pbkdf2 md5 sha1 sha256 sha512 : algorithm
 mit gpl agpl lgpl bsd mpl Apache=apache-2.0 proprietary : license
 snake_case camelcase=camel_case pascalcase=pascal_case kebab_case screaming_snake : case
 uppercase=upper_case lowercase=lower_case title_case sentence_case :
-utc=gmt local_time cet est pst : timezone zone
+utc=gmt local_time cet est=eastern pst=pacific : timezone zone
 lf crlf :
 english german french spanish japanese chinese dutch portuguese italian : language
 british american :
@@ -96,7 +98,7 @@ trunk_based git_flow=gitflow github_flow : development
 stdout stderr syslog :
 main=trunk master develop :
 squash=squashed rebase=rebased merge_commit=merge_commits fast_forward :
-DEBUG INFO WARN=WARNING ERROR TRACE : level
+debug info warn=warning ERROR TRACE : level
 GET POST PUT PATCH DELETE : method
 integer=integers=int float=floats=floating decimal=decimals string=strings uuid=uuids ulid=ulids :
 cursor=cursors=keyset offset=offsets :
@@ -106,7 +108,7 @@ _OPPOSITES = """
 before after, true false, public private internal, synchronous=synchronously=sync
 asynchronous=asynchronously=async, automatic=automatically manual=manually=by_hand,
 include=includes=included=inclusive exclude=excludes=excluded=exclusive, ascending descending,
-newest=latest oldest=earliest, absolute relative, singular plural, single double, soft hard,
+newest=latest oldest=earliest, absolute relative, singular plural, single double multi, soft hard,
 dark light, open closed, opt_in=opted_in opt_out=opted_out, short=brief=concise=terse
 verbose=detailed, eager=eagerly lazy=lazily, static=statically dynamic=dynamically, stateful
 stateless, strict loose=lenient, optimistic pessimistic, parallel=concurrently
@@ -115,7 +117,8 @@ read_write=writable=writeable, monorepo polyrepo, local=locally remote=remotely,
 top bottom, named default_export=default_exports, explicit=explicitly implicit=implicitly,
 shared dedicated=separate, formal informal=casual, imperative past_tense, horizontal=horizontally
 vertical=vertically, allowlist=whitelist denylist=blacklist=blocklist, big_endian little_endian,
-longitude latitude, metric imperial, online offline, encrypted plaintext=plain_text
+longitude latitude, half_up half_even, metric imperial, online offline,
+encrypted plaintext=plain_text
 """
 # These say which thing is meant. Facts about different members never meet.
 _PLACES = """

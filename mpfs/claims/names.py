@@ -7,6 +7,7 @@ from mpfs.claims import vocabulary as english
 from mpfs.claims.claim import Claim, Word
 from mpfs.claims.subjects import Side
 
+_OF_A_KIND = ("use", "follow")
 _LIKE_LINKS = {
     "on": "in", "at": "in", "under": "in", "into": "to", "by": "with", "using": "with",
     "through": "with", "via": "with", "over": "with",
@@ -67,7 +68,12 @@ def _runs(claim: Claim, other: Claim) -> list[Run]:
     for word in subjects.unmatched(claim, other):
         if word.role != "condition" and not word.amount:
             runs.setdefault(word.phrase, []).append(word)
-    return [Run(claim, words) for words in runs.values() if not subjects.places(words)]
+    return [Run(claim, words) for words in runs.values() if _may_be_value(words)]
+
+
+def _may_be_value(words: list[Word]) -> bool:
+    """False for "on staging", which says where a claim holds, but not for "by the web team"."""
+    return words[0].link == "by" or not subjects.places(words)
 
 
 def _are_rivals(runs: tuple[Run, Run], shared: set[str]) -> bool:
@@ -75,28 +81,35 @@ def _are_rivals(runs: tuple[Run, Run], shared: set[str]) -> bool:
     if x.is_known and y.is_known:  # of different families, or they would have clashed before
         return False
     if "subject" in (x.words[0].role, y.words[0].role):
-        return all(_is_the_one_party(run, shared) for run in runs)
+        is_named = "name" in x.shapes | y.shapes and not (x.claim.verb or y.claim.verb)
+        is_sole = is_named or shared & english.SOLE or shared & english.ATTRIBUTES
+        return bool(is_sole) and all(_is_the_one_party(run, shared) for run in runs)
     if not (x.before & shared and y.before & shared):
         return all(_is_used_for(run, shared) for run in runs)
     links = {x.link, y.link}
     if links & {"for", "of"} or (len(links) > 1 and "" not in links):
         return False
+    is_all = all(len(run.claim.words) - len(run.words) == len(shared) for run in runs)
+    if is_all and len(shared) > 2 and "name" in x.shapes & y.shapes:
+        return True
     if modified := (x.modified | y.modified) & shared:
-        return modified <= english.ATTRIBUTES
+        is_kind = all(run.claim.subject and run.claim.verb in _OF_A_KIND for run in runs)
+        return modified <= english.ATTRIBUTES or is_kind
     if all(run.link or _is_equation(run.claim) for run in runs) and x.shapes & y.shapes:
         return True
     if links == {""}:
         return all(_is_definition(run.claim) for run in runs)
     is_mixed = (x.is_known and not y.shapes) or (y.is_known and not x.shapes)
-    is_stated = all(run.claim.subject and run.claim.said & {"is", "are"} for run in runs)
+    is_stated = all(run.claim.subject for run in runs)
     return len(links) == 1 and is_stated and not is_mixed and _have_one_verb(x.claim, y.claim)
 
 
 def _is_the_one_party(run: Run, shared: set[str]) -> bool:
     """Whether it is who owns or leads: the subject, or what follows "by" or "is"."""
     said = run.claim.said
-    is_sole = shared & english.SOLE or (shared & english.ATTRIBUTES and "is" in said)
-    if not is_sole or run.modified & shared or said & {"a", "an"}:
+    rest = [word for word in run.claim.words if word.role == "rest"]
+    is_the = "is" in said and bool(rest) and not rest[0].link and not run.claim.verb
+    if not (shared & english.SOLE or is_the) or run.modified & shared or said & {"a", "an"}:
         return False
     if run.words[0].role == "subject":
         return "by" not in said
@@ -104,14 +117,15 @@ def _is_the_one_party(run: Run, shared: set[str]) -> bool:
 
 
 def _is_used_for(run: Run, shared: set[str]) -> bool:
-    """Whether it is the X of "we use X for routing"."""
+    """Whether it is the X of "we use X for routing" or "we use X encoding"."""
     is_for = any(word.term in shared and word.link in ("for", "as") for word in run.after)
-    return "use" in run.claim.said and bool(run.shapes) and is_for and not run.link
+    is_which = bool(run.modified & shared & english.ATTRIBUTES)
+    return "use" in run.claim.said and not run.link and (is_which or (is_for and bool(run.shapes)))
 
 
 def _is_equation(claim: Claim) -> bool:
     """Whether it is like "The host is X" or "The API uses X", and unlike "Commit X"."""
-    return bool(claim.subject and claim.said & {"is", "use"}) or _is_definition(claim)
+    return bool(claim.subject and claim.said & {"is", "use", "run"}) or _is_definition(claim)
 
 
 def _is_definition(claim: Claim) -> bool:

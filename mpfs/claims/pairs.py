@@ -14,9 +14,9 @@ from mpfs.claims.compare import Clash, Text
 from mpfs.claims.subjects import Side
 
 _RAREST = 4  # topics of a claim, whose pairs find its rivals
-_SHORT = 4  # topics, up to which one alone may be the subject
-_GATHERED = 24  # claims, for each pair of topics
-_COMPARED = 8
+_SHORT = 3  # topics, up to which one alone may be the subject
+_GATHERED = 16  # claims, for each pair of topics
+_COMPARED = 6
 
 
 def contradictions(
@@ -63,10 +63,13 @@ class _Claims:
         if len(topics) <= _SHORT:
             wanted += zip(rarest, rarest, strict=True)
         scored = []
-        for rival in {n for pair in wanted for n in _around(self._holding(*pair), number)}:
+        for rival in set[int]().union(*(_around(self._holding(*pair), number) for pair in wanted)):
             other = self.sides[rival].claim
-            if self.owners[rival] != self.owners[number] and other.sentence != claim.sentence:
-                scored.append((-len(topics & other.topics) / len(topics | other.topics), rival))
+            is_same = other.sentence == claim.sentence and other.is_denial == claim.is_denial
+            if not is_same and self.owners[rival] != self.owners[number]:
+                shared = len(topics & other.topics)
+                if 5 * shared >= 2 * min(len(topics), len(other.topics)):
+                    scored.append((-shared / (len(topics) + len(other.topics) - shared), rival))
         return [rival for _, rival in sorted(scored)[:_COMPARED]]
 
     def _find_holders(self, topic: str, another: str) -> list[int]:

@@ -4,16 +4,17 @@ There is no grammar here, only word lists and word order. That reads plain state
 anything else as a claim that matches nothing.
 """
 
-import functools
-
 from mpfs.claims import amounts, clauses
 from mpfs.claims import vocabulary as english
 from mpfs.claims.amounts import Amount
 from mpfs.claims.claim import Claim, Word
-from mpfs.claims.clauses import Clause, Token
-from mpfs.claims.families import MEMBERS, Family, Member
+from mpfs.claims.clauses import Clause
+from mpfs.claims.families import MEMBERS
+from mpfs.claims.tokens import Token
 
 _BEFORE_NOUNS = (english.DETERMINERS | english.PREPOSITIONS) - {"to", "that", "this", "all"}
+_SURE_VERBS = english.LIGHT | english.SEVERAL
+_RELATIVES = frozenset(("that", "whether", "who", "why"))
 _BEFORE_VERBS = ("can", "may", "must", "should", "will", "never", "always", "also")
 
 
@@ -23,48 +24,80 @@ def parse(clause: Clause) -> Claim:
     start = _condition_end(tokens)
     verb = _verb_place(tokens, start)
     role, link, phrase, is_lacking = "condition" if start else "subject", "", 0, False
-    place = 0
-    while place < len(tokens):
-        token = tokens[place]
+    before, end = "", 0
+    for place, token in enumerate(tokens):
+        if place < end:
+            continue
         lower = "" if token.is_code else token.lower
         if place == start:
             role, link = "subject", ""
         if place == verb:
             role, link, phrase = "rest", "", phrase + 1
-        claim.said.update((lower, english.term(lower)))
-        word, width = _word(tokens, place, role == "subject" and verb is not None)
-        if lower == "without" or (lower == "no" and {"that", "with"} & claim.said):
-            is_lacking, word = True, None
-        elif _is_negation(tokens, place):
-            claim.is_denial ^= role != "condition"
-            word = None
-        elif word is None and lower in english.CONDITIONS and place > start:
-            role, link = "condition", lower
-        elif word is None and lower in english.PREPOSITIONS:
+        word = None
+        if token.term:
+            word = _plain(token, before in _BEFORE_NOUNS or (role == "subject" and bool(verb)))
+        if token.is_special:
+            word, end = _special(tokens, place, word)
+            if _is_negation(tokens, place):
+                word = None
+                if lower == "without" or role == "condition" or _is_embedded(tokens[:place]):
+                    is_lacking = True
+                else:
+                    claim.is_denial = not claim.is_denial
+        if word is None and lower in english.PREPOSITIONS:
             link = lower if lower != "of" or not link else link
-        is_main = role == "rest" and not (claim.verb or link) and _is_main_verb(tokens, place, verb)
-        if is_main:
-            claim.verb = english.term(lower)
+        elif lower in english.CONDITIONS and place > start:
+            role, link = "condition", lower
+        is_main = role == "rest" and not (claim.verb or link)
+        if is_main := is_main and _is_main_verb(token, place == verb or before in _BEFORE_VERBS):
+            claim.verb = token.term
         if word:
-            word.is_verb = is_main
-            word.role, word.link, word.phrase = role, link, phrase
+            word.is_verb, word.role, word.link, word.phrase = is_main, role, link, phrase
             claim.words.append(word)
-            claim.lacks.update([word.term] if is_lacking else ())
+            if is_lacking:
+                claim.lacks.add(word.term)
         if word is None or is_main:
             phrase += 1
-        place += width
+        claim.said.add(before := lower)
+    claim.said.update(token.term for token in tokens if not token.is_code)
+    if verb and claim.words and all(word.amount for word in claim.words):  # "the limit is 5"
+        light = (token.term for token in tokens[start:verb] if token.term in english.LIGHT)
+        claim.words[:0] = [Word(term, role="subject") for term in light]
     claim.has_verb = verb is not None
     claim.terms = {word.term for word in claim.words}
     return claim
 
 
-def _is_main_verb(tokens: list[Token], place: int, verb: int | None) -> bool:
-    token = tokens[place]
-    is_first = place == verb or (place > 0 and tokens[place - 1].lower in _BEFORE_VERBS)
-    if token.is_code or token.lower in english.SKIPPED or token.lower in english.NEGATIONS:
+def _plain(token: Token, is_noun: bool) -> Word | None:
+    """None for a light word."""
+    if not (token.is_code or token.families):
+        is_noun = is_noun or token.lower.endswith(("ion", "ions"))
+        if token.term in english.LIGHT or (token.term in english.LIGHT_VERBS and not is_noun):
+            return None
+    return Word(token.term, token.shape, token.families)
+
+
+def _special(tokens: list[Token], place: int, plain: Word | None) -> tuple[Word | None, int]:
+    """The amount or the name of two words that starts here, or else `plain`; and where it ends."""
+    lower = tokens[place].lower
+    following = tokens[place + 1].lower if place + 1 < len(tokens) else ""
+    before = tokens[place - 1].lower if place else ""
+    if before not in english.NUMBERED and (found := _amount(lower, before, following)):
+        amount, takes_next = found
+        return Word(amount.term, amount=amount), place + (2 if takes_next else 1)
+    if lower == "after" and (following[:1].isdigit() or following in amounts.NUMBER_WORDS):
+        return None, place + 1
+    if member := MEMBERS.get(f"{lower}_{following}"):
+        shape = "name" if member.families[0].kind == "tool" else ""
+        return Word(member.term, shape, member.families), place + 2
+    return plain, place + 1
+
+
+def _is_main_verb(token: Token, is_in_place: bool) -> bool:
+    if token.is_code or not token.term or token.lower in english.NEGATIONS:
         return False
     is_participle = token.lower.endswith("ed") or token.lower in english.PARTICIPLES
-    return token.lower.isalpha() and (is_first or is_participle)
+    return token.lower.isalpha() and (is_in_place or is_participle)
 
 
 def _condition_end(tokens: list[Token]) -> int:
@@ -87,13 +120,25 @@ def _verb_place(tokens: list[Token], start: int) -> int | None:
             return place
         if place > start and (token.lower in english.CONDITIONS or token.lower == "that"):
             break
-        before = tokens[place - 1].lower if place > start else ""
-        is_noun = before in english.DETERMINERS or before in english.PREPOSITIONS
-        if clauses.is_verb(token) and not is_noun and not token.lower.endswith("ing"):
-            found.append(place)
+        if token.is_verb and not token.lower.endswith("ing"):
+            before = tokens[place - 1].lower if place > start else ""
+            if before not in english.DETERMINERS and before not in english.PREPOSITIONS:
+                found.append(place)
     if len(found) > 1 and _is_noun(tokens, found[0], found[1], start):
         return found[1]
-    return found[0] if found else None
+    return found[0] if found else _unknown_verb(tokens, start)
+
+
+def _unknown_verb(tokens: list[Token], start: int) -> int | None:
+    """The first word in -s after "the" and a noun, as in "the app stops"."""
+    if start < len(tokens) and tokens[start].lower in english.DETERMINERS:
+        for place in range(start + 2, len(tokens) - 1):
+            token = tokens[place]
+            if not token.term:
+                break
+            if token.lower.endswith("s") and not (token.shape or token.lower.endswith("ss")):
+                return place
+    return None
 
 
 def _is_noun(tokens: list[Token], first: int, second: int, start: int) -> bool:
@@ -103,9 +148,15 @@ def _is_noun(tokens: list[Token], first: int, second: int, start: int) -> bool:
         return is_plural
     if second != first + 1 or tokens[first - 1].lower in english.PRONOUNS:
         return False
-    if is_plural and english.term(tokens[first].lower) in english.LIGHT | english.SEVERAL:
+    if is_plural and tokens[first].term in _SURE_VERBS:
         return False
     return is_plural != tokens[second].lower.endswith("s")
+
+
+def _is_embedded(before: list[Token]) -> bool:
+    """Whether a negation is a part's, as in "jobs that do not retry" or "a job with no owner"."""
+    words = [token.lower for token in before[-3:]]
+    return words[-1:] == ["with"] or (len(before) > 2 and not _RELATIVES.isdisjoint(words))
 
 
 def _is_negation(tokens: list[Token], place: int) -> bool:
@@ -118,57 +169,6 @@ def _is_negation(tokens: list[Token], place: int) -> bool:
         return False
     before = [each.lower for each in tokens[max(place - 2, 0) : place]]
     return place == len(tokens) - 1 or any(word in english.AUXILIARIES for word in before)
-
-
-def _word(tokens: list[Token], place: int, in_subject: bool) -> tuple[Word | None, int]:
-    """The word that starts here, if it carries anything, and how many tokens it takes."""
-    token = tokens[place]
-    following = tokens[place + 1].lower if place + 1 < len(tokens) else ""
-    before = tokens[place - 1].lower if place else ""
-    if found := _amount(token.lower, before, following):
-        amount, takes_next = found
-        return Word(amount.term, amount=amount), 2 if takes_next else 1
-    if token.lower == "after" and (following[:1].isdigit() or following in amounts.NUMBER_WORDS):
-        return None, 1
-    if member := MEMBERS.get(f"{token.lower}_{following}"):
-        return Word(member.term, _shape_of(member), member.families), 2
-    plain = _plain(token, place == 0)
-    if plain is None:
-        return None, 1
-    word = Word(*plain)
-    if token.is_code or word.families:
-        return word, 1
-    is_noun = in_subject or before in _BEFORE_NOUNS or token.lower.endswith(("ion", "ions"))
-    is_light = word.term in english.LIGHT or (word.term in english.LIGHT_VERBS and not is_noun)
-    return (None if is_light else word), 1
-
-
-@functools.lru_cache(maxsize=50_000)
-def _plain(token: Token, opens: bool) -> tuple[str, str, tuple[Family, ...]] | None:
-    text, lower = token.text, token.lower
-    has_capital = text[1:] != lower[1:] or (text != lower and not opens)
-    shape = "code" if token.is_code or not lower.isalpha() else "name" if has_capital else ""
-    member = MEMBERS.get(lower) or MEMBERS.get(lower.partition(":")[0])
-    if member and (shape or not member.needs_capital or (opens and _is_no_word(text))):
-        return member.term, shape or _shape_of(member), member.families
-    if not any(map(str.isalnum, lower)):
-        return None
-    term = english.term(lower) if lower.isalpha() else lower.rstrip("/")
-    is_grammar = (
-        lower in english.SKIPPED or lower in english.PREPOSITIONS or lower in english.CONDITIONS
-    )
-    if not token.is_code and is_grammar:
-        return None
-    return term, shape, ()
-
-
-def _is_no_word(text: str) -> bool:
-    """Whether a capital at a sentence's start is better read as a name's than as an order's."""
-    return text.istitle() and english.term(text.lower()) not in english.VERBS
-
-
-def _shape_of(member: Member) -> str:
-    return "name" if member.families[0].kind == "tool" else ""
 
 
 def _amount(word: str, before: str, following: str) -> tuple[Amount, bool] | None:

@@ -1,6 +1,8 @@
 """A fact's claims, each filled in from the clauses before it and the headings over it."""
 
-from mpfs.claims import clauses
+import functools
+
+from mpfs.claims import clauses, tokens
 from mpfs.claims import vocabulary as english
 from mpfs.claims.claim import Claim, Reading, Word
 from mpfs.claims.clauses import Clause
@@ -15,7 +17,7 @@ _REASONS = ("because", "since", "or", "otherwise", "except", "although")
 def read(text: str, label: str = "") -> Reading:
     """`label` is the fact's key and namespace. Only the start of a long text is read."""
     trail, body = outline.split(text[:READ_CHARS])
-    heads = [parse(Clause(clauses.tokens(step), "", step, True)) for step in (label, *trail)]
+    heads = [_heading(step) for step in (label, *trail)]
     claims: list[Claim] = []
     lead: Claim | None = None
     for clause in clauses.split(body):
@@ -34,8 +36,14 @@ def read(text: str, label: str = "") -> Reading:
     claims = [claim for claim in claims if claim.words]
     for claim in claims:
         claim.topics = _topics(claim)
+        claim.has_amount = any(word.amount for word in claim.words)
     terms = set[str]().union(*(claim.terms for claim in (*heads, *claims)))
     return Reading(claims, terms, [word for head in heads for word in head.words])
+
+
+@functools.lru_cache(maxsize=1000)
+def _heading(text: str) -> Claim:
+    return parse(Clause(tokens.split(text), "", text, True))
 
 
 def _topics(claim: Claim) -> set[str]:
@@ -70,7 +78,7 @@ def _join(claim: Claim, clause: Clause, earlier: list[Claim]) -> None:
         for word in claim.subject:
             word.role = "rest"
     previous = earlier[-1] if earlier else None
-    if previous and clause.joint in ("not", "never") and not clauses.is_verb(opening[-1]):
+    if previous and clause.joint in ("not", "never") and not opening[-1].is_verb:
         claim.frame, claim.is_aside = previous, previous.is_aside
     elif opening[0].lower in ("it", "they", "this", "that", "these") and not claim.subject:
         subject = next((each.subject for each in reversed(earlier) if each.subject), [])

@@ -16,16 +16,27 @@ _IRREGULAR_FORMS = """
 """
 _IRREGULAR = dict(pair.split(":") for pair in _IRREGULAR_FORMS.split())
 _KEPT = frozenset(
-    ("production", "staging", "string", "news", "https", "ios", "macos", "redis", "apply")
+    (
+        "production",
+        "staging",
+        "string",
+        "news",
+        "https",
+        "ios",
+        "macos",
+        "redis",
+        "apply",
+        "versioning",
+    )
 )
 _VOWELS = frozenset("aeiouy")
 
 
 @functools.lru_cache(maxsize=50_000)
 def stem(word: str) -> str:
-    """`word` is in lower case."""
+    """The stem of a word in lower case. An identifier stays as it is."""
     word = _IRREGULAR.get(word, word)
-    if len(word) < 4 or word in _KEPT:
+    if len(word) < 4 or word in _KEPT or not word.isalpha():
         return word
     word = _without_derivation(_without_inflection(word))
     if len(word) > 3:
@@ -54,7 +65,7 @@ def _without_inflection(word: str) -> str:
 def _without_derivation(word: str) -> str:
     if len(word) > 5 and word.endswith("ly") and not word.endswith("ply"):
         word = word[:-2]
-    if len(word) > 8 and word.endswith("ment"):
+    if len(word) > 8 and word.endswith(("ment", "ible", "able")):
         return word[:-4]
     if len(word) > 9 and word.endswith("ization"):
         return word[:-5]

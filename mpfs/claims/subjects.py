@@ -91,17 +91,13 @@ def are_one(
     fewer, more = sorted(map(len, left))
     if fewer:
         return common >= 1 + 1.5 * fewer and more <= common
-    return common >= 1 and more <= max(2 * common - 1, 2 if values else 1)
+    return common >= 1 and more <= max(2 * common - 1, 2)
 
 
 def _is_narrower(side: Side, left: list[Word], other: Side, common: float) -> bool:
-    """Whether a claim is about something, or holds under some condition, that the other omits."""
-    words = side.claim.words
-    condition = [word for word in words if word.role == "condition"]
-    if words[0] in condition and all(word in left for word in condition):
-        return True
+    """Whether a claim is about something that the other does not name."""
     subject = side.claim.subject
-    own = [word for word in subject if word in left]
+    own = [word for word in subject if word in left and word.term not in english.ATTRIBUTES]
     if not own or not other.claim.subject:
         return False
     return len(own) == len(subject) or len(own) >= common

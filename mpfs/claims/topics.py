@@ -3,12 +3,9 @@
 import functools
 import itertools
 
-from mpfs.claims import clauses
+from mpfs.claims import clauses, tokens
 from mpfs.claims import vocabulary as english
-from mpfs.claims.families import MEMBERS
 from mpfs.claims.reading import READ_CHARS
-
-_GRAMMAR = english.SKIPPED | english.PREPOSITIONS | english.CONDITIONS | english.NEGATIONS
 
 
 def of(text: str) -> set[str]:
@@ -25,10 +22,7 @@ def is_light(topic: str) -> bool:
 def _of_piece(piece: str) -> tuple[str, ...]:
     found: list[str] = []
     plain = clauses.rewritten(piece.replace("’", "'").replace("`", " ").replace('"', " "))
-    for text, lower, _ in clauses.tokens(plain):
-        member = MEMBERS.get(lower)
-        if member and (text != lower or not member.needs_capital):
-            found += [member.term, *(f.topic for f in member.families if f.kind != "place")]
-        elif lower not in _GRAMMAR and any(map(str.isalnum, lower)):
-            found.append(english.term(lower) if lower.isalpha() else lower)
+    for token in tokens.split(plain):
+        if token.term and token.lower not in english.NEGATIONS:
+            found += [token.term, *(f.topic for f in token.families if f.kind != "place")]
     return tuple(found)

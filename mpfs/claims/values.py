@@ -9,6 +9,8 @@ from mpfs.claims.families import Family
 from mpfs.claims.subjects import Side
 
 _OPPOSING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis")
+_CHOOSING = frozenset(map(english.term, ("require", "need", "use", "pin")))
+_NEUTRAL = _CHOOSING | frozenset(map(english.term, ("", "run", "go", "set", "live", "last")))
 _BOUNDS = (english.MINIMUM, english.MAXIMUM, frozenset(("default",)))
 
 
@@ -37,7 +39,9 @@ def clash(one: Side, other: Side, found: list[Difference]) -> bool:
     a, b = one.claim, other.claim
     if len({each.family or each.kind for each in found}) > 1 and not _go_together(found):
         return False
-    if any(_picks_the_subject(a, b, each) for each in found) or _may_have_both(a, b, found[0]):
+    if any(_picks_the_subject(a, b, each) for each in found) and not _is_version(a, b, found):
+        return False
+    if _may_have_both(a, b, found[0]) or _tell_of_two_acts(a, b):
         return False
     taken = {word for each in found for word in (each.ours, each.theirs)}
     for each in found:
@@ -96,12 +100,29 @@ def _picks_the_subject(a: Claim, b: Claim, difference: Difference) -> bool:
         return False
     if difference.kind == "number":
         return not (_counted(a, ours) and _counted(b, theirs))
-    if ours.amount:
+    if ours.amount and ours.role == "subject":
         return not ({ours.link, theirs.link} <= {"above", "below", "over", "under", "with"})
-    return difference.kind != "tool" and not all(
-        claim.subject == [word] and "is" in claim.said and claim.terms & english.ATTRIBUTES
-        for claim, word in ((a, ours), (b, theirs))
+    return (
+        not ours.amount
+        and difference.kind != "tool"
+        and not all(
+            claim.subject == [word] and "is" in claim.said and claim.terms & english.ATTRIBUTES
+            for claim, word in ((a, ours), (b, theirs))
+        )
     )
+
+
+def _is_version(a: Claim, b: Claim, found: list[Difference]) -> bool:
+    """Whether a number in the subject is all that is laid down, as in "Node 20 is required"."""
+    is_laid_down = a.verb == b.verb and a.verb in _CHOOSING
+    return len(found) == 1 and found[0].kind == "number" and is_laid_down
+
+
+def _tell_of_two_acts(a: Claim, b: Claim) -> bool:
+    """Whether they say little beside their verbs, which differ: "logs are kept", "are rotated"."""
+    if a.verb == b.verb or {a.verb, b.verb} & _NEUTRAL or len(subjects.shared(a, b)) > 1:
+        return False
+    return any(word.is_verb for word in (*subjects.unmatched(a, b), *subjects.unmatched(b, a)))
 
 
 def _may_have_both(a: Claim, b: Claim, difference: Difference) -> bool:
@@ -111,7 +132,8 @@ def _may_have_both(a: Claim, b: Claim, difference: Difference) -> bool:
         ours, theirs = ({bound for bound in _BOUNDS if bound & claim.said} for claim in (a, b))
         if ours and theirs and not ours & theirs:
             return True
-        is_label = difference.kind == "number" and not _counted(a, difference.ours)
+        is_bare = difference.kind == "number" and not _counted(a, difference.ours)
+        is_label = is_bare and (not difference.ours.link or a.verb != b.verb)
         return is_label and is_several and not (ours or theirs)
     if "also" in said or (a.is_item and b.is_item):
         return True

@@ -1,5 +1,7 @@
 """The English that reading a claim depends on. Sets named in capitals hold stems, unless noted."""
 
+import functools
+
 from mpfs.claims.stems import stem
 
 _SYNONYM_GROUPS = """
@@ -22,6 +24,7 @@ _SYNONYMS = {
 }
 
 
+@functools.lru_cache(maxsize=50_000)
 def term(word: str) -> str:
     """The stem that `word` shares with its commonest synonyms."""
     base = stem(word)
@@ -54,12 +57,14 @@ FILLER = _words(
     """and or but so then than also too just very really always still now currently please only any
     being having both either own such up out down more less fewer least most everywhere anymore ever
     already instead actually simply exactly usually generally normally roughly approximately again
-    other same like later newer else one s well even yet some"""
+    other same like later newer else one s well even yet some ne"""
 )
 SKIPPED = DETERMINERS | PRONOUNS | FILLER | AUXILIARIES
 MINIMUM = _words("minimum min least above later newer")
 MAXIMUM = _words("maximum max most cap capped ceiling under below exceed exceeds fewer")
 PERMISSIONS = _words("may can could allowed fine ok okay permitted acceptable free")
+NUMBERED = _words("pep rfc adr iso issue ticket pr bug section chapter step phase table figure")
+"""A number after one of these is a name."""
 PARTICIPLES = _words("written kept built rebuilt sent held taken made given shown drawn done led")
 PAST = _words("was were had did previously formerly originally yesterday")
 
@@ -117,7 +122,7 @@ SEVERAL = _terms(
 )
 """Verbs that hold of many values at once: supporting Linux does not rule out macOS."""
 
-SOLE = _terms("own lead manage approve maintain responsible contact")
+SOLE = _terms("own lead manage approve maintain review responsible contact")
 """Verbs whose subject is one party, so that another name is another answer."""
 
 ATTRIBUTES = _terms(
@@ -125,7 +130,7 @@ ATTRIBUTES = _terms(
     provider vendor tool framework library engine backend driver algorithm encoding license editor
     shell theme color timezone zone currency locale prefix suffix separator delimiter host hostname
     domain url address endpoint path directory bucket channel queue topic image runtime convention
-    gateway command version backoff style scheme protocol method type key contact lint runner
-    registry platform system database"""
+    gateway versioning command version backoff style scheme protocol method type key contact lint
+    runner registry platform system database"""
 )
 """Nouns that have one value: two facts that say what "the format" is must agree."""

@@ -12,7 +12,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from mpfs.claims import stems
-from mpfs.claims.clauses import CJK, MOVED
+from mpfs.claims.clauses import MOVED
+from mpfs.claims.tokens import CJK
 
 _FILLER = frozenset(
     """a an the this that these those it its they them their there here we our ours us i me my you

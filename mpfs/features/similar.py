@@ -90,13 +90,12 @@ def _scored(request: Request, own: Row) -> list[tuple[float, Row]]:
     """Rows that share topics with `own`, the closest first. Only visible facts weigh a topic."""
     table = Topics(request.catalog, request.audiences)
     ours = of_row(own)
-    wanted = sorted(ours, key=lambda topic: (topics.is_light(topic), -len(topic), topic))
-    holders = {topic: table.holders(topic) for topic in wanted[:_MOST_TOPICS]}
+    holders = _holders(table, ours)
     weights = {topic: _weight(topic, len(holders.get(topic, ()))) for topic in ours}
     totals: dict[int, float] = {}
-    for weight, numbers in _leads(table, holders, weights):
+    for topic, numbers in holders.items():
         for number in numbers:
-            totals[number] = totals.get(number, 0) + weight
+            totals[number] = totals.get(number, 0) + weights[topic]
     best = sorted(totals, key=totals.__getitem__, reverse=True)[:_READ]
     rows = [*request.catalog.rows_among("n", best), *table.unlisted()]
     scored = [
@@ -108,16 +107,17 @@ def _scored(request: Request, own: Row) -> list[tuple[float, Row]]:
     return sorted(close, key=lambda each: (-each[0], each[1].path))
 
 
-def _leads(
-    table: Topics, holders: dict[str, list[int]], weights: dict[str, float]
-) -> list[tuple[float, list[int]]]:
-    """Rows worth reading. Common topics list only their newest, so they are also paired."""
-    leads = [(weights[topic], numbers) for topic, numbers in holders.items()]
+def _holders(table: Topics, ours: set[str]) -> dict[str, set[int]]:
+    """A common topic lists only its newest rows, so those are also looked up together."""
+    wanted = sorted(ours, key=lambda topic: (topics.is_light(topic), -len(topic), topic))
+    holders = {topic: set(table.holders(topic)) for topic in wanted[:_MOST_TOPICS]}
     common = [t for t in holders if len(holders[t]) == MOST_HOLDERS and not topics.is_light(t)]
     groups = [*itertools.islice(itertools.pairwise(common), _MOST_PAIRS)]
     for group in [*groups, tuple(common)] if len(common) > 2 else groups:
-        leads.append((sum(weights[topic] for topic in group) / 2, table.holders(*group)))
-    return leads
+        numbers = table.holders(*group)
+        for topic in group:
+            holders[topic].update(numbers)
+    return holders
 
 
 def _weight(topic: str, holders: int) -> float:
