@@ -64,7 +64,7 @@ def token(text: str, *, is_code: bool = False, opens: bool = False) -> Token:
     has_capital = text[1:] != lower[1:] or (text != lower and not opens)
     shape = "code" if is_code or not lower.isalpha() else "name" if has_capital else ""
     term = english.term(lower) if lower.isalpha() else lower.rstrip("/")
-    is_noun = is_code or (lower.endswith(_NOUN_ENDINGS) and lower != "answer")
+    is_noun = is_code or text == "Go" or (lower.endswith(_NOUN_ENDINGS) and lower != "answer")
     is_verb = not is_noun and (lower in english.AUXILIARIES or term in english.VERBS)
     families: tuple[Family, ...] = ()
     member = MEMBERS.get(lower if "//" in lower else lower.partition(":")[0])  # as `alpine:3.20`

@@ -3,9 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import UsageError
+from mpfs.features.layers import finding
 from mpfs.features.refs import resolve_ref
 from mpfs.features.write_rules import load_row
 from mpfs.index.catalog import Row
+from mpfs.model import layer
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 from mpfs.store.distinct import Record
@@ -15,14 +17,15 @@ if TYPE_CHECKING:
 
 
 def distinct(request: Request, a: str, b: str, *, undo: bool = False) -> dict[str, Any]:
-    rows = resolve_ref(request, a), resolve_ref(request, b)
+    rows = _resolved(request, a), _resolved(request, b)
     undo = arguments.flag("undo", undo)
     if rows[0].path == rows[1].path:
         raise UsageError(f"{a} and {b} are one fact; name two different facts")
-    folders = folders_for(request, *rows)
+    folders = _folders(request, *rows)
 
     def write(batch: "Batch") -> tuple[str, str]:
-        record = Record.of(*(load_row(request, batch, row).fields["content"] for row in rows))
+        now = (row if row.layer else load_row(request, batch, row) for row in rows)
+        record = Record.of(*(each.fields["content"] for each in now))
         paths = [record.path(folder) for folder in folders if folder in request.audiences]
         made = [path for path in paths if batch.files.read(path) is not None]
         if bool(made) != undo:
@@ -37,14 +40,29 @@ def distinct(request: Request, a: str, b: str, *, undo: bool = False) -> dict[st
 
 def is_settled(request: Request, one: Row, other: Row) -> bool:
     record = Record.of(one.fields["content"], other.fields["content"])
-    return any(record.is_in(request.layout, folder) for folder in folders_for(request, one, other))
+    folders = _folders(request, one, other)
+    if revision := request.source.revision:
+        paths = tuple(f"/{record.path(folder)}" for folder in folders)
+        return any(f"/{path}".endswith(paths) for path in revision.snapshot.tree)
+    layouts = [request.layout]
+    if names := {one.layer, other.layer} - {""}:
+        layouts += [e.source.layout for e in request.layers.joined if e.mount.name in names]
+    return any(record.is_in(layout, folder) for layout in layouts for folder in folders)
 
 
-def folders_for(request: Request, one: Row, other: Row) -> list[str]:
+def _resolved(request: Request, ref: str) -> Row:
+    """A fact of any vault. The record is made in the nearest one."""
+    row, name = finding.qualified(request, arguments.text("ref", ref))
+    return row or resolve_ref(request, name)
+
+
+def _folders(request: Request, one: Row, other: Row) -> list[str]:
     """Where a record about two facts counts. It is made in the first: that of the stricter fact.
 
     A private record does not count for committed facts, so that one sees what the team sees.
     """
     scopes = {row.place.scope_with(row.fields) for row in (one, other)}
+    if layer.PERSONAL in (one.layer, other.layer):
+        scopes.add("private")
     committed = ["protected", "shared"] if "protected" in scopes else ["shared", "protected"]
     return [f"private/{request.owner}", *committed] if "private" in scopes else committed

@@ -8,10 +8,11 @@ from mpfs.features.check.findings import Finding
 from mpfs.features.distinct import is_settled
 from mpfs.features.facts import live_rows
 from mpfs.index.catalog import Row
+from mpfs.model import outline
 from mpfs.model.display import clip, one_line
 from mpfs.runtime.request import Request
 
-_QUOTED = 120
+_QUOTED = 200
 
 
 def findings(request: Request) -> Iterator[Finding]:
@@ -48,10 +49,26 @@ def duplicates(request: Request) -> list[tuple[Row, Row]]:
     if known != state:
         from mpfs.retrieval.duplicates import find
 
-        pairs = find([row.fields["content"] for row in rows], embedder)
+        pairs = find([_own_text(row) for row in rows], embedder)
         catalog.keep(name, [state, pairs])
     found = ((rows[first], rows[second]) for first, second in pairs)
-    return [pair for pair in found if not is_settled(request, *pair)]
+    return [pair for pair in found if _are_in_one_place(*pair) and not is_settled(request, *pair)]
+
+
+def _own_text(row: Row) -> str:
+    """A rule without its headings and its list's lead-in, which its siblings share."""
+    body = outline.split(row.fields["content"])[1]
+    _, colon, item = body.partition(":\n")
+    return item if colon and outline.STAMP in row.fields and item.count("\n- ") == 0 else body
+
+
+def _are_in_one_place(one: Row, other: Row) -> bool:
+    """False for one rule under two headings of a file, such as "Python" and "Go"."""
+    is_one_file = one.fields.get("source") == other.fields.get("source")
+    ours, theirs = (row.fields["content"].removesuffix(_own_text(row)) for row in (one, other))
+    return contradictions.can_meet(one, other) and not (
+        is_one_file and ours and theirs and ours != theirs
+    )
 
 
 def _command(one: Row, other: Row) -> str:
