@@ -51,6 +51,7 @@ _PERSONAL = r"(?i)\.local\.\w+$|^~/"
 _INCLUDE = r"(?<![^\s(*_])@((?:~/|\.{0,2}/)?[\w.-]+(?:/[\w.-]+)*+)"
 _TEXT = (".md", ".mdc", ".markdown", ".txt")
 _MOST_INCLUDED = 200
+_CLAUDE_READS_AGENTS_MD = (2, 1, 358)
 _GUIDES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 
@@ -110,11 +111,19 @@ def includes(text: str, name: str, project: str) -> Iterator[Include]:
                 yield _located(number, given, name, project)
 
 
-def loaded_by(client: str, project: str, cwd: str = "", files: Iterable[str] = ()) -> set[str]:
+def loaded_by(
+    client: str,
+    project: str,
+    cwd: str = "",
+    files: Iterable[str] = (),
+    version: tuple[int, ...] = (),
+) -> set[str]:
     """The rule files that `client` reads by itself, as paths in the repository.
 
     `cwd` is the folder in which it started and `files` those that it works on, both as paths in
     the repository. A link brings the file that it leads to, and a copy the file that it repeats.
+    Where it depends on a setting, or on a `version` that is not known, a file counts as not loaded:
+    a rule given twice costs tokens, but one that is withheld is lost.
     """
     started = _folders_above([posixpath.join(cwd, "_")])
     touched = list(dict.fromkeys([*started, *_folders_above(files)]))
@@ -127,36 +136,37 @@ def loaded_by(client: str, project: str, cwd: str = "", files: Iterable[str] = (
     if client == "claude-code":
         own = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
         followed = present(touched, *own) + _below(project, ".claude/rules", ".md")
-        followed += [] if present(started, *own) else present(started, "AGENTS.md")
+        if version >= _CLAUDE_READS_AGENTS_MD and not present(started, *own):
+            followed += present(started, "AGENTS.md")
     elif client == "codex":
         either = ("AGENTS.override.md", "AGENTS.md")
         plain = [name for folder in started for name in present([folder], *either)[:1]]
     elif client == "gemini":
         followed = present(touched, *_gemini_names(project))
     elif client == "cursor":
-        plain = present(touched, "AGENTS.md") + present([""], "CLAUDE.md", ".cursorrules")
+        plain = present([""], "AGENTS.md")
         attached = r"(?im)^(?:alwaysApply:[ \t]*true|globs:[ \t]*(?:\n\s*-|[^\s]))"
         rules = _below(project, ".cursor/rules", ".mdc")
         plain += [name for name in rules if re.search(attached, _text(name, project)[:2000])]
-    elif client in ("vscode", "copilot"):
-        is_cli = client == "copilot"
-        guides = present(touched if is_cli else [""], "AGENTS.md", "CLAUDE.md")
-        guides += present([""], ".github/copilot-instructions.md")
-        followed, plain = (guides, present(touched, "GEMINI.md")) if is_cli else ([], guides)
-        plain += _below(project, ".claude/rules", ".md")
+    elif client == "vscode":
+        plain = present([""], ".github/copilot-instructions.md")
+        plain += _below(project, ".github/instructions", ".instructions.md")
+    elif client == "copilot":
+        followed = present(touched, "AGENTS.md", "CLAUDE.md")
+        followed += present([""], ".github/copilot-instructions.md")
+        plain = present(touched, "GEMINI.md") + _below(project, ".claude/rules", ".md")
         plain += _below(project, ".github/instructions", ".instructions.md")
     found = _with_includes(followed, project) | set(plain)
     return found | {twin for name in found for twin in _twins(name, project)}
 
 
-def readers(name: str, project: str) -> list[str]:
-    """The titles of the clients that load the file `name` by themselves."""
-    inside = posixpath.join(folder_of(name), "_")
-    return [
-        title
-        for client, title in CLIENTS.items()
-        if name in loaded_by(client, project, "", [inside])
-    ]
+def readers(names: list[str], project: str) -> dict[str, list[str]]:
+    """For each of these files, the titles of the clients that load it by themselves."""
+    inside = [posixpath.join(folder_of(name), "_") for name in names]
+    loaded = {title: loaded_by(client, project, "", inside) for client, title in CLIENTS.items()}
+    recent = loaded_by("claude-code", project, "", inside, _CLAUDE_READS_AGENTS_MD)
+    loaded = {"recent Claude Code": recent - loaded["Claude Code"]} | loaded
+    return {name: [title for title in loaded if name in loaded[title]] for name in names}
 
 
 def same_rules(name: str, project: str) -> set[str]:

@@ -262,10 +262,7 @@ def test_what_an_assistant_learnt_of_a_person_stays_private(repo, vault, tmp_pat
         ("claude-code", {"CLAUDE.md", "docs/git.md", "web/CLAUDE.md", "web/AGENTS.md"}),
         ("codex", {"AGENTS.md"}),
         ("gemini", set()),
-        (
-            "cursor",
-            {"AGENTS.md", "CLAUDE.md", "web/AGENTS.md", "web/CLAUDE.md", ".cursor/rules/a.mdc"},
-        ),
+        ("cursor", {"AGENTS.md", ".cursor/rules/a.mdc"}),
     ],
 )
 def test_which_client_loads_which_file(repo, client, loaded):
@@ -312,3 +309,10 @@ def test_a_small_export_keeps_the_rule_and_cuts_the_remark(repo, order):
     assert "1 rule twice" in repo.mpfs("export", "--format", "agents-md", "--budget", "70").err
     block = (repo.path / "AGENTS.md").read_text().partition("mpfs:begin")[2]
     assert "card numbers" in block and "logo" not in block
+
+
+def test_only_a_recent_claude_code_is_taken_to_load_agents_md(repo):
+    repo.write("AGENTS.md", RULES)
+    assert rule_files.loaded_by("claude-code", str(repo.path)) == set()
+    assert rule_files.loaded_by("claude-code", str(repo.path), version=(2, 2, 0)) == {"AGENTS.md"}
+    assert "loaded by recent Claude Code, Codex" in repo.mpfs("import", "AGENTS.md").err

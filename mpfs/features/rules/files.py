@@ -54,10 +54,8 @@ def present(request: Request) -> list[RuleFile]:
     request.refresh()
     imported = comparison.by_source(request.visible.active())
     names = discovery.rule_files_of(project, discovery.files_of(project))
-    return [
-        RuleFile(name, len(imported.get(name, ())), rule_files.readers(name, project))
-        for name in names
-    ]
+    readers = rule_files.readers(names, project)
+    return [RuleFile(name, len(imported.get(name, ())), readers[name]) for name in names]
 
 
 def invitation(request: Request) -> list[str]:
