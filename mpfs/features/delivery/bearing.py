@@ -18,7 +18,8 @@ _JUDGED = 12
 _MOST_QUESTIONS = 4
 _BLOCKS = 4  # of `inject_max_items` facts: the most that one question brings, over time
 _CLEAR = 1.0
-_ENOUGH = {"the prompt": 0.7, "the command": 0.8, "the path": 0.9}
+_ENOUGH = {"the prompt": 0.85, "the command": 0.92, "the path": 1.02}
+_UNBUDGETED = 0.25  # how much less will do for a rule, where the user has set no `start_budget`
 _ORDER_BONUS = 0.15
 _USUAL_CHARS = 150
 _PER_TENFOLD_LONGER = 0.25
@@ -71,12 +72,15 @@ def _standing_out(scene: Scene, question: Question) -> list[Item]:
     request = scene.request
     (judged,) = search.relevance(request, [question.text], scene.only)
     background = min(sum(judged.values()) / (len(judged) + 10), _MOST_BACKGROUND)
-    enough = _ENOUGH[question.kind]
-    likely = [n for n, relevance in judged.items() if relevance - background > enough - 0.3]
+    enough = for_a_rule = _ENOUGH[question.kind]
+    if request.settings.start_budget == "auto":
+        for_a_rule -= _UNBUDGETED
+    likely = [n for n, relevance in judged.items() if relevance - background > for_a_rule - 0.3]
     items = []
     for row in request.catalog.rows_among("n", likely):
         score = judged[row.n] - background + _worth(row)
-        if score >= enough and (judged[row.n] >= 1 or outline.STAMP in row.fields):
+        is_rule = outline.STAMP in row.fields
+        if score >= for_a_rule if is_rule else score >= enough and judged[row.n] >= 1:
             can_wait = question.kind == "the prompt" and min(judged[row.n], score) < _CLEAR
             why = f"bears on {question.kind} ({judged[row.n]:.2f})"
             items.append(Item(row, why, score=score, needs_work=can_wait))
