@@ -12,6 +12,7 @@ from time import monotonic, sleep, time
 from typing import Any
 
 from mpfs.errors import ModelError
+from mpfs.extraction import records
 from mpfs.model import display, limits
 from mpfs.store import secrets
 
@@ -19,6 +20,8 @@ ATTEMPTS = 3
 FIRST_PAUSE_SECONDS = 0.5
 LONGEST_PAUSE_SECONDS = 60.0
 REPLY_TOKENS = 1000
+THINKING_TOKENS = 8000
+LOADING_PAUSE_SECONDS = 2.0
 _BUSY = (408, 429, 500, 502, 503, 504, 529)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _ABOUT_THE_TEXT = r"(?i)context|too (?:long|large)|filter|policy"
@@ -42,6 +45,14 @@ class _BusyError(Exception):
         self.pause = pause
 
 
+class _LoadingError(_BusyError):
+    """The server is still reading its model, which can take minutes."""
+
+
+class _ThoughtTooLongError(ModelError):
+    """The reply's tokens all went on thinking. The turn is not at fault, so it waits."""
+
+
 class _NoRedirect(urllib.request.HTTPRedirectHandler):
     """urllib would hand the API key to whichever host a redirect names."""
 
@@ -56,6 +67,7 @@ class Client:
     api_key: str = field(repr=False)
     timeout: float
     _unsupported: set[str] = field(default_factory=set, init=False)
+    _is_thinker: bool = field(default=False, init=False)
 
     def __post_init__(self) -> None:
         try:
@@ -78,19 +90,19 @@ class Client:
 
     def complete(self, chat: list[dict[str, str]], schema: dict[str, Any]) -> str:
         """The reply's text. Servers may ignore `schema`, so the caller must still validate it."""
-        wishes = {
-            "temperature": 0,
-            "max_tokens": REPLY_TOKENS,
-            "response_format": {
-                "type": "json_schema",
-                "json_schema": {"name": "facts", "strict": True, "schema": schema},
-            },
-        }
-        attempt = 1
+        attempt, waited = 1, 0.0
         while True:
             try:
-                return self._ask(chat, wishes)
+                return self._ask(chat, schema)
+            except _ThoughtTooLongError:
+                if self._is_thinker:
+                    raise
+                self._is_thinker = True
             except _BusyError as busy:
+                if isinstance(busy, _LoadingError) and not busy.pause and waited < self.timeout:
+                    sleep(LOADING_PAUSE_SECONDS)
+                    waited += LOADING_PAUSE_SECONDS
+                    continue
                 pause = FIRST_PAUSE_SECONDS * attempt if busy.pause is None else busy.pause
                 if pause > LONGEST_PAUSE_SECONDS:
                     raise ModelError(f"{self._name} {busy}; try again in {pause:.0f} s") from None
@@ -99,16 +111,36 @@ class Client:
                 sleep(pause)
                 attempt += 1
 
-    def _ask(self, chat: list[dict[str, str]], wishes: dict[str, Any]) -> str:
+    def _wishes(self, schema: dict[str, Any]) -> dict[str, Any]:
+        """A model that has been seen to think is asked not to, and given room in case it must."""
+        cap = "max_completion_tokens" if "max_tokens" in self._unsupported else "max_tokens"
+        wishes = {
+            "temperature": 0,
+            cap: THINKING_TOKENS if self._is_thinker else REPLY_TOKENS,
+            "response_format": {
+                "type": "json_schema",
+                "json_schema": {"name": "facts", "strict": True, "schema": schema},
+            },
+        }
+        quiet = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+        return wishes | quiet if self._is_thinker else wishes
+
+    def _ask(self, chat: list[dict[str, str]], schema: dict[str, Any]) -> str:
         """Hosted models differ in the options they take, so one that is refused is left out."""
-        options = {name: wish for name, wish in wishes.items() if name not in self._unsupported}
+        options = {
+            name: wish
+            for name, wish in self._wishes(schema).items()
+            if name not in self._unsupported
+        }
         status, pause, body = self._post({"model": self.model, "messages": chat, **options})
         if status == 200:
             return self._content(body)
         if status in (400, 422) and (refused := {name for name in options if name in body}):
             self._unsupported |= refused
-            return self._ask(chat, wishes)
+            return self._ask(chat, schema)
         reason = f"answered HTTP {status} ({self._excerpt(body)})"
+        if status == 503 and re.search(r"(?i)load|start|warm", body.replace("overload", "")):
+            raise _LoadingError(reason, pause)
         if status in _BUSY:
             raise _BusyError(reason, pause)
         if status in (400, 413, 422) and re.search(_ABOUT_THE_TEXT, body):
@@ -152,12 +184,18 @@ class Client:
 
     def _content(self, body: str) -> str:
         try:
-            content = json.loads(body)["choices"][0]["message"]["content"]
-        except (ValueError, LookupError, TypeError, RecursionError):
+            choice = json.loads(body)["choices"][0]
+            text = records.text_of(choice["message"].get("content"))
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise _BusyError(
                 f"sent no chat completion ({self._excerpt(body)}); check MPFS_LLM_URL"
             ) from None
-        return content if isinstance(content, str) else ""
+        answer = re.sub(r"(?s)<think>.*?(?:</think>|$)", "", text)
+        if choice.get("finish_reason") == "length" and "}" not in answer:
+            raise _ThoughtTooLongError(
+                f"{self._name} spent its whole reply on thinking; turn that off in its server"
+            )
+        return text
 
     def _excerpt(self, body: str) -> str:
         """Some servers repeat the key that they refuse."""

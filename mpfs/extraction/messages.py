@@ -6,17 +6,17 @@ later step can take them for a source.
 
 import json
 import re
-from collections.abc import Iterator, Mapping
-from typing import BinaryIO, NamedTuple
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import BinaryIO
 
 from mpfs.errors import FileError
+from mpfs.extraction import records
+from mpfs.extraction.records import Entry
 from mpfs.model import limits
 from mpfs.store import textfile
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
-_TEXT_BLOCKS = ("text", "input_text", "output_text")
-# Claude Code marks lines that nobody typed or said with one of these.
-_NOT_SPOKEN = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage", "toolUseResult")
 _JSON_START = re.compile(r'\s*(?:\{\s*["}]|\[\s*[{\]])')
 _SPEAKERS = "user|human|assistant|ai|system|developer|function|tool(?:[ _](?:call|result|output))?"
 _LABEL = re.compile(
@@ -25,18 +25,26 @@ _LABEL = re.compile(
 )
 _INTERRUPTED = re.compile(r"\[Request interrupted by user[\w ]{0,20}\]")
 # Blocks that mpfs or an agent's harness puts inside a message. In backticks, a tag is a mention.
+# Harnesses keep inventing tags, so any with a joined name counts where it opens a line.
 _INSERTED = re.compile(
-    r"(?<!`)<(memories|memory-context|system-reminder|think|thinking|task-notification"
-    r"|tool_(?:call|result|response)|function_(?:calls|results)|ide_\w{1,20}"
-    r"|(?:local-command|command|bash)-\w{1,20})(?=[\s>])"
+    r"(?<!`)<(memories|memory-context|system-reminder|think|thinking|skill|INSTRUCTIONS"
+    r"|[\w-]{1,30}[-_](?:notification|message)|tool_(?:call|result|response)"
+    r"|function_(?:calls|results)|ide_\w{1,20}|(?:local-command|command|bash)-\w{1,20})(?=[\s>])"
+    r"|(?m:^)<([a-z]{1,30}[-_][a-z_-]{1,30})(?=[\s>])"
 )
+_THE_USERS_OWN = re.compile(r"</?user[-_](?:query|message|prompt)>")
+_RULE_FILE = re.compile(r"# [\w.]+\.md instructions\b")  # how Codex passes AGENTS.md on
 
 
-class Message(NamedTuple):
-    """`role` is `user` or `assistant`."""
+@dataclass(frozen=True)
+class Message:
+    """`role` is `user` or `assistant`. `at` is when it was said, if the transcript tells."""
 
     role: str
     text: str
+    at: float | None = field(default=None, compare=False)
+    # Whether the turn before it never ended: this was typed mid-turn, or after an interrupt.
+    cuts_in: bool = field(default=False, compare=False)
 
 
 def load(stream: BinaryIO, name: str) -> str:
@@ -51,15 +59,24 @@ def load(stream: BinaryIO, name: str) -> str:
 def read(transcript: object, name: str) -> list[Message]:
     """The messages in plain text, in JSON or JSON Lines text, or in JSON data."""
     if not isinstance(transcript, str):
-        found = _from_records([transcript], name)
+        found = records.entries([transcript], name)
     elif "\0" in transcript:
         raise FileError("is not text; pass a transcript as plain text or JSON", name)
     elif _JSON_START.match(text := transcript.removeprefix("\ufeff")):
-        found = _from_records(_json_records(text, name), name)
+        found = records.entries(_json_records(text, name), name)
     else:
         found = list(_from_plain(without_inserted(re.sub(r"\r\n?", "\n", text))))
-    spoken = (Message(_ROLES[role], _clean(text)) for role, text in found if role in _ROLES)
-    return [message for message in spoken if message.text]
+    said: list[Message] = []
+    is_cut = False
+    for entry in found:
+        is_cut |= entry.cuts_in or _INTERRUPTED.search(entry.text) is not None
+        if entry.role in _ROLES and (text := _clean(entry.text)):
+            role = _ROLES[entry.role]
+            message = Message(role, text, entry.at, is_cut and role == "user")
+            if not (entry.is_logged_twice and said[-1:] == [message]):
+                said.append(message)
+            is_cut = is_cut and role != "user"
+    return said
 
 
 def without_inserted(text: str) -> str:
@@ -69,11 +86,11 @@ def without_inserted(text: str) -> str:
     for tag in _INSERTED.finditer(text):
         if tag.start() < position:
             continue
-        closing = f"</{tag[1]}>"
+        closing = f"</{tag[1] or tag[2]}>"
         end = -1 if closing in unclosed else text.find(closing, tag.end())
         if end < 0:
             unclosed.add(closing)
-            if text[tag.start() - 1 : tag.start()] not in ("", "\n"):
+            if text[tag.start() - 1 : tag.start()] not in ("", "\n") or tag[2]:
                 continue
         kept.append(text[position : tag.start()])
         position = len(text) if end < 0 else end + len(closing)
@@ -83,16 +100,18 @@ def without_inserted(text: str) -> str:
 def _clean(text: str) -> str:
     """JSON can hold half a surrogate pair, which no file or request could carry."""
     text = re.sub(r"\r\n?", "\n", text.encode("utf-8", "replace").decode())
-    return _INTERRUPTED.sub("", without_inserted(text)).strip()
+    if _RULE_FILE.match(text):
+        return ""
+    return _INTERRUPTED.sub("", without_inserted(_THE_USERS_OWN.sub("", text))).strip()
 
 
-def _from_plain(text: str) -> Iterator[tuple[str, str]]:
+def _from_plain(text: str) -> Iterator[Entry]:
     """Text before the first speaker's label, which may be all of it, is the user's."""
     role, start = "user", 0
     for label in _LABEL.finditer(text):
-        yield role, text[start : label.start()]
+        yield Entry(role, text[start : label.start()])
         role, start = (label[1] or label[2]).lower(), label.end()
-    yield role, text[start:]
+    yield Entry(role, text[start:])
 
 
 def _json_records(text: str, name: str) -> Iterator[object]:
@@ -111,50 +130,3 @@ def _json_records(text: str, name: str) -> Iterator[object]:
                 line = error.lineno
             raise FileError("is not valid JSON; mend or remove this line", name, line) from None
         yield record
-
-
-def _from_records(records: Iterator[object] | list[object], name: str) -> list[tuple[str, str]]:
-    found, empty = [], True
-    for record in records:
-        for item in _items(record):
-            empty = False
-            if message := _message(item):
-                found.append(message)
-    if not found and not empty:
-        raise FileError(
-            'holds no messages; each needs a "role" and a "content", as OpenAI and Anthropic '
-            "write them",
-            name,
-        )
-    return found
-
-
-def _items(record: object) -> list[object]:
-    """A request or a response holds its messages in a list; any other record is one itself."""
-    if isinstance(record, Mapping):
-        lists = (record.get(field) for field in ("messages", "choices", "input", "output"))
-        record = next((found for found in lists if isinstance(found, list)), record)
-    return list(record) if isinstance(record, list | tuple) else [record]
-
-
-def _message(item: object) -> tuple[str, str] | None:
-    if not isinstance(item, Mapping):
-        return None
-    inner = item.get("message")
-    message = inner if isinstance(inner, Mapping) else item
-    role = message.get("role")
-    if not isinstance(role, str):
-        return None
-    spoken = not any(item.get(flag) for flag in _NOT_SPOKEN)
-    return role.lower(), _text(message.get("content")) if spoken else ""
-
-
-def _text(content: object) -> str:
-    blocks = content if isinstance(content, list) else [content]
-    texts = (
-        block.get("text")
-        if isinstance(block, Mapping) and block.get("type") in _TEXT_BLOCKS
-        else block
-        for block in blocks
-    )
-    return "\n".join(text for text in texts if isinstance(text, str))

@@ -6,16 +6,18 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from mpfs.errors import FileError, StorageError
 from mpfs.extraction import ledger, messages, windows
 from mpfs.extraction.messages import Message
-from mpfs.model import limits
+from mpfs.model import dates, limits
 from mpfs.store import disk, lease, names
 from mpfs.store.layout import Layout
 
 MESSAGE_CHARS = 30_000  # of one message; beyond that it is a paste, and not worth a model's time
+_MOST_PROMPTS = 20
 _TAIL_BYTES = 256 * 1024
 
 
@@ -37,7 +39,8 @@ class Queue:
         return ledger.files_in(self._layout, self._folder)
 
     def add(self, turn: Turn) -> None:
-        ending = f"-{names.digest(ascii(turn), 12)}.yaml"
+        said = [turn.source, *((message.role, message.text) for message in turn.messages)]
+        ending = f"-{names.digest(ascii(said), 12)}.yaml"
         waiting = self.paths()
         if len(waiting) >= limits.QUEUED_TURNS:
             raise StorageError(
@@ -53,7 +56,7 @@ class Queue:
             lease.protect_private(self._layout.base(path))
         except OSError as error:
             raise disk.storage_error(error, path) from None
-        said = [{"role": role, "content": text} for role, text in turn.messages]
+        said = [{"role": m.role, "content": m.text, "timestamp": _stamp(m)} for m in turn.messages]
         data = {"messages": said, "source": turn.source, "tries": turn.tries}
         disk.replace(file, json.dumps(data, ensure_ascii=False).encode(errors="replace"))
 
@@ -90,29 +93,49 @@ class Queue:
             yield is_ours
 
 
-def last_turn(transcript_path: str, reply: str) -> list[Message]:
-    """The end of an agent's transcript. Its file may lag, so a `reply` given apart wins."""
+def last_turn(transcript_path: str, reply: str, now: float) -> list[Message]:
+    """What was said since the agent last stopped. The file may lag, so a given `reply` wins."""
     said = _last_messages(transcript_path) if transcript_path else []
-    start = max((n for n, message in enumerate(said) if message.role == "user"), default=None)
-    given = messages.read([{"role": "assistant", "content": reply}], "reply")
-    if start is None:
-        turn = given
-    else:
-        before = [message for message in said[:start][-1:] if message.role == "assistant"]
-        turn = [*before, said[start], *(given or said[start + 1 :][-1:])]
-    return [Message(role, text[:MESSAGE_CHARS]) for role, text in map(windows.prepared, turn)]
+    prompts = _open_prompts(said)
+    turn = messages.read([{"role": "assistant", "content": reply}], "reply")
+    if prompts:
+        before = [message for message in said[: prompts[0]][-1:] if message.role == "assistant"]
+        turn = [
+            *before,
+            *said[prompts[0] : prompts[-1] + 1],
+            *(turn or said[prompts[-1] + 1 :][-1:]),
+        ]
+    prepared = map(windows.prepared, turn)
+    return [replace(m, text=m.text[:MESSAGE_CHARS], at=m.at or now) for m in prepared]
+
+
+def _open_prompts(said: list[Message]) -> list[int]:
+    """The places of the last prompt, and of those before it whose turns never ended."""
+    places = [n for n, message in enumerate(said) if message.role == "user"][-_MOST_PROMPTS:]
+    first = len(places) - 1
+    while first > 0 and (said[places[first]].cuts_in or places[first - 1] == places[first] - 1):
+        first -= 1
+    return places[first:]
 
 
 def _last_messages(path: str) -> list[Message]:
-    """A transcript grows with every turn, so it is read backward, as far as the last prompt."""
+    """A transcript grows with every turn, so it is read backward, as far as it must be."""
     size = _TAIL_BYTES
     while True:
-        tail = _tail(path, size)
-        said = [message for line in tail.split(b"\n") for message in _messages_in(line)]
+        tail, said = _tail(path, size), []
+        with contextlib.suppress(FileError):
+            said = messages.read(list(map(_record, tail.split(b"\n"))), "transcript")
+        prompts = _open_prompts(said)
+        # An interrupt is recorded before the prompt that follows it, so something must come first.
+        has_start = prompts and prompts[0] > 0 and not said[prompts[0]].cuts_in
         is_whole = len(tail) < size or size >= limits.TRANSCRIPT_BYTES
-        if is_whole or any(message.role == "user" for message in said):
+        if has_start or is_whole or len(prompts) == _MOST_PROMPTS:
             return said
         size *= 4
+
+
+def _stamp(message: Message) -> str | None:
+    return dates.from_timestamp(message.at) if message.at else None
 
 
 def _tail(path: str, size: int) -> bytes:
@@ -126,8 +149,8 @@ def _tail(path: str, size: int) -> bytes:
         return b""
 
 
-def _messages_in(line: bytes) -> list[Message]:
+def _record(line: bytes) -> object:
     try:
-        return messages.read([json.loads(line)], "transcript")
-    except (ValueError, RecursionError, FileError):
-        return []
+        return json.loads(line)
+    except (ValueError, RecursionError):
+        return None

@@ -104,11 +104,11 @@ def _in_window(claim: Statement, window: Statement) -> bool:
 
 
 def _runs(window: Window) -> Iterator[tuple[str, list[str]]]:
-    for role, text in window.messages:
-        found = sentences(text) or [text]
+    for message in window.messages:
+        found = sentences(message.text) or [message.text]
         for start in range(len(found)):
             for end in range(start + 1, min(start + QUOTE_SENTENCES, len(found)) + 1):
-                yield role, found[start:end]
+                yield message.role, found[start:end]
 
 
 def _fit(claim: Statement, role: str, run: list[str]) -> tuple[bool, int, int]:

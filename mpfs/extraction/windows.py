@@ -7,6 +7,7 @@ judged against what an earlier one stored.
 import hashlib
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mpfs.extraction.messages import Message
@@ -32,17 +33,18 @@ class Window(NamedTuple):
     @property
     def question(self) -> str:
         """What the user said last, if that is in the window."""
-        spoken = [text for role, text in (*self.context, *self.messages) if role == "user"]
+        spoken = [said.text for said in (*self.context, *self.messages) if said.role == "user"]
         return spoken[-1] if spoken else ""
 
 
-def split(messages: Sequence[Message], *, last_turn_only: bool = False) -> list[Window]:
+def split(messages: Sequence[Message], *, is_excerpt: bool = False) -> list[Window]:
+    """An excerpt may begin with the reply before its first turn, which is only context."""
     windows = []
     context: tuple[Message, ...] = ()
     turns = _turns([prepared(message) for message in messages])
     for turn in turns:
         for piece in _pieces(turn):
-            if turn is turns[-1] or not last_turn_only:
+            if turn[0].role == "user" or turn is turns[-1] or not is_excerpt:
                 windows.append(Window(context, piece, _digest(piece)))
             context = (Message(piece[-1].role, _tail(piece[-1].text)),)
     return windows
@@ -51,9 +53,9 @@ def split(messages: Sequence[Message], *, last_turn_only: bool = False) -> list[
 def prepared(message: Message) -> Message:
     """As it may be queued, or sent to a model on another machine: no credentials, no pastes."""
     text = _FENCED.sub(
-        lambda block: block[0] * (block[0].count("\n") <= CODE_LINES + 1), message.text
+        lambda block: block[0] if block[0].count("\n") <= CODE_LINES + 1 else "", message.text
     )
-    return Message(message.role, secrets.redact(text).strip())
+    return replace(message, text=secrets.redact(text).strip())
 
 
 def _turns(messages: Sequence[Message]) -> list[list[Message]]:
@@ -76,7 +78,7 @@ def _turns(messages: Sequence[Message]) -> list[list[Message]]:
 def _pieces(turn: Sequence[Message]) -> list[tuple[Message, ...]]:
     if sum(len(message.text) for message in turn) <= WINDOW_CHARS:
         return [tuple(turn)]
-    return [(Message(role, part),) for role, text in turn for part in _parts(text)]
+    return [(replace(said, text=part),) for said in turn for part in _parts(said.text)]
 
 
 def _parts(text: str) -> Iterator[str]:
@@ -98,5 +100,5 @@ def _tail(text: str) -> str:
 
 
 def _digest(messages: Sequence[Message]) -> str:
-    words = [(role, text.split()) for role, text in messages]
+    words = [(message.role, message.text.split()) for message in messages]
     return hashlib.sha256(ascii(words).encode()).hexdigest()[:20]

@@ -173,6 +173,6 @@ def test_any_input_gives_windows_or_a_clear_refusal(transcript):
         return
     for window in found:
         assert sum(len(message.text) for message in window.messages) <= windows.WINDOW_CHARS
-        for role, text in support.worth_asking(window):
+        for role, text in ((said.role, said.text) for said in support.worth_asking(window)):
             assert role in ("user", "assistant")
             assert text.encode()

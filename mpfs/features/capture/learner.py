@@ -4,18 +4,18 @@ The vault is free while the model thinks. A window is marked as read only after 
 stored, so a run that is cut short can be repeated.
 """
 
+from datetime import date
 from typing import Any
 
 from mpfs.errors import ModelError
-from mpfs.extraction import judge, prompt, support, windows
+from mpfs.extraction import judge, prompt, relative, support, windows
 from mpfs.extraction.client import Client, UnusableReplyError
 from mpfs.extraction.ledger import Ledger
 from mpfs.extraction.prompt import Candidate
 from mpfs.extraction.queue import Queue
 from mpfs.extraction.windows import Window
-from mpfs.features.capture.candidates import Recorder, Run, Statement, outcome
+from mpfs.features.capture.candidates import Claim, Recorder, Run, outcome
 from mpfs.index.catalog import Row
-from mpfs.model import dates
 from mpfs.model.display import count
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
@@ -41,7 +41,7 @@ class Learner:
         self._connection, self._dry_run = connection, dry_run
         self._notices = connection.caller.notices
         self._ledger = Ledger(connection.layout, names.encode(connection.caller.agent))
-        self._run = Run(self._ledger, dates.from_timestamp(connection.caller.clock()), dry_run)
+        self._run, self._started = Run(self._ledger, dry_run), connection.caller.clock()
 
     def read(self, found: list[Window], source: str) -> list[Outcome]:
         """Learn from the unread windows. One that the model cannot answer stays unread."""
@@ -86,7 +86,7 @@ class Learner:
             queue.remove(path)
             return outcomes
         try:
-            for window in self._unread(windows.split(turn.messages, last_turn_only=True)):
+            for window in self._unread(windows.split(turn.messages, is_excerpt=True)):
                 outcomes += self._read_window(window, turn.source)
         except UnusableReplyError as error:
             stays = turn.tries + 1 < _TRIES
@@ -133,9 +133,11 @@ class Learner:
         except support.UnsupportedError as reason:
             return outcome("dropped", secrets.redact(found.text), reason=str(reason))
         linked = shown[found.same_as - 1].path if 0 < found.same_as <= len(shown) else None
-        message = next(text for role, text in window.messages if role == quote.role)
-        statement = Statement(found.text, quote, source, names.digest(message, 12), linked)
-        return self._connection.run(lambda request: Recorder(request, self._run).learn(statement))
+        message = next(message for message in window.messages if message.role == quote.role)
+        at = min(message.at or self._started, self._started)
+        text = relative.absolute(found.text, date.fromtimestamp(at))
+        claim = Claim(text, quote, source, names.digest(message.text, 12), linked, at)
+        return self._connection.run(lambda request: Recorder(request, self._run).learn(claim))
 
     def _mark_read(self, request: Request, digest: str) -> None:
         request.refresh()

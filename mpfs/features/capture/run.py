@@ -69,7 +69,9 @@ def queue_turn(
         return False
     from mpfs.extraction import queue
 
-    said = queue.last_turn(transcript_path or "", last_assistant_message or "")
+    said = queue.last_turn(
+        transcript_path or "", last_assistant_message or "", connection.caller.clock()
+    )
     if said:
         queue_of(connection).add(queue.Turn(said, f"session {session_id or 'unknown'}"[:200]))
     return bool(said)
