@@ -47,10 +47,13 @@ class Stack:
         if own.revision:
             return
         self._declare(own)
+        inner = own
         for folder in mounts.above(own.layout):
-            if found := self._open_folder(folder):
+            if not getattr(inner.settings, "inherit", True):
+                self._folders.add(folder)  # so that it does not join for a file either
+            elif found := self._open_folder(folder):
                 self.joined.append(found)
-                self._declare(found.source)
+                self._declare(inner := found.source)
         if own.name != layer.PERSONAL and (found := self._open("personal", self._personal)):
             self.joined.append(found)
         for declared in self.declared.values():
