@@ -54,6 +54,7 @@ _MEMORY: dict[str, Callable[[object], Any]] = {
     "default_ttl_days": lambda value: fields.whole(value) or 180,
     "gc_interval": _interval,
     "auto_capture": fields.boolean,
+    "inherit": fields.boolean,
     "pinned_scopes": _pinned,
     "default_scope": fields.one_of(*SCOPES),
     "default_trust": fields.fraction,
@@ -96,6 +97,7 @@ class Settings:
     default_ttl_days: int = 180
     gc_interval: str = "1h"
     auto_capture: bool = False
+    inherit: bool = True
     default_scope: Scope = "private"
     default_trust: float = 0.5
     protected_min_trust: float = 0.7
