@@ -1,6 +1,7 @@
 """Times mpfs at several vault sizes, beside its peers.
 
 python benchmarks/speed.py [--sizes 1000 10000 100000] [--peers] [--plot docs/speed.svg]
+python benchmarks/speed.py --quick [--keep FOLDER]
 """
 
 import argparse
@@ -15,10 +16,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
+import quick_vectors
 import workload
 from mcp import Client, StdioServerParameters
-from workload import MPFS, medians, milliseconds, process
+from workload import MPFS, hook, medians, milliseconds, process
 
 from mpfs import Vault
 
@@ -26,6 +29,19 @@ REFERENCE = "@modelcontextprotocol/server-memory"
 CALLS = 100
 GRAPH_FROM = 20_000
 Figures = dict[str, float]
+BASELINE = "import numpy, click"
+# Times differ between machines and moments, so the targets are for these quotients.
+RATIOS = [
+    ("prompt hook beside a server", f"{BASELINE}, beside a server"),
+    ("file hook beside a server", f"{BASELINE}, beside a server"),
+    ("command hook beside a server", f"{BASELINE}, beside a server"),
+    ("start hook beside a server", f"{BASELINE}, beside a server"),
+    ("prompt hook", BASELINE),
+    ("mpfs search", BASELINE),
+    ("MCP recall", "reference search"),
+    ("MCP remember", "reference write"),
+    ("MCP recall straight after a write", "MCP recall"),
+]
 
 
 def first_index(folder: Path, size: int) -> Figures:
@@ -37,29 +53,50 @@ def first_index(folder: Path, size: int) -> Figures:
     return {"first index, ms": taken, "first index, facts a second": size / taken * 1000}
 
 
-def commands(folder: Path, name: str, asked: list[str]) -> Figures:
-    queries, sessions = itertools.cycle(asked), itertools.count()
-
-    def hook() -> bytes:
-        payload = json.dumps({"prompt": next(queries), "session_id": f"s{next(sessions)}"})
-        return process(folder, MPFS, "hook", "UserPromptSubmit", stdin=payload)()
-
+def commands(folder: Path, name: str, asked: list[str], is_quick: bool) -> Figures:
+    queries = itertools.cycle(asked)
     works = {
-        "import numpy, click": process(folder, sys.executable, "-c", "import numpy, click"),
+        BASELINE: process(folder, sys.executable, "-c", BASELINE),
         "mpfs search": lambda: process(folder, MPFS, "search", next(queries))(),
-        "prompt hook": hook,
-        "import click": process(folder, sys.executable, "-c", "import click"),
-        "mpfs --help": process(folder, MPFS, "--help"),
-        "mpfs expand": process(folder, MPFS, "expand", name),
-        "mpfs facts inspect": process(folder, MPFS, "facts", "inspect", name),
-        "grep -r": process(folder, "grep", "-ril", "OPS-17", ".mpfs"),
+        "prompt hook": hook(folder, "UserPromptSubmit", ({"prompt": each} for each in asked)),
     }
-    return {f"{label}, ms": value for label, value in medians(works, 21).items()}
+    if not is_quick:
+        works |= {
+            "import click": process(folder, sys.executable, "-c", "import click"),
+            "mpfs --help": process(folder, MPFS, "--help"),
+            "mpfs expand": process(folder, MPFS, "expand", name),
+            "mpfs facts inspect": process(folder, MPFS, "facts", "inspect", name),
+            "grep -r": process(folder, "grep", "-ril", "OPS-17", ".mpfs"),
+        }
+    times = medians(works, 7 if is_quick else 21)
+    return {f"{label}, ms": value for label, value in times.items()}
+
+
+def hooks_beside_a_server(folder: Path, asked: list[str]) -> Figures:
+    reads = (
+        {"tool_name": "Read", "tool_input": {"file_path": f"src/{topic}/client.py"}}
+        for topic in workload.TOPICS
+    )
+    runs = (
+        {"tool_name": "Bash", "tool_input": {"command": f"pytest tests/{topic} -q"}}
+        for topic in workload.TOPICS
+    )
+    hooks = {
+        "prompt": hook(folder, "UserPromptSubmit", ({"prompt": each} for each in asked)),
+        "file": hook(folder, "PostToolUse", reads),
+        "command": hook(folder, "PreToolUse", runs),
+        "start": hook(folder, "SessionStart", [{"source": "startup"}]),
+    }
+    works = {f"{name} hook beside a server": work for name, work in hooks.items()}
+    works[f"{BASELINE}, beside a server"] = process(folder, sys.executable, "-c", BASELINE)
+    figures = {f"{label}, ms": value for label, value in medians(works, 21).items()}
+    answered = statistics.mean(bool(hooks["prompt"]()) for _ in range(20))
+    return figures | {"prompt hooks that gave a fact, %": 100 * answered}
 
 
 def checkout(folder: Path, made: list[tuple[str, str]]) -> Figures:
     """The first search after switching to a branch on which 100 facts differ."""
-    workload.git(folder, "checkout", "-qb", "other")
+    workload.git(folder, "checkout", "-qB", "other")
     changed = zip(made[:: len(made) // 100], workload.facts(100, seed=3), strict=True)
     workload.write_facts(folder, ((name, text) for (name, _), (_, text) in changed))
     workload.commit(folder)
@@ -89,18 +126,16 @@ async def timed_calls(client: Client, tool: str, calls: list[dict[str, object]])
     return statistics.median(times)
 
 
-def resident_megabytes(marker: str) -> float:
-    listing = ["ps", "-A", "-ww", "-o", "ppid=,rss=,args="]
-    rows = (
-        line.split(None, 2) for line in subprocess.check_output(listing, text=True).splitlines()
-    )
-    return (
-        max(int(rss) for parent, rss, args in rows if int(parent) == os.getpid() and marker in args)
-        / 1024
-    )
+async def caught_up() -> None:
+    """Wait until the server has no work left."""
+    while True:
+        before = workload.child("mcp-server", "time")
+        await asyncio.sleep(3)
+        if workload.child("mcp-server", "time") == before:
+            return
 
 
-async def our_server(folder: Path, size: int, asked: list[str], new: list[str]) -> Figures:
+async def our_server(folder: Path, asked: list[str], new: list[str]) -> Figures:
     server = StdioServerParameters(
         command=MPFS, args=["mcp-server"], cwd=folder, env=dict(os.environ)
     )
@@ -108,14 +143,9 @@ async def our_server(folder: Path, size: int, asked: list[str], new: list[str]) 
     figures = {}
     async with Client(server) as client:
         await timed_calls(client, "recall", queries[-10:])
-        if size >= GRAPH_FROM:
-            figures["MCP recall, graph being built, ms"] = await timed_calls(
-                client, "recall", queries[CALLS:]
-            )
-            while not list(Path(os.environ["MPFS_HOME"]).glob("cache/index/*/*/*.usearch")):
-                await asyncio.sleep(1)
-        await asyncio.sleep(1)
+        await caught_up()
         figures["MCP recall, ms"] = await timed_calls(client, "recall", queries[:CALLS])
+        figures |= hooks_beside_a_server(folder, asked)
         figures["MCP remember, ms"] = await timed_calls(
             client, "remember", [{"content": text} for text in new]
         )
@@ -125,7 +155,7 @@ async def our_server(folder: Path, size: int, asked: list[str], new: list[str]) 
             after_a_write.append(await timed_calls(client, "recall", [query]))
         figures["MCP recall straight after a write, ms"] = statistics.median(after_a_write)
         await client.call_tool("context", queries[0])
-        figures["server memory, MB"] = resident_megabytes("mcp-server")
+        figures["server memory, MB"] = workload.resident_megabytes("mcp-server")
     return figures
 
 
@@ -146,7 +176,7 @@ async def reference_server(
         return {
             "reference search, ms": await timed_calls(client, "search_nodes", queries),
             "reference write, ms": await timed_calls(client, "create_entities", writes),
-            "reference memory, MB": resident_megabytes("server-memory"),
+            "reference memory, MB": workload.resident_megabytes("server-memory"),
         }
 
 
@@ -162,7 +192,8 @@ def graph_recall(folder: Path, asked: list[str]) -> Figures:
     for topic in workload.TOPICS[::2]:
         (folder / ".mpfs/protected").mkdir(exist_ok=True)
         (folder / f".mpfs/shared/{topic}").rename(folder / f".mpfs/protected/{topic}")
-    with Vault.open(folder) as vault:
+    static_only = mock.patch.dict(os.environ, MPFS_CONTEXT_MODEL="none")  # the graph holds those
+    with static_only, Vault.open(folder) as vault:
         vault.reindex()
         vault._connection.run(maintenance.prepare)
 
@@ -181,21 +212,26 @@ def graph_recall(folder: Path, asked: list[str]) -> Figures:
         }
 
 
-def measure(scratch: Path, size: int, reference: Path | None) -> Figures:
+def measure(scratch: Path, size: int, reference: Path | None, is_quick: bool) -> Figures:
     folder, made = scratch / str(size), workload.facts(size)
     workload.repository(folder, made)
     asked = workload.questions([text for _, text in made], 2 * CALLS)
-    new = [text for _, text in workload.facts(CALLS, seed=4)]
-    process(folder, MPFS, "reindex")()  # fetches the models
-    figures = (
-        first_index(folder, size) | commands(folder, made[7][0], asked) | checkout(folder, made)
-    )
-    figures |= asyncio.run(our_server(folder, size, asked, new))
+    new = [text for _, text in workload.facts(20 if is_quick else CALLS, seed=4)]
+    if is_quick or size >= GRAPH_FROM:
+        quick_vectors.fill(folder)
+    process(folder, MPFS, "reindex")()  # fetches the models, and embeds every fact
+    figures = commands(folder, made[7][0], asked, is_quick)
+    figures |= asyncio.run(our_server(folder, asked, new))
     if reference:
         figures |= asyncio.run(reference_server(reference, made, asked, new))
-    if size >= GRAPH_FROM:
+    if not is_quick:
+        figures |= checkout(folder, made) | first_index(folder, size)
+    if size >= GRAPH_FROM and not is_quick:
         figures |= graph_recall(folder, asked)
-    shutil.rmtree(folder)
+    for ours, other in RATIOS:
+        if f"{other}, ms" in figures:
+            label = f"{ours}, over {other.removesuffix(', beside a server')}"
+            figures[label] = figures[f"{ours}, ms"] / figures[f"{other}, ms"]
     return figures
 
 
@@ -205,7 +241,7 @@ def plot(results: dict[int, Figures], target: Path) -> None:
     pyplot.rcParams["svg.fonttype"] = "none"
     panels = {
         "A running server": ("MCP recall", "MCP remember", "reference search", "reference write"),
-        "A whole process": ("mpfs search", "prompt hook", "mpfs expand", "grep -r"),
+        "A whole process": ("mpfs search", "prompt hook", "prompt hook beside a server", "grep -r"),
     }
     figure, axes = pyplot.subplots(1, 2, figsize=(10, 4), layout="constrained")
     for axis, (title, names) in zip(axes, panels.items(), strict=True):
@@ -220,22 +256,26 @@ def plot(results: dict[int, Figures], target: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", help="default: 1000 10000 100000")
+    parser.add_argument("--quick", action="store_true", help="only the targets, at 10,000 facts")
+    parser.add_argument("--keep", type=Path, help="keep the vaults and caches here for another run")
     parser.add_argument("--peers", action="store_true", help=f"install and time {REFERENCE}")
     parser.add_argument("--plot", type=Path, help="draw time against size; needs matplotlib")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
-        scratch, reference = Path(name), None
+        scratch, reference = (options.keep or Path(name)).resolve(), None
         os.environ["MPFS_HOME"] = str(scratch / "home")
         if options.peers:
             subprocess.run(["npm", "install", "--silent", "--prefix", name, REFERENCE], check=True)
-            reference = scratch / "node_modules/.bin/mcp-server-memory"
-        results = {size: measure(scratch, size, reference) for size in options.sizes}
+            reference = Path(name, "node_modules/.bin/mcp-server-memory")
+        sizes = options.sizes or ([10_000] if options.quick else [1000, 10_000, 100_000])
+        results = {size: measure(scratch, size, reference, options.quick) for size in sizes}
     print(
         "| |" + "".join(f" {size:,} facts |" for size in results) + "\n|-|" + "-:|" * len(results)
     )
     for label in dict.fromkeys(label for figures in results.values() for label in figures):
-        cells = (f"{f[label]:,.1f}" if label in f else "" for f in results.values())
+        digits = 2 if ", over " in label else 1
+        cells = (f"{f[label]:,.{digits}f}" if label in f else "" for f in results.values())
         print(f"| {label} | {' | '.join(cells)} |")
     if options.plot:
         plot(results, options.plot)

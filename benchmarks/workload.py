@@ -7,7 +7,9 @@ technical English with a natural spread of words, given a service's name and an 
 import ast
 import compileall
 import functools
+import itertools
 import json
+import os
 import random
 import re
 import statistics
@@ -15,6 +17,7 @@ import subprocess
 import sys
 import sysconfig
 import time
+import uuid
 import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -82,7 +85,12 @@ def write_facts(folder: Path, made: Iterable[tuple[str, str]]) -> None:
 
 
 def repository(folder: Path, made: Iterable[tuple[str, str]]) -> None:
+    """Make it, or put one that an earlier run kept back as it was made."""
     compileall.compile_dir(Path(mpfs.__file__).parent, quiet=1)  # as an installer does
+    if folder.exists():
+        git(folder, "checkout", "-qf", "main")
+        git(folder, "clean", "-qfd")
+        return
     folder.mkdir(parents=True)
     git(folder, "init", "-q", "-b", "main")
     mpfs.Vault.init(folder, default_scope="shared").close()
@@ -107,6 +115,32 @@ def process(folder: Path, *command: str, stdin: str = "") -> Callable[[], bytes]
         return subprocess.run(command, **how).stdout
 
     return run
+
+
+def hook(folder: Path, event: str, payloads: Iterable[object]) -> Callable[[], bytes]:
+    """Each run is in a new conversation, so that there is always something to give."""
+    following = itertools.cycle(payloads)
+
+    def run() -> bytes:
+        sent = {"session_id": uuid.uuid4().hex, "cwd": str(folder), **next(following)}
+        return process(folder, MPFS, "hook", event, stdin=json.dumps(sent))()
+
+    return run
+
+
+def child(marker: str, column: str) -> str:
+    """What `ps` says of the child process that has `marker` in its command line."""
+    listing = subprocess.check_output(
+        ["ps", "-A", "-ww", "-o", f"ppid=,{column}=,args="], text=True
+    )
+    rows = (line.split(None, 2) for line in listing.splitlines())
+    return next(
+        said for parent, said, line in rows if int(parent) == os.getpid() and marker in line
+    )
+
+
+def resident_megabytes(marker: str) -> float:
+    return int(child(marker, "rss")) / 1024
 
 
 def medians(works: dict[str, Callable[[], object]], rounds: int) -> dict[str, float]:

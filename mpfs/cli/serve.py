@@ -52,6 +52,8 @@ def watch(poll: bool) -> None:
     import contextlib
     import signal
 
+    from mpfs.runtime.opening import connect
+    from mpfs.runtime.options import COMMAND
     from mpfs.servers.hooks.listener import Listener
     from mpfs.servers.indexer import Indexer
 
@@ -60,10 +62,12 @@ def watch(poll: bool) -> None:
         line = f"{time.strftime('%H:%M:%S')}  {event}  {output.style(change['path'])}"
         click.echo(to_json(change) if common.given("json") else line)
 
-    connection = common.connection()
+    options = COMMAND._replace(fetching="background")  # no hook may wait for a model or a vector
+    named = (common.given("vault"), common.given("agent"))
+    connection = connect(options, *named, output.warn, output.progress)
     indexer = Indexer(connection, poll=poll, report=report)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with contextlib.suppress(KeyboardInterrupt):
+    with contextlib.suppress(KeyboardInterrupt), contextlib.closing(connection.workspace):
         indexer.step(thorough=True)
         how = "Polling" if indexer.watcher.is_polling else "Watching"
         with Listener(connection.layout.project, lambda: [connection]):

@@ -105,7 +105,7 @@ def _claude_code(url, home, project, prompt):
         "DISABLE_AUTOUPDATER": "1",
         "DISABLE_TELEMETRY": "1",
     }
-    options = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Agent"]
+    options = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Agent,mcp__mpfs"]
     return ["node", launcher, "-p", prompt, *options], environment
 
 

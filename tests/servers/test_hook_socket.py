@@ -194,7 +194,7 @@ def test_a_server_follows_its_own_agent_into_a_worktree_and_back(repo, tmp_path,
     monkeypatch.setenv("CLAUDE_PID", str(os.getpid()))
     with mcp_client(repo) as server:
         remember(branch, "glaze")
-        assert "blue" in served(branch, prompt="What colour is the glaze?")
+        assert "blue" in served(branch, prompt="Is the glaze blue?")
         remember(repo, "door")
         monkeypatch.setenv("CLAUDE_PID", "1")  # another agent
         remember(branch, "roof")

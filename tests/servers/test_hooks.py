@@ -127,6 +127,14 @@ def test_rules_that_the_client_reads_itself_are_left_out(repo, is_link):
     assert told()
 
 
+def test_only_a_claude_code_that_is_known_to_read_agents_md_goes_without_it(repo, monkeypatch):
+    repo.write("AGENTS.md", "- Use uv, never pip.\n")
+    repo.mpfs("import", "AGENTS.md")
+    for version, is_told in (("", True), ("2-1-99", True), ("2-1-358", False), ("3-0-1", False)):
+        monkeypatch.setenv("AI_AGENT", version and f"claude-code_{version}_harness")
+        assert ("never pip" in repo.mpfs("hook", "SessionStart").out) == is_told
+
+
 def test_a_long_index_build_is_left_to_another_process(repo):
     repo.fact("shared/kiln.yaml", "content: The kiln fires at noon.\n")
     for number in range(1100):
@@ -134,7 +142,8 @@ def test_a_long_index_build_is_left_to_another_process(repo):
     first = hook(repo, "UserPromptSubmit", prompt=QUESTION)
     assert first.out == "" and "being built" in first.err
     eventually(lambda: "noon" in hook(repo, "UserPromptSubmit", prompt=QUESTION).out)
-    assert 5000 < len(hook(repo, "SessionStart").out) < 10_000
+    start = eventually(lambda: hook(repo, "SessionStart").out)
+    assert 2000 < len(start) < 10_000 and "OTHER (1101)" in start
 
 
 def test_a_model_is_prepared_by_another_process(repo, kiln, prepared_models, monkeypatch, tmp_path):

@@ -71,6 +71,25 @@ def test_a_rule_file_that_the_client_loads_is_not_repeated(repo, client):
     assert among(*converse(client, repo.path, "Good morning")) == [ALWAYS]
 
 
+def test_claude_code_gets_the_rules_again_after_compaction(repo):
+    due_facts.write(repo)
+    repo.mpfs("setup", "claude-code")
+    converse("claude-code", repo.path, QUESTION)
+    converse("claude-code", repo.path, "/compact", options=["--continue"])
+    (request,) = converse("claude-code", repo.path, "Good morning", options=["--continue"])
+    assert among(request) == [ALWAYS]
+
+
+def test_a_fact_is_written_in_the_worktree_that_claude_code_entered(repo):
+    repo.mpfs("setup", "claude-code")
+    repo.commit()
+    fact = {"content": "The glaze is blue.", "key": "glaze", "scope": "shared"}
+    steps = [("EnterWorktree", {"name": "task"}), ("mcp__mpfs__remember", fact)]
+    converse("claude-code", repo.path, "Good morning", steps)
+    written = [file.relative_to(repo.path).as_posix() for file in repo.path.rglob("glaze.yaml")]
+    assert written == [".claude/worktrees/task/.mpfs/shared/glaze.yaml"]
+
+
 @every_client
 def test_a_full_start_arrives_uncut_in_any_script(repo, client):
     for number in range(60):

@@ -145,4 +145,5 @@ class _Hook:
         top = self.layout.project
         started = place.in_project(top, [self._call.project or self._folder]) or [""]
         opened = [] if self._action.command else place.in_project(top, self._action.files)
-        return sorted(rule_files.loaded_by(self._dialect.name, top, started[0], opened))
+        client, version = self._dialect.name, dialects.version(self._call, self._dialect)
+        return sorted(rule_files.loaded_by(client, top, started[0], opened, version=version))

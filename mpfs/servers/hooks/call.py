@@ -18,6 +18,7 @@ class Call:
         self.folder = _current_folder()
         self.project = next(filter(None, map(variable, _PROJECT_VARIABLES)), "")
         self.client_process = variable("CLAUDE_PID", "")
+        self.client_version = variable("AI_AGENT", "")
         self.is_in_copilot = bool(variable("COPILOT_CLI") or variable("COPILOT_AGENT_PROMPT"))
         self.id = os.urandom(8).hex()
         """Whoever answers this id a second time repeats the first answer."""

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
@@ -125,3 +126,9 @@ def of(call: Call, payload: Payload) -> Dialect:
         is_cli = call.is_in_copilot or isinstance(payload.get("timestamp"), int)
         return DIALECTS["copilot" if is_cli or "tool_result" in payload else "vscode"]
     return DIALECTS[call.client or "claude-code"]
+
+
+def version(call: Call, dialect: Dialect) -> tuple[int, ...]:
+    """Empty unless the client says, as Claude Code does with `claude-code_2-1-358_harness`."""
+    found = re.match(rf"{dialect.name}_(\d{{1,9}})-(\d{{1,9}})-(\d{{1,9}})", call.client_version)
+    return tuple(map(int, found.groups())) if found else ()

@@ -12,7 +12,7 @@ Payload = dict[str, Any]
 # What clients put into a prompt by themselves: notices, other agents' messages, a hook's output.
 _NOT_TYPED = re.compile(
     "<(task[-_]notification|system[-_](?:reminder|notification)|subagent_notification|hook_context"
-    r"|(?:teammate|agent|cross-session)-message|local-command-\w+)(?=[\s>])"
+    r"|(?:teammate|agent|cross-session)-message|local-command-\w+|memories)(?=[\s>])"
 )
 
 

@@ -6,8 +6,10 @@ move. They leave a note, named for the vault that the agent came from and for th
 
 import contextlib
 import os
+import time
 
 from mpfs.errors import MpfsError
+from mpfs.model.dates import DAY
 from mpfs.servers.hooks.call import Call
 from mpfs.store import disk, home, layout
 from mpfs.store.layout import Layout
@@ -18,10 +20,16 @@ def note(call: Call, current: Layout) -> None:
         origin = os.path.dirname(current.private)  # the main worktree's vault
         if call.project:
             origin = layout.find(call.vault, call.project).root
+        path, said = _file(origin, call.client_process), os.fsencode(current.root)
         if origin == current.root:
-            os.unlink(_file(origin, call.client_process))
-        elif next(home.writable("cache", "hooks"), None):
-            disk.replace(_file(origin, call.client_process), os.fsencode(current.root))
+            os.unlink(path)
+        elif disk.read(path, len(said), path) == said:
+            os.utime(path)
+        elif folder := next(home.writable("cache", "hooks"), None):
+            disk.replace(path, said)
+            for entry in os.scandir(folder):
+                if entry.name.endswith(".worktree") and time.time() - entry.stat().st_mtime > DAY:
+                    os.unlink(entry.path)
 
 
 def entered(origin: Layout, since: float) -> Layout | None:
