@@ -119,7 +119,7 @@ def _print_given(report: dict[str, Any]) -> None:
         rows = [("", fact["ref"], fact["why"]) for fact in moment["facts"]]
         output.table(rows or [("", "nothing", "")], (None, "cyan"))
     if report["others"]:
-        output.note(f"\nEarlier: {', '.join(report['others'])}")
+        output.note("\nEarlier:\n" + "\n".join(f"  {name}" for name in report["others"]))
     return None
 
 

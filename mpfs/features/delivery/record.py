@@ -13,7 +13,7 @@ from mpfs.model import dates, layer
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 
-_MOST_OTHERS = 10
+_MOST_OTHERS = 5
 
 
 def given(request: Request, session: object, ref: object) -> dict[str, Any]:
