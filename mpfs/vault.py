@@ -1,4 +1,7 @@
-"""`Vault`: every operation of the Python API. Each is carried out in `features/`."""
+"""`Vault`: every operation of the Python API. Each is carried out in `features/`.
+
+Each method imports its own feature, so that a command loads no other.
+"""
 
 import contextlib
 import os
@@ -7,28 +10,6 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any, BinaryIO, Self
 
 from mpfs.errors import VaultError
-from mpfs.features import (
-    context,
-    diff,
-    edit,
-    inspect,
-    listing,
-    maintenance,
-    merge,
-    missing,
-    move,
-    search,
-    status,
-    transfer,
-    write,
-)
-from mpfs.features.anchors.narrow import narrow
-from mpfs.features.capture import run as capture
-from mpfs.features.check import run as checking
-from mpfs.features.distinct import distinct
-from mpfs.features.layers import carrying, routing
-from mpfs.features.refs import expand
-from mpfs.features.transfer import File
 from mpfs.model.fact import Fact
 from mpfs.model.fields import SCOPES
 from mpfs.model.results import Context, Hit
@@ -37,6 +18,8 @@ from mpfs.runtime.arguments import Words
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.options import PYTHON
 from mpfs.store import layout
+
+File = str | os.PathLike[str]
 
 
 class Vault:
@@ -135,6 +118,9 @@ class Vault:
         `similar` lists the facts on the same subject. Those that `replaces` names are deleted in
         the same transaction, and with no `scope` a new fact takes theirs.
         """
+        from mpfs.features import write
+        from mpfs.features.layers import routing
+
         return self._run(routing.remember, write.remember, **_given(locals()))
 
     def update(
@@ -166,19 +152,31 @@ class Vault:
 
         `keywords` replaces them all, where `add_keywords` and `remove_keywords` leave the others.
         """
+        from mpfs.features import write
+        from mpfs.features.layers import routing
+
         given = _given(locals())
         return self._run(routing.run, write.update, given.pop("ref"), **given)
 
     def forget(self, key: str) -> Fact:
         """Delete a fact softly: its file stays, marked `superseded`. `key` is any REF."""
+        from mpfs.features import write
+        from mpfs.features.layers import routing
+
         return self._run(routing.run, write.forget, key)
 
     def restore(self, ref: str) -> Fact:
         """Bring back a deleted or expired fact."""
+        from mpfs.features import write
+        from mpfs.features.layers import routing
+
         return self._run(routing.run, write.restore, ref)
 
     def verify(self, ref: str) -> Fact:
         """Confirm that a fact still holds for its code as that is now."""
+        from mpfs.features import write
+        from mpfs.features.layers import routing
+
         return self._run(routing.run, write.verify, ref)
 
     def distinct(self, a: str, b: str, *, undo: bool = False) -> dict[str, Any]:
@@ -187,6 +185,8 @@ class Vault:
         It lasts until either is reworded, or `undo`. Returns both `refs`, the record's `path`, and
         the `action`: `recorded`, `removed` or `unchanged`.
         """
+        from mpfs.features.distinct import distinct
+
         return self._run(distinct, a, b, undo=undo)
 
     def narrow(self, refs: Words = None, *, dry_run: bool = False) -> list[dict[str, Any]]:
@@ -195,10 +195,15 @@ class Vault:
         With no `refs`, every fact. Each one that changes is listed with its `ref`, its `content`,
         its anchors `from` and `to`, and whether it is `stale` now. Nothing is verified by this.
         """
+        from mpfs.features.anchors.narrow import narrow
+
         return self._run(narrow, refs, dry_run=dry_run)
 
     def move(self, ref: str, id: str) -> Fact:
         """Give a fact another id within its scope. Its history moves with it."""
+        from mpfs.features import move
+        from mpfs.features.layers import routing
+
         return self._run(routing.run, move.move, ref, id)
 
     def promote(
@@ -216,6 +221,8 @@ class Vault:
         private, which takes it away from the team. `scope` may be `personal`, and a ref such as
         `personal:editor` moves that fact into the project.
         """
+        from mpfs.features.layers import carrying
+
         return self._run(
             carrying.promote,
             ref,
@@ -231,14 +238,22 @@ class Vault:
         `action` is `delete`, `restore`, `verify`, `update` or `promote`, and `arguments` are
         those of its method, as in `bulk("update", refs, always=True)`.
         """
+        from mpfs.features.layers import carrying
+
         return self._run(carrying.change_all, action, refs, **arguments)
 
     def purge(self, ref: str, *, confirm: bool = False) -> Fact:
         """Remove a fact's file, its history and its safety copy. This cannot be undone."""
+        from mpfs.features import move
+        from mpfs.features.layers import routing
+
         return self._run(routing.run, move.purge, ref, confirm=confirm)
 
     def read_file(self, ref: str) -> dict[str, str]:
         """The `path` and `text` of a fact's file, even one that is broken or has a conflict."""
+        from mpfs.features import edit
+        from mpfs.features.layers import routing
+
         return self._run(routing.run, edit.read_file, ref)
 
     def edit(
@@ -249,6 +264,9 @@ class Vault:
         `original` is what `read_file` gave. Changes made to the file since then are merged in.
         Editing a file that has a conflict resolves it.
         """
+        from mpfs.features import edit
+        from mpfs.features.layers import routing
+
         return self._run(
             routing.run, edit.edit, ref, text, original=original, allow_secret=allow_secret
         )
@@ -274,6 +292,8 @@ class Vault:
         `mode` is `hybrid`, `text` or `vector`. Facts about `files` come first. `knowledge` adds
         chunks of the repository's documents. `at` answers as of a git revision.
         """
+        from mpfs.features import search
+
         return self._run(search.search, **_given(locals()))
 
     def recall(
@@ -289,6 +309,8 @@ class Vault:
 
         Each fact returned gets a hit and a longer life, in local state only.
         """
+        from mpfs.features import search
+
         return self._run(
             search.recall, query, scope=scope, namespace=namespace, limit=limit, explain=explain
         )
@@ -299,6 +321,8 @@ class Vault:
         This counts as a use: it extends their TTL, and raises them again in `session`, or else
         in the session that this agent used last.
         """
+        from mpfs.features.refs import expand
+
         return self._run(expand, refs, session=session)
 
     def list_facts(
@@ -326,6 +350,8 @@ class Vault:
         will expire within that time. `source` and `about` each take a path, a folder or a glob.
         `all_vaults` adds the facts of every layer.
         """
+        from mpfs.features import listing
+
         return self._run(listing.list_facts, **_given(locals()))
 
     def inspect(self, ref: str) -> Fact:
@@ -334,6 +360,9 @@ class Vault:
         `history` lists what happened to it, oldest first, from its records and from git.
         `changes` lists the files that it is about and that have changed since it was verified.
         """
+        from mpfs.features import inspect
+        from mpfs.features.layers import routing
+
         return self._run(routing.inspect, inspect.inspect, ref)
 
     def context(
@@ -353,6 +382,8 @@ class Vault:
         In a `session`, facts that were raised step down as they go unused, and faster as the
         model's `window` fills: `used` is how many of its tokens are taken.
         """
+        from mpfs.features import context
+
         return self._run(context.context, **_given(locals()))
 
     def inject(
@@ -385,14 +416,20 @@ class Vault:
 
     def reset_session(self, session: str) -> None:
         """Forget what a session has been given, as when its conversation was compacted."""
+        from mpfs.features import context
+
         self._run(context.reset_session, session)
 
     def compact(self, ref: str, *, level: int | None = None) -> Fact:
         """Hold a fact at a level in prompts: 0 full, 1 summary, 2 pointer; by default one lower."""
+        from mpfs.features import context
+
         return self._run(context.compact, ref, level=level)
 
     def reset_compaction(self, ref: str | None = None, *, all: bool = False) -> list[Fact]:
         """Let one fact, or `all`, be shown in full again. Returns the facts that were reset."""
+        from mpfs.features import context
+
         return self._run(context.reset_compaction, ref, all=all)
 
     def import_files(
@@ -414,6 +451,8 @@ class Vault:
         With `sync`, a file's facts are made to match it, and those whose rules it has lost are
         listed under `deleted`. An empty list of `files` then means all that were imported.
         """
+        from mpfs.features import transfer
+
         return transfer.import_files(self._connection, files, scope, dry_run, allow_secret, sync)
 
     def import_facts(
@@ -428,12 +467,16 @@ class Vault:
 
         In the result, `line` is a record's position, from 1.
         """
+        from mpfs.features import transfer
+
         return transfer.import_facts(self._connection, records, scope, dry_run, allow_secret)
 
     def export(
         self, *, scope: str | None = None, namespace: str | None = None, history: bool = False
     ) -> list[dict[str, Any]]:
         """Every fact that the caller may see, deleted ones too, as `import_facts` takes them."""
+        from mpfs.features import transfer
+
         self._connection.layout.require_vault()
         return self._run(transfer.export, scope=scope, namespace=namespace, history=history)
 
@@ -445,6 +488,8 @@ class Vault:
         Returns `path`, `facts`, `omitted` and `changed`. With `check`, nothing is written and
         `changed` says whether the block is out of date.
         """
+        from mpfs.features import transfer
+
         self._connection.layout.require_vault()
         return self._run(transfer.export_agents_md, path, budget=budget, check=check)
 
@@ -461,14 +506,20 @@ class Vault:
         back with its `outcome`: `new`, `known`, `changed`, `proposed` or `dropped`. Turns that
         were read before are passed over.
         """
+        from mpfs.features.capture import run as capture
+
         return capture.extract(self._connection, messages, source, dry_run)
 
     def extract_queued(self) -> list[dict[str, Any]]:
         """As `extract`, for the turns that automatic capture has queued."""
+        from mpfs.features.capture import run as capture
+
         return capture.extract_queued(self._connection)
 
     def unreviewed(self) -> list[dict[str, Any]]:
         """Captured facts and proposals that await review, oldest first, with their evidence."""
+        from mpfs.features.capture import run as capture
+
         return self._run(capture.unreviewed)
 
     def review(self, ref: str, decision: str, *, content: str | None = None) -> Fact:
@@ -477,6 +528,8 @@ class Vault:
         `content` rewords it first. Sharing a proposal changes the committed fact. What is
         rejected is not captured again.
         """
+        from mpfs.features.capture import run as capture
+
         return self._run(capture.review, ref, decision, content=content)
 
     def check(self, *, fix: bool = False, stale: bool = False) -> list[dict[str, Any]]:
@@ -485,6 +538,8 @@ class Vault:
         `stale` adds facts whose code has changed or gone. `fix` first records hand edits and
         follows renamed code, and lists what it did with the severity `fixed`.
         """
+        from mpfs.features.check import run as checking
+
         self._connection.layout.require_vault()
         return self._run(checking.check, fix=fix, stale=stale)
 
@@ -495,6 +550,8 @@ class Vault:
         `touched`, which are those about code that changed. The default is HEAD.
         `contradictions` and `distinct` list the pairs of `facts` that it brings and settles.
         """
+        from mpfs.features import diff
+
         self._connection.layout.require_vault()
         return self._run(diff.diff, revisions)
 
@@ -503,6 +560,8 @@ class Vault:
 
         `remove` undoes it for this clone, and leaves the team's `.gitattributes` as it is.
         """
+        from mpfs.features import merge
+
         self._connection.layout.require_vault()
         return self._run(merge.setup_git, dry_run=dry_run, remove=remove)
 
@@ -512,6 +571,8 @@ class Vault:
         `ours` and `theirs` are the file as `resolve` would leave it for that side, or None where
         that side removed it. `fields` names what differs between them.
         """
+        from mpfs.features import merge
+
         self._connection.layout.require_vault()
         return self._run(merge.list_conflicts, ref)
 
@@ -520,6 +581,8 @@ class Vault:
 
         The side that loses goes into the fact's history, and git is told that the file is merged.
         """
+        from mpfs.features import merge
+
         self._connection.layout.require_vault()
         return self._run(merge.resolve, ref, take)
 
@@ -558,6 +621,8 @@ class Vault:
 
     def status(self) -> dict[str, Any]:
         """Counts of the caller's facts, what needs attention, the models and the settings."""
+        from mpfs.features import status
+
         return self._run(status.status)
 
     def gc(self, *, dry_run: bool = False) -> dict[str, Any]:
@@ -565,6 +630,8 @@ class Vault:
 
         Committed facts are never touched. Returns `expired` (ids), `sessions` and `dry_run`.
         """
+        from mpfs.features import maintenance
+
         return self._run(maintenance.gc, dry_run=dry_run)
 
     def reindex(self) -> dict[str, Any]:
@@ -572,10 +639,14 @@ class Vault:
 
         Usage is kept. Returns `facts`, `chunks`, `skipped`, `model` and `context_model`.
         """
+        from mpfs.features import maintenance
+
         return self._run(maintenance.reindex)
 
     def restore_missing(self) -> list[Fact]:
         """Bring back, from their safety copies, facts that have gone and that git does not have."""
+        from mpfs.features import missing
+
         return self._run(missing.restore_missing)
 
 
