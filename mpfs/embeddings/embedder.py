@@ -108,7 +108,7 @@ def checked(model: Prepared, name: str) -> bytes:
 
 def lengths(vectors: Matrix) -> Matrix:
     """Along the last axis. Never quite zero, so that they can be divided by."""
-    return np.asarray(np.sqrt(np.einsum("...i,...i", vectors, vectors)) + 1e-9, np.float32)
+    return np.asarray(np.sqrt(np.vecdot(vectors, vectors)) + 1e-9, np.float32)
 
 
 def unit(vectors: Matrix) -> Matrix:

@@ -1,6 +1,8 @@
 """Contextual embeddings: a small transformer, run by onnxruntime."""
 
+import contextlib
 import functools
+import itertools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -14,6 +16,7 @@ from mpfs.errors import ModelError
 
 MODEL_FILE = "model.ort"
 _CACHED_QUERIES = 64
+_PACKING_PAYS_AFTER = 12  # texts
 _MOST_CHARS = 4000  # more than the tokens that are read
 
 
@@ -54,7 +57,8 @@ class Encoder:
             -1, self.dimensions
         )
         """The vectors of `small_talk.phrases`."""
-        self._session = _session(f"{model.folder}/{MODEL_FILE}")
+        self._session = _session(model, is_packed=False)
+        self._runs = itertools.count()
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.query: Callable[[str], Matrix] = functools.lru_cache(_CACHED_QUERIES)(self._query)
         """The unit vector of a query."""
@@ -68,6 +72,9 @@ class Encoder:
 
     def _encode(self, text: str) -> Matrix:
         """One text at a time: in a batch, a quantised model's answer depends on the other texts."""
+        if next(self._runs) == _PACKING_PAYS_AFTER:
+            with contextlib.suppress(ValueError):  # the cache may have been emptied since
+                self._session = _session(self._model, is_packed=True)
         ids = np.array([self.tokens(text)], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
         inputs = {name: given.get(name, np.zeros_like(ids)) for name in self._inputs}
@@ -93,9 +100,13 @@ class Encoder:
         return Tokenizer.from_str(self._tokenizer.decode())
 
 
-def _session(path: str) -> Any:
-    """The weights were optimised when they were prepared, and are mapped rather than read."""
-    options = session_options()
+def _session(model: Prepared, *, is_packed: bool) -> Any:
+    """The weights were optimised when they were prepared, and are mapped rather than read.
+
+    Packing them for this processor takes as long as five queries, and saves a fifth of each.
+    """
+    path, options = f"{model.folder}/{MODEL_FILE}", session_options()
+    options.add_session_config_entry("session.disable_prepacking", "0" if is_packed else "1")
     options.graph_optimization_level = runtime().GraphOptimizationLevel.ORT_DISABLE_ALL
     for name in ("use_memory_mapped_ort_model", "use_ort_model_bytes_for_initializers"):
         options.add_session_config_entry(f"session.{name}", "1")

@@ -78,7 +78,9 @@ def _evidence(alike: Likeness, passage: Passage, gist: str, kept: list[str]) -> 
     luck = _LUCK * np.log10(alike.sizes / _USUAL_CHARS).clip(0, 1) * understood[:, None]
     words = shares @ ((alike.words[places] - luck) / (1 - luck))
     exact = shares @ alike.exact[places]
-    if len(kept) < len(passage.words):
+    if alike.is_encoded.all():
+        evidence = words
+    elif len(kept) < len(passage.words):
         evidence = (1 + _WORDS_AGAIN) * exact
     else:
         known = weights @ understood / weights.sum()

@@ -40,7 +40,11 @@ class Likeness:
         if view.vectors and query.words:
             embedder = view.vectors.embedder
             self.understood = _understood(embedder, query.words)
-            nearest = _nearest_tokens(embedder, query.words, read) * self.understood[:, None]
+            new = {n: each for n, each in zip(numbers, read, strict=True) if n not in query.nearest}
+            if new:
+                columns = _nearest_tokens(embedder, query.words, [*new.values()]).T
+                query.nearest.update(zip(new, columns, strict=True))
+            nearest = np.array([query.nearest[n] for n in numbers]).T * self.understood[:, None]
             self.words = np.where(self.exact, self.exact, nearest)
 
     def holding(self, terms: list[str]) -> Matrix:

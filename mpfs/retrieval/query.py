@@ -40,6 +40,8 @@ class Query:
         """The whole of a short query; of a long one, the parts most likely to find something."""
         self.gists = gists
         """What the encoder reads of each passage."""
+        self.nearest: dict[int, Matrix] = {}
+        """For each row compared so far, the likeness of each of `words` to its nearest one."""
         self.text = " ".join(passage.text for passage in passages)
         by_stem = {analysis.stem(word): word for part in passages for word in part.words}
         self.words, self.stems = [*by_stem.values()], [*by_stem]
