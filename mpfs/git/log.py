@@ -30,9 +30,15 @@ class Commit(NamedTuple):
     changes: list[Change]
 
 
-def commits(top: str, paths: list[str], *options: str, start: str = "HEAD") -> list[Commit]:
-    """Newest first; none before the first commit. A merge lists what differs from every parent."""
-    how = ("-c", "--root", "--date-order", "--no-show-signature", "--no-follow", "--encoding=UTF-8")
+def commits(
+    top: str, paths: list[str], *options: str, start: str = "HEAD", most: int = 0
+) -> list[Commit]:
+    """Newest first; none before the first commit. A merge lists what differs from every parent.
+
+    With `most`, only that many come, and by their dates alone: a strict order means reading all.
+    """
+    order = f"--max-count={most}" if most else "--date-order"
+    how = ("-c", "--root", order, "--no-show-signature", "--no-follow", "--encoding=UTF-8")
     output = gitrun.attempt(top, "log", _HEADER, *_RAW, *how, *options, start, "--", *paths)
     return _commits(output or b"")
 

@@ -13,6 +13,9 @@ from mpfs.store import history, lineage
 from mpfs.store.layout import Layout
 
 _MOST_MOVES = 20
+# Git reads a whole history folder at each commit to find one new record. So it is asked only for
+# the latest ones, and earlier records are matched to commits by their versions.
+_MOST_TRACED = 200
 
 
 class Timeline:
@@ -65,14 +68,22 @@ class Timeline:
         homes = {place, place._replace(scope="protected")} if self._records else set()
         folders = sorted(self._layout.prefix + each.history for each in homes)
         found: list[tuple[Commit, Change]] = []
-        added: dict[str, str] = {}
-        for commit in log.commits(top, [path, *folders], start=start):
+        is_long = len(self._records) > _MOST_TRACED
+        commits = log.commits(top, [path] if is_long else [path, *folders], start=start)
+        for number, commit in enumerate(commits):
             own = [change for change in commit.changes if change.path == path]
             if own and not own[0].new:
+                del commits[number:]
                 break
             found += [(commit, change) for change in own]
-            names = (c.path.rpartition("/")[2] for c in commit.changes if c.status == "A")
-            added |= dict.fromkeys(names, commit.id)
+        if is_long:
+            commits = log.commits(top, folders, start=start, most=_MOST_TRACED // 10 + 1)
+        added = {
+            change.path.rpartition("/")[2]: commit.id
+            for commit in commits
+            for change in commit.changes
+            if change.status == "A"
+        }
         return found[::-1], added
 
     def _load(self, top: str, blobs: list[str]) -> None:

@@ -6,6 +6,7 @@ import pytest
 
 from mpfs import Vault
 from mpfs.errors import NotFoundError
+from mpfs.git import timeline
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
@@ -94,6 +95,15 @@ def test_parallel_branches_show_no_hand_edit(repo, vault, clock, how):
     assert told[0] == ("create", "Port 1.")
     assert sorted(told[1:], key=str) == [("update", "Port 2."), ("update", ["importance"])]
     assert vault.check(fix=True) == [] and repo.changes() == []
+
+
+def test_a_long_past_is_told_as_a_short_one_is(repo, vault, monkeypatch):
+    for number in range(6):
+        vault.remember(f"Port {number}.", key="port", scope="shared")
+        repo.commit(f"Port {number}")
+    whole = vault.inspect("port").history
+    monkeypatch.setattr(timeline, "_MOST_TRACED", 2)
+    assert vault.inspect("port").history == whole and len(whole) == 6
 
 
 def test_moves_are_followed_and_a_lookalike_is_not(repo, vault):
