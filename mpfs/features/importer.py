@@ -165,6 +165,9 @@ class Importer:
                 place, action = self._write(batch, step)
         except MpfsError as error:
             return Outcome(step.file, step.line, "failed", str(error))
+        except UnicodeEncodeError:
+            reason = "needs a file name that this locale cannot spell; set PYTHONUTF8=1"
+            return Outcome(step.file, step.line, "failed", reason)
         written = step.record.fields if action == "added" else None
         return Outcome(step.file, step.line, action, f"{place.scope}:{place.id}", written)
 

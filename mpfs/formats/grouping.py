@@ -22,6 +22,10 @@ _REFERS_BACK = (
     r"[*_]*(?:(?:It|They|Otherwise|Then|Else|Instead|Both|That)\b|Where `|Why\W{0,2}:"
     r"|(?:This|These) (?:is|are|will|way|\w+ly|means|ensures|keeps|makes|avoids|prevents)\b)"
 )
+_REFERS_ON = (
+    r"(?i)\b(?:the following|(?:any|all|none) of these|folgende|siguientes|suivant[es]|seguintes"
+    r"|следующ)|以下|下記|다음을|다음은"
+)
 
 
 def groups(blocks: list[Block]) -> list[list[Block]]:
@@ -73,6 +77,11 @@ def ends_in_colon(text: str) -> bool:
     return text.rstrip("*_ ").endswith((":", "："))
 
 
+def announces(text: str) -> bool:
+    """By a colon, or in a short text by a word for `the following`."""
+    return ends_in_colon(text) or (len(text) < 120 and re.search(_REFERS_ON, text) is not None)
+
+
 def ends_a_sentence(text: str) -> bool:
     return text.rstrip("*_ )\"'”").endswith((".", "!", "?", "。", "！", "？", "।"))
 
@@ -82,7 +91,7 @@ def is_label(block: Block) -> bool:
     if block.kind != "paragraph":
         return False
     is_short = "\n" not in block.text and word_count(block.text) <= _LABEL_WORDS
-    return ends_in_colon(block.text) or (is_short and not ends_a_sentence(block.text))
+    return announces(block.text) or (is_short and not ends_a_sentence(block.text))
 
 
 def is_statement(block: Block) -> bool:
@@ -139,7 +148,7 @@ def _continues(group: list[Block], size: int, block: Block, ahead: list[Block]) 
     if block.kind == "code" or is_label(last) or is_date(last.text):
         return True
     if block.kind in (*LISTS, "table"):
-        return last.kind == "paragraph" or (block.kind != "bullets" and last.kind == "code")
+        return last.kind == "paragraph" or (last.kind == "code" and group[0].kind == "paragraph")
     if block.kind != "paragraph" or size > _RUN_CHARS:
         return False
     if _introduces_list(group, block, ahead):

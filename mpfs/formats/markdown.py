@@ -19,6 +19,7 @@ LABEL_CHARS = 300  # of a heading, title or lead-in, which many facts may repeat
 _HEADING_CHARS = 80  # of a line that a ruler under it makes a heading
 _KINDS = {
     "paragraph_open": "paragraph",
+    "blockquote_open": "paragraph",
     "heading_open": "heading",
     "fence": "code",
     "code_block": "indented",
@@ -29,7 +30,7 @@ _KINDS = {
 
 
 class Block(NamedTuple):
-    """`kind` is paragraph, code, bullets, steps, table, heading, item or other.
+    """`kind` is paragraph, code, bullets, steps, table, heading or item.
 
     A list has its `items`, whose text lacks their `mark`: `-` or `3.`. A heading's mark is `##`.
     """
@@ -79,6 +80,7 @@ def parse(text: str) -> Page:
         line = text.count("\n", 0, conflict.start()) + 1
         raise FileError("has merge conflict markers; resolve them first", line=line)
     text = text.replace("\xa0", " ")  # pasted from a web page, it would hide headings and bullets
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # as would a terminal's colours
     front: dict[str, Any] = {}
     if notice := re.match(r"(?s)\s*<!--.*?-->", text):  # generators put one above the front matter
         text = "\n" * notice[0].count("\n") + text[notice.end() :]
@@ -98,7 +100,7 @@ def blocks_of(text: str, line: int) -> Iterator[Block]:
         if not token.map or token.level > 0 or token.type == "hr":
             continue
         first, last = token.map
-        block = Block(_KINDS.get(token.type, "other"), line + first, _joined(lines[first:last]))
+        block = Block(_KINDS[token.type], line + first, _joined(lines[first:last]))
         if block.kind == "heading":
             yield _heading(block, token, tokens[index + 1].content)
         elif block.kind == "indented" and re.match(r"[-+*] |\d+[.)] ", block.text):

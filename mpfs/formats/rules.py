@@ -75,7 +75,8 @@ def _rules(page: Page, is_plain: bool) -> list[Rule | Skip]:
         is_top = section is page.top or not section.parent
         intro = _intro(blocks, is_top) if section.has_sections else []
         handed_down[section] = (*steps, *_as_step(intro))
-        blocks = blocks[: len(blocks) - len(intro)]
+        if intro and grouping.is_label(intro[-1]):  # anything else may also be a rule by itself
+            blocks = blocks[: len(blocks) - len(intro)]
         if blocks and _is_sample(section, blocks):
             found.append(Rule(steps, units.whole(blocks)))
         elif blocks:
@@ -101,7 +102,7 @@ def _unused_intros(
         Rule(steps[:-1], Unit(section.blocks[-1].line, steps[-1]))
         for section, steps in handed_down.items()
         if section and section.blocks and steps and steps not in used
-        if outline.is_sentence(steps[-1])
+        if outline.is_sentence(steps[-1]) and grouping.is_label(section.blocks[-1])
     ]
 
 
@@ -124,7 +125,7 @@ def _heading(text: str) -> str:
 def _intro(blocks: list[Block], is_top: bool) -> list[Block]:
     """The last paragraphs of a section, where they govern the sections within it.
 
-    At the top of a file, text without a colon only says what the file is.
+    At the top of a file, text that announces nothing only says what the file is.
     """
     if not blocks or blocks[-1].kind != "paragraph":
         return []
@@ -132,7 +133,7 @@ def _intro(blocks: list[Block], is_top: bool) -> list[Block]:
     if is_short and not is_top and all(block.kind == "paragraph" for block in blocks):
         return blocks
     last = blocks[-1]
-    return [last] if grouping.ends_in_colon(last.text) and len(last.text) <= LABEL_CHARS else []
+    return [last] if grouping.announces(last.text) and len(last.text) <= LABEL_CHARS else []
 
 
 def _as_step(intro: list[Block]) -> list[str]:

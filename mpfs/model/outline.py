@@ -93,7 +93,8 @@ def _lines(section: _Section, level: int) -> Iterator[str]:
         earlier = lines
     for step, below in section.below.items():
         if len(section.below) == 1 and is_sentence(step):
-            yield from ("", step) if section.bodies else (step,)
+            if " ".join(" ".join(section.bodies).split()).rstrip(":") != step.rstrip(":"):
+                yield from ("", step) if section.bodies else (step,)
             yield from _lines(below, level)
             continue
         while not below.bodies and len(below.below) == 1 and not is_sentence(*below.below):

@@ -197,6 +197,18 @@ def test_facts_that_the_first_release_imported_are_upgraded_in_place(repo, vault
     assert (changed(vault), counts(vault.import_files("a.mdc"))) == ([], {"unchanged": 5})
 
 
+def test_a_block_that_the_first_release_kept_whole_is_no_change_of_its_source(repo, vault):
+    items = [
+        f"- Keep rule number {n} of this list in mind whenever you write code." for n in range(6)
+    ]
+    block = "\n".join(["<style>", *items, "</style>"])
+    repo.write("AGENTS.md", block)
+    (ref,) = vault.import_facts([{"content": block, "source": "AGENTS.md"}])["added"]
+    assert changed(vault) == []
+    report = vault.import_files("AGENTS.md")
+    assert (report["updated"], len(report["added"]), len(bodies(vault))) == ([ref], 5, 6)
+
+
 def test_a_repository_is_searched_for_every_clients_rules(repo, vault):
     shared = [
         *("AGENTS.md", ".github/copilot-instructions.md", ".github/instructions/a.instructions.md"),

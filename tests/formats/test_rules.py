@@ -40,6 +40,10 @@ def contents(text, name="AGENTS.md"):
         "{}\n===\n\n{list}",
         "{}.\n\n{list}",
         "{}:\n{list}",
+        "> [!NOTE]\n> {}.\n\n{list}",
+        "{}.\n```sh\nmake\n```\n{list}",
+        "{}: any of the following.\n## Git\n{list}",
+        "\x1b[31m## {}\x1b[0m\n{list}",
         "**{}**\n\n{list}",
         "**{}**\n\nIn git:\n{list}\nIn CI:\n- Skip a job.\n",
         "{}.\n\nIn git:\n- Skip a hook.\n\nIn CI:\n{list}",
@@ -114,6 +118,12 @@ def test_no_fact_is_only_markup_or_a_date():
 @pytest.mark.parametrize("text", ["Keep it small.\n---\nBe kind.", "Keep it small\n---\n"])
 def test_a_paragraph_above_a_ruler_is_kept(text):
     assert contents(text)[0].startswith("Keep it small")
+
+
+def test_a_rule_above_other_sections_is_a_fact_too_and_is_printed_once():
+    found = contents("## Git\nNever force-push.\n### Commits\n- Keep them small.\n")
+    assert found[0] == "Git ›\nNever force-push."
+    assert outline.render(found) == "## Git\n- Never force-push.\n\n### Commits\n- Keep them small."
 
 
 def test_a_guides_title_is_not_on_every_rule():

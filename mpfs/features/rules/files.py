@@ -100,12 +100,14 @@ def _change(compared: Comparison) -> Change | None:
     rules, found = [rule.fields for rule in compared.rules], compared.matching
     certain = set(found.facts)
     matching.pair_reworded(found, rules)
-    former = " ".join(matching.words(fact.text) for fact in found.merged)
+    # Release 1.0 may have kept several rules in one fact.
+    intact = [*found.merged, *(found.facts[index] for index in certain)]
+    former = " ".join(matching.words(fact.text) for fact in intact if not fact.stamp)
     new, changed = [], []
     for index, rule in enumerate(rules):
         fact = found.facts.get(index)
         if fact is None:
-            if matching.words(outline.split(rule["content"])[1]) not in former:
+            if not former or matching.last_line(rule) not in former:
                 new.append(index)
         elif index not in certain or (fact.stamp and _differs(fact.row.fields, rule)):
             changed.append(index)

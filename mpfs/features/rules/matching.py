@@ -15,6 +15,7 @@ _GAP = 10  # between `seq`s, so that a new rule changes no other fact's file
 _ALIKE_IN_PLACE = 0.3
 _ALIKE_ELSEWHERE = 0.6
 _MOST_COMPARED = 30
+_TELLING_CHARS = 60  # of words that would not stand in a file by chance
 
 
 @dataclass(eq=False)
@@ -115,6 +116,12 @@ def words(text: str) -> str:
     return f" {' '.join(wording.runs(re.sub(r'(?m)^ *[0-9]+[.)] ', '', text)))} "
 
 
+def last_line(rule: Fields) -> str:
+    """The words of a rule's last line that has any, which its neighbours do not repeat."""
+    lines = (words(line) for line in reversed(_lines(rule["content"])))
+    return next((line for line in lines if line.strip()), " ")
+
+
 def _pair(
     found: Matching,
     rules: list[Fields],
@@ -139,6 +146,7 @@ def _pair_former(found: Matching, rules: list[Fields], text: str) -> None:
         return
     texts = [words(rule["content"]) for rule in rules]
     bodies = [words(_body(rule["content"])) for rule in rules]
+    ends = [last_line(rule) for rule in rules]
     starts = [0]
     for each in texts:
         starts.append(starts[-1] + len(each) + 1)
@@ -146,19 +154,21 @@ def _pair_former(found: Matching, rules: list[Fields], text: str) -> None:
     claims = []
     for fact in former:
         whole = words(fact.text)
-        pieces = [piece for part in fact.text.split(": ") if (piece := words(part)).strip()]
+        pieces = [piece for part in re.split(r":\s", fact.text) if (piece := words(part)).strip()]
         holders = [
             index
             for index in _holding(max(pieces, key=len, default=" "), joined, starts)
             if all(piece in texts[index] for piece in pieces)
         ]
-        if not holders and whole.strip() and whole not in in_file:
+        unled = words(re.split(r":\s", fact.text, maxsplit=1)[-1])
+        is_in_file = whole in in_file or (len(unled) > _TELLING_CHARS and unled in in_file)
+        if not holders and whole.strip() and not is_in_file:
             continue
         # Its own rule ends with its words, or else holds them, or else is a part of them.
         own = [n for n in holders if texts[n].endswith(pieces[-1])]
         is_lead_in = not own and len(holders) > 1
         own = own or [n for n in holders if pieces[-1] in bodies[n]]
-        own = own if holders else [n for n, b in enumerate(bodies) if b.strip() and b in whole]
+        own = own if holders else [n for n, end in enumerate(ends) if end.strip() and end in whole]
         claims.append((is_lead_in, fact, sorted(own, key=lambda n: len(bodies[n]))))
     # A rule that takes in several facts goes on as the first that is still live and unedited.
     claims.sort(key=lambda claim: (claim[0], not claim[1].is_active, claim[1].is_edited))
