@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from mpfs.features import contradictions
 from mpfs.features.anchors.changes import changed_lines
 from mpfs.features.delivery.moment import Item
 from mpfs.features.facts import facts_of, live_rows
@@ -32,6 +31,8 @@ def with_warnings(request: Request, pairs: list[Pair], earlier: list[str]) -> li
 
     `earlier` holds the paths of the facts that the conversation has already.
     """
+    from mpfs.features import contradictions
+
     rows = {row.n: row for row in request.catalog.rows_among("path", earlier[-_MOST_COMPARED:])}
     rows = {row.n: row for row in live_rows(request, [*rows.values()])} if rows and pairs else {}
     rows |= {item.row.n: item.row for item, _ in pairs}
