@@ -7,6 +7,7 @@ import contextlib
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
+from types import ModuleType
 from typing import Any, BinaryIO, Self
 
 from mpfs.errors import VaultError
@@ -651,5 +652,5 @@ class Vault:
 
 
 def _given(names: dict[str, Any]) -> dict[str, Any]:
-    """A method's arguments, from its `locals()`."""
-    return {name: value for name, value in names.items() if name != "self"}
+    """A method's arguments, from its `locals()`, which also hold the features that it imports."""
+    return {name: it for name, it in names.items() if not isinstance(it, Vault | ModuleType)}
