@@ -6,11 +6,12 @@ from typing import Any
 
 from mpfs.errors import MpfsError, NotFoundError, UsageError
 from mpfs.features import contradictions, search
+from mpfs.features.anchors.changes import changed_lines_of
 from mpfs.features.layers import finding
 from mpfs.model import fields
 from mpfs.model.display import one_line, untagged
 from mpfs.model.fact import Fact
-from mpfs.model.layer import PROJECT
+from mpfs.model.layer import PERSONAL, PROJECT
 from mpfs.model.schema import OPTIONAL
 from mpfs.runtime.caller import Notices
 from mpfs.runtime.connection import Connection
@@ -25,6 +26,7 @@ from mpfs.vault import Vault
 
 _IN_FULL_UP_TO = 800
 _LISTED = 100
+_WITH_CHANGES = 3  # each asks git
 _CHANGES = ("content", *OPTIONAL, "add_keywords", "remove_keywords", "replaces")
 _TAKES = {
     "list": ("scope", "namespace", "status", "keywords", "source", "about", "stale", "orphaned"),
@@ -65,6 +67,8 @@ class _Call:
         self._notes.append(message)
 
     def remember(self) -> str:
+        if str(self._given.get("scope")).lower() == PERSONAL:  # as it is for promote
+            self._given |= {"scope": None, "personal": True}
         return self._saved([self._vault.remember(**self._given)])
 
     def forget(self) -> str:
@@ -76,7 +80,7 @@ class _Call:
     def expand(self) -> str:
         """What can be found, beside the reason for each ref that cannot."""
         named = _listed(self._given["refs"])
-        found: dict[str, str] = {}
+        found: dict[str, Fact] = {}
         faults = []
         while named:
             ref = named.pop(0)
@@ -90,11 +94,11 @@ class _Call:
                 else:
                     faults.append(untagged(replies.explained(error)))
             else:
-                found |= {fact.ref + fact.path: replies.entry(fact) for fact in facts}
+                found |= {fact.ref + fact.path: fact for fact in facts}
         if not found:
             raise NotFoundError("\n".join(faults) or "refs is empty; name at least one fact")
-        entries = replies.within_limit([*found.values()], "\n\n", "expand fewer at a time")
-        return "\n\n".join([entries, *faults])
+        entries = self._connection.run(_entries, [*found.values()])
+        return "\n\n".join([replies.within_limit(entries, "\n\n", "expand fewer"), *faults])
 
     def _is_a_name(self, word: str) -> bool:
         """A label has spaces too, and one of its words must not bring up another fact."""
@@ -216,8 +220,22 @@ def _recalled(request: Request, query: str, scope: object = None, limit: int = 5
     rows |= {row.ref: row for row in others if row}
     marks = contradictions.marks(request, rows.values())
     notes = {ref: marks.get(row.path, "") for ref, row in rows.items()}
-    entries = [replies.entry(fact, _IN_FULL_UP_TO, notes.get(fact.ref, "")) for fact in facts]
+    entries = _entries(request, facts, _IN_FULL_UP_TO, notes)
     return replies.within_limit(entries, "\n", "ask for fewer")
+
+
+def _entries(
+    request: Request,
+    facts: list[Fact],
+    most: int | None = None,
+    notes: dict[str, str] | None = None,
+) -> list[str]:
+    """The first few stale facts come with their changed lines, to be checked on the spot."""
+    entries = [replies.entry(fact, most, (notes or {}).get(fact.ref, "")) for fact in facts]
+    for place in [place for place, fact in enumerate(facts) if fact.stale][:_WITH_CHANGES]:
+        lines = untagged(changed_lines_of(request, facts[place])).splitlines()
+        entries[place] = "\n  ".join([entries[place], *lines])
+    return entries
 
 
 def _listed(refs: object) -> list[str]:

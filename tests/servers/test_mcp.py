@@ -43,10 +43,13 @@ def test_a_facts_whole_life(repo, client):
         "facts", action="update", ref="db", content="Staging runs Postgres 17", about="db.py"
     )
     assert "[shared:db]" in client.call("facts", action="promote", ref="db", scope="shared")
+    repo.commit()
     repo.write("db.py", "two")
-    assert client.call("recall", query="postgres") == (
-        "[shared:db] (stale: its code has changed) Staging runs Postgres 17"
+    recalled = client.call("recall", query="postgres")
+    assert recalled.startswith(
+        "[shared:db] (stale: its code has changed) Staging runs Postgres 17\n"
     )
+    assert "+ two" in recalled and client.call("expand", refs=["db"]) == recalled
     client.call("facts", action="verify", ref="db")
     assert "Postgres 16" in client.call("facts", action="inspect", ref="db")
     assert "Postgres 17" in client.call("context", files=["db.py"])
@@ -216,6 +219,7 @@ def test_the_personal_vault(repo):
         saved = client.call("remember", content="Answer briefly.", key="style", personal=True)
         assert "[personal:style]" in saved and Path(saved.split("File: ")[1].strip()).is_absolute()
         assert client.call("recall", query="answer briefly") == "[personal:style] Answer briefly."
+        assert "[personal:" in client.call("remember", content="Likes tabs.", scope="personal")
         client.call("facts", action="update", ref="personal:style", always=True)
     with mcp_client(repo) as client:
         assert "Answer briefly." in client.client.instructions
@@ -294,16 +298,17 @@ def test_a_conversation_of_fifty_turns(repo, model, gpt2):
         repo.fact(
             f"shared/stock/{number}.yaml", f"content: Shelf {number} holds item {number * 7}.\n"
         )
+    repo.settings("[memory]\nstart_budget = 60")
     repo.commit()
     asked = ["Who mixes the cobalt glaze?", "How are parcels shipped?", "When are invoices paid?"]
     questions = iter(["When does the kiln fire?", *asked, "When does the kiln fire?"])
-    assert "STOCK:" in hook(repo, "SessionStart", source="startup").out
+    assert "STOCK (1" in hook(repo, "SessionStart", source="startup").out
     kiln, injected = [], []
     with mcp_client(repo) as client:
         for turn in range(50):
             prompt = "ok, go on" if turn % 10 else next(questions)
             injected += re.findall(
-                'ref="shared:(.+?)"', hook(repo, "UserPromptSubmit", prompt=prompt).out
+                r"\[([a-z]+)\]", hook(repo, "UserPromptSubmit", prompt=prompt).out
             )
             if turn == 25:
                 client.call("expand", refs=["kiln"])
