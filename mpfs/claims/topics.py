@@ -2,20 +2,44 @@
 
 import functools
 import itertools
+from collections.abc import Set
 
 from mpfs.claims import clauses, tokens
 from mpfs.claims import vocabulary as english
+from mpfs.claims.families import MEMBERS
 from mpfs.claims.reading import READ_CHARS
+
+_OPENERS = {spelling.partition("_")[0] for spelling in MEMBERS if "_" in spelling}
+_FAMILIES = {each.term: [family.topic for family in each.families] for each in MEMBERS.values()}
 
 
 def of(text: str) -> set[str]:
     """Its terms, and for a word such as `npm` the family that its rivals share."""
-    return set(itertools.chain.from_iterable(map(_of_piece, text[:READ_CHARS].split())))
+    pieces = text[:READ_CHARS].split()
+    found = set(itertools.chain.from_iterable(map(_of_piece, pieces)))
+    for pair in itertools.pairwise(text[:READ_CHARS].lower().replace("-", " ").split()):
+        if pair[0] in _OPENERS and (member := MEMBERS.get("_".join(pair).rstrip(".,;:"))):
+            found.update((member.term, *_FAMILIES[member.term]))
+    return found
 
 
 def is_light(topic: str) -> bool:
     """Whether texts on any two subjects might share it."""
     return topic in english.LIGHT or topic in english.LIGHT_VERBS or topic[0].isdigit()
+
+
+def is_family(topic: str) -> bool:
+    return topic.startswith("<")
+
+
+def is_word(topic: str) -> bool:
+    return not (is_light(topic) or is_family(topic))
+
+
+def in_common(ours: Set[str], theirs: Set[str]) -> set[str]:
+    """The topics of both. A family counts only if they name different members of it."""
+    shared = set(ours & theirs)
+    return shared.difference(*(_FAMILIES.get(topic, ()) for topic in shared))
 
 
 @functools.lru_cache(maxsize=50_000)

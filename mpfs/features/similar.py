@@ -20,10 +20,12 @@ from mpfs.runtime.request import Request
 MOST_SHOWN = 5
 _MOST_TOPICS = 24
 _MOST_PAIRS = 4  # of common topics, that are looked up together
-_READ = 16  # rows
-_LEAST_SCORE = 0.2
+_READ = 20  # rows
+_COMPARED = 7
+_LEAST_SCORE = 0.27
 _SHARE_OF_BEST = 0.4
 _LIGHT = 0.3
+_SHORT = 5  # words, up to which one in common is a subject
 _QUOTED = 160
 _RELATIONS = {"contradicts": "Contradicts", "same": "Repeats", "related": "Similar to"}
 
@@ -74,8 +76,8 @@ def neighbours(request: Request, own: Row) -> list[Neighbour]:
     request.refresh()
     text = contradictions.text_of(own)
     found = []
-    scored = _scored(request, own)[:MOST_SHOWN]
-    for score, row in scored:
+    scored = _scored(request, own)
+    for score, row in scored[:_COMPARED]:
         relation = compare.relation(text, contradictions.text_of(row))
         if relation != "related" and is_settled(request, own, row):
             relation = "related"
@@ -83,7 +85,7 @@ def neighbours(request: Request, own: Row) -> list[Neighbour]:
             relation = "related"
         if relation != "related" or score >= max(_LEAST_SCORE, _SHARE_OF_BEST * scored[0][0]):
             found.append(Neighbour(row, relation))
-    return sorted(found, key=lambda each: list(_RELATIONS).index(each.relation))
+    return sorted(found, key=lambda each: list(_RELATIONS).index(each.relation))[:MOST_SHOWN]
 
 
 def _scored(request: Request, own: Row) -> list[tuple[float, Row]]:
@@ -126,12 +128,13 @@ def _weight(topic: str, holders: int) -> float:
 
 
 def _score(weights: dict[str, float], theirs: set[str]) -> float:
-    """From 0 to 1: how much of the shorter text the other has, and a little for the longer."""
-    shared = [topic for topic in weights if topic in theirs]
+    """From 0 to 1: how much of each text the other has, the shorter counting for more."""
+    shared = topics.in_common(weights.keys(), theirs)
     heavy = sum(not topics.is_light(topic) for topic in shared)
-    sizes = [sum(not topics.is_light(topic) for topic in each) for each in (weights, theirs)]
-    if not heavy or (heavy == 1 and min(sizes) > 3):
+    sizes = [sum(map(topics.is_word, each)) for each in (weights, theirs)]
+    if not heavy or (heavy == 1 and max(sizes) > _SHORT):
         return 0
-    ours = sum(weights[topic] for topic in shared) / sum(weights.values())
-    smaller, larger = sorted((ours, heavy / sizes[1]))
-    return float(larger**0.7 * smaller**0.3)
+    whole = sum(weight for topic, weight in weights.items() if not topics.is_family(topic))
+    ours = sum(weights[topic] for topic in shared) / whole
+    smaller, larger = sorted((min(ours, 1), min(heavy / max(sizes[1], 1), 1)))
+    return float(larger**0.6 * smaller**0.4)

@@ -1,7 +1,7 @@
 """Which active facts have which topics, for a write to find its neighbours with SQLite alone.
 
 The table is brought level when it is asked, so only writes pay for it. It holds short hashes, and
-no word of any fact.
+no word of any fact. A change to what `claims.topics` gives needs a new `catalog.VERSION`.
 """
 
 import contextlib
