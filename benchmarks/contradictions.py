@@ -112,12 +112,12 @@ def false_pairs(files: list[str], show_errors: bool) -> None:
 
 
 def scale() -> None:
-    """CPU seconds of a whole `mpfs check` just after a write, and the median time of a write."""
-    print("| facts | `check`, CPU s | again, unchanged | `remember`, ms | its `similar`, ms |")
+    """CPU time of a whole `mpfs check` just after a write, and of the median write."""
+    print("| facts | `check`, CPU s | again, unchanged | `remember`, CPU ms | of which `similar` |")
     print("|--:|--:|--:|--:|--:|")
     for size in (1000, 10_000):
         with tempfile.TemporaryDirectory() as name:
-            folder = Path(name)
+            folder = Path(name) / "project"
             workload.repository(folder, workload.facts(size))
             with Vault.open(folder / ".mpfs") as vault:
                 writes = [_timed_write(vault, text) for _, text in workload.facts(41, seed=2)][1:]
@@ -132,16 +132,16 @@ def _timed_write(vault: Vault, text: str) -> tuple[float, float]:
     attach, spent = similar.attach, []
 
     def timed(*given: object) -> None:
-        start = time.perf_counter()
+        start = time.process_time()
         attach(*given)
-        spent.append(time.perf_counter() - start)
+        spent.append(time.process_time() - start)
 
-    similar.attach, start = timed, time.perf_counter()
+    similar.attach, start = timed, time.process_time()
     try:
         vault.remember(text, scope="shared")
     finally:
         similar.attach = attach
-    return time.perf_counter() - start, spent[0]
+    return time.process_time() - start, spent[0]
 
 
 def _cpu_of_check(folder: Path) -> float:

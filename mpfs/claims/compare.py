@@ -44,7 +44,9 @@ def relation(one: Text, other: Text) -> Relation:
         return "contradicts"
     if same_text(one.content).casefold() == same_text(other.content).casefold():
         return "same"
-    if max(len(one.content), len(other.content)) > reading.READ_CHARS:
+    ours, theirs = one.reading.terms, other.reading.terms
+    is_long = max(len(one.content), len(other.content)) > reading.READ_CHARS
+    if is_long or 3 * len(ours & theirs) < 2 * min(len(ours), len(theirs)):
         return "related"
     is_close = likeness(one.statement, other.statement) >= OVERLAP
     return "same" if is_close and may_be_one(one, other) else "related"

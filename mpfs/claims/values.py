@@ -125,6 +125,12 @@ def _tell_of_two_acts(a: Claim, b: Claim) -> bool:
     return any(word.is_verb for word in (*subjects.unmatched(a, b), *subjects.unmatched(b, a)))
 
 
+def _is_a_numbering(claim: Claim, number: Word) -> bool:
+    """Whether it is like "shelf 7", and unlike "port 80" or "Python 3"."""
+    before = claim.words[: claim.words.index(number)][-1:]
+    return not any(word.families or word.term in ("port", "timeout") for word in before)
+
+
 def _may_have_both(a: Claim, b: Claim, difference: Difference) -> bool:
     said = a.said | b.said
     is_several = bool({a.verb, b.verb} & english.SEVERAL) and "only" not in said
@@ -133,6 +139,8 @@ def _may_have_both(a: Claim, b: Claim, difference: Difference) -> bool:
         if ours and theirs and not ours & theirs:
             return True
         is_bare = difference.kind == "number" and not _counted(a, difference.ours)
+        if is_bare and not (a.has_verb or b.has_verb) and _is_a_numbering(a, difference.ours):
+            return True
         is_label = is_bare and (not difference.ours.link or a.verb != b.verb)
         return is_label and is_several and not (ours or theirs)
     if "also" in said or (a.is_item and b.is_item):

@@ -63,7 +63,9 @@ SKIPPED = DETERMINERS | PRONOUNS | FILLER | AUXILIARIES
 MINIMUM = _words("minimum min least above later newer")
 MAXIMUM = _words("maximum max most cap capped ceiling under below exceed exceeds fewer")
 PERMISSIONS = _words("may can could allowed fine ok okay permitted acceptable free")
-NUMBERED = _words("pep rfc adr iso issue ticket pr bug section chapter step phase table figure")
+NUMBERED = _words(
+    "pep rfc adr iso issue ticket pr bug section chapter step phase figure fact note item rule"
+)
 """A number after one of these is a name."""
 PARTICIPLES = _words("written kept built rebuilt sent held taken made given shown drawn done led")
 PAST = _words("was were had did previously formerly originally yesterday")

@@ -96,7 +96,7 @@ def _are_siblings(path: str, other: str) -> bool:
     return path != other and (names[0] == names[1] or not any("." in name for name in names))
 
 
-@functools.lru_cache(maxsize=256)
+@functools.lru_cache(maxsize=512)
 def _text(content: str, label: str) -> Text:
     return Text(content, label)
 

@@ -1,6 +1,5 @@
 """The contradictions that a range of commits brings, and the alarms that it settles."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -116,8 +115,7 @@ def _new_records(request: Request, span: Range) -> list[distinct.Record]:
         texts = list(objects.read(objects.top_of(layout), [c.new for c in added]).values())
     else:
         texts = [states.read(layout, c.path[len(layout.prefix) :]) or b"" for c in added]
-    digests = (re.findall("[0-9a-f]{64}", text.decode("ascii", "replace")) for text in texts)
-    return [distinct.Record(*found) for found in digests if len(found) == 2]
+    return list(filter(None, map(distinct.Record.parse, texts)))
 
 
 def _row(side: Side) -> Row:

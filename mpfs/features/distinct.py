@@ -1,5 +1,6 @@
 """Declaring that two facts both hold, which settles an alarm about them."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import UsageError
@@ -8,9 +9,10 @@ from mpfs.features.refs import resolve_ref
 from mpfs.features.write_rules import load_row
 from mpfs.index.catalog import Row
 from mpfs.model import layer
+from mpfs.model.fact import Place
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.store.distinct import Record
+from mpfs.store.distinct import DIGEST, Record, digest, partners
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch
@@ -48,6 +50,25 @@ def is_settled(request: Request, one: Row, other: Row) -> bool:
     if names := {one.layer, other.layer} - {""}:
         layouts += [e.source.layout for e in request.layers.joined if e.mount.name in names]
     return any(record.is_in(layout, folder) for layout in layouts for folder in folders)
+
+
+def for_export(request: Request, rows: list[Row]) -> dict[str, list[str]]:
+    """By a fact's path, the digests of the texts that its own scope's records name with it."""
+    by_folder = {name: partners(request.layout, name) for name in {r.place.folder for r in rows}}
+    return {
+        row.path: found
+        for row in rows
+        if (known := by_folder[row.place.folder])
+        and (found := known.get(digest(row.fields["content"])))
+    }
+
+
+def from_import(batch: "Batch", place: Place, content: str, given: object) -> None:
+    """Make the records that `for_export` gave for a fact. Anything else in `given` is ignored."""
+    for other in given if isinstance(given, list) else ():
+        if isinstance(other, str) and re.fullmatch(DIGEST, other):
+            record = Record(*sorted((digest(content), other)))
+            batch.files.put(record.path(place.folder), record.data)
 
 
 def _resolved(request: Request, ref: str) -> Row:

@@ -12,19 +12,20 @@ from mpfs.features import contradictions
 from mpfs.features.distinct import is_settled
 from mpfs.features.facts import live_rows
 from mpfs.index.catalog import BusyError, Row
-from mpfs.index.topics import MOST_HOLDERS, Topics, of_row
+from mpfs.index.topics import Topics, of_row
 from mpfs.model.display import clip, one_line
 from mpfs.model.fact import Fact
 from mpfs.runtime.request import Request
 
 MOST_SHOWN = 5
 _MOST_TOPICS = 24
-_MOST_PAIRS = 4  # of common topics, that are looked up together
-_READ = 20  # rows
-_COMPARED = 7
-_LEAST_SCORE = 0.27
+_MOST_WEIGHED = 1000  # rows, counted once for each topic
+_READ = 24  # rows
+_LEAST_COMPARED = 0.2
+_LEAST_SCORE = 0.27  # to be shown without a clash
 _SHARE_OF_BEST = 0.4
 _LIGHT = 0.3
+_SENTENCE = 3
 _SHORT = 5  # words, up to which one in common is a subject
 _QUOTED = 160
 _RELATIONS = {"contradicts": "Contradicts", "same": "Repeats", "related": "Similar to"}
@@ -77,7 +78,7 @@ def neighbours(request: Request, own: Row) -> list[Neighbour]:
     text = contradictions.text_of(own)
     found = []
     scored = _scored(request, own)
-    for score, row in scored[:_COMPARED]:
+    for score, row in scored[:MOST_SHOWN]:
         relation = compare.relation(text, contradictions.text_of(row))
         if relation != "related" and is_settled(request, own, row):
             relation = "related"
@@ -85,56 +86,49 @@ def neighbours(request: Request, own: Row) -> list[Neighbour]:
             relation = "related"
         if relation != "related" or score >= max(_LEAST_SCORE, _SHARE_OF_BEST * scored[0][0]):
             found.append(Neighbour(row, relation))
-    return sorted(found, key=lambda each: list(_RELATIONS).index(each.relation))[:MOST_SHOWN]
+    return sorted(found, key=lambda each: list(_RELATIONS).index(each.relation))
 
 
 def _scored(request: Request, own: Row) -> list[tuple[float, Row]]:
     """Rows that share topics with `own`, the closest first. Only visible facts weigh a topic."""
     table = Topics(request.catalog, request.audiences)
     ours = of_row(own)
-    holders = _holders(table, ours)
-    weights = {topic: _weight(topic, len(holders.get(topic, ()))) for topic in ours}
-    totals: dict[int, float] = {}
-    for topic, numbers in holders.items():
-        for number in numbers:
-            totals[number] = totals.get(number, 0) + weights[topic]
-    best = sorted(totals, key=totals.__getitem__, reverse=True)[:_READ]
-    rows = [*request.catalog.rows_among("n", best), *table.unlisted()]
+    wanted = sorted(ours - topics.LIGHT, key=lambda topic: (-len(topic), topic))
+    counts = table.counts(wanted[:_MOST_TOPICS])
+    weights = {topic: _weight(topic, counts.get(topic, 0)) for topic in ours}
+    rows = table.best({topic: weights[topic] for topic in _rarest(counts)}, _READ)
     scored = [
         (_score(weights, of_row(row)), row)
         for row in live_rows(request, rows)
-        if row.path != own.path and row.audience in request.audiences
+        if row.path != own.path
     ]
-    close = [(score, row) for score, row in scored if score >= _LEAST_SCORE / 2]
+    close = [(score, row) for score, row in scored if score >= _LEAST_COMPARED]
     return sorted(close, key=lambda each: (-each[0], each[1].path))
 
 
-def _holders(table: Topics, ours: set[str]) -> dict[str, set[int]]:
-    """A common topic lists only its newest rows, so those are also looked up together."""
-    wanted = sorted(ours, key=lambda topic: (topics.is_light(topic), -len(topic), topic))
-    holders = {topic: set(table.holders(topic)) for topic in wanted[:_MOST_TOPICS]}
-    common = [t for t in holders if len(holders[t]) == MOST_HOLDERS and not topics.is_light(t)]
-    groups = [*itertools.islice(itertools.pairwise(common), _MOST_PAIRS)]
-    for group in [*groups, tuple(common)] if len(common) > 2 else groups:
-        numbers = table.holders(*group)
-        for topic in group:
-            holders[topic].update(numbers)
-    return holders
+def _rarest(counts: dict[str, int]) -> list[str]:
+    """The topics to look up: two at least, and more while their facts are few."""
+    ranked = sorted((number, topic) for topic, number in counts.items() if number)
+    totals = itertools.accumulate(number for number, _ in ranked)
+    few = sum(total <= _MOST_WEIGHED for total in totals)
+    return [topic for _, topic in ranked[: max(few, 2)]]
 
 
 def _weight(topic: str, holders: int) -> float:
     rarity = 1 / math.log2(2 + max(holders, 2))
-    return rarity * _LIGHT if topics.is_light(topic) else rarity
+    return rarity * _LIGHT if topic in topics.LIGHT else rarity
 
 
 def _score(weights: dict[str, float], theirs: set[str]) -> float:
     """From 0 to 1: how much of each text the other has, the shorter counting for more."""
     shared = topics.in_common(weights.keys(), theirs)
-    heavy = sum(not topics.is_light(topic) for topic in shared)
-    sizes = [sum(map(topics.is_word, each)) for each in (weights, theirs)]
+    heavy = len(shared - topics.LIGHT)
+    sizes = [len(each - topics.LIGHT - topics.FAMILIES) for each in (set(weights), theirs)]
     if not heavy or (heavy == 1 and max(sizes) > _SHORT):
         return 0
-    whole = sum(weight for topic, weight in weights.items() if not topics.is_family(topic))
+    whole = sum(weight for topic, weight in weights.items() if topic not in topics.FAMILIES)
     ours = sum(weights[topic] for topic in shared) / whole
-    smaller, larger = sorted((min(ours, 1), min(heavy / max(sizes[1], 1), 1)))
+    size = min(sizes[1], _SENTENCE * sizes[0])  # a long fact may say it in one of its sentences
+    share = (heavy + _LIGHT * (len(shared) - heavy)) / max(size, 1)
+    smaller, larger = sorted((min(ours, 1), min(share, 1)))
     return float(larger**0.6 * smaller**0.4)

@@ -7,77 +7,89 @@ no word of any fact. A change to what `claims.topics` gives needs a new `catalog
 import contextlib
 import functools
 import json
-import sqlite3
 import zlib
-from collections.abc import Iterable
+from collections.abc import Collection, Mapping
 
 from mpfs.claims import topics
 from mpfs.index.catalog import DOCUMENTS, BusyError, Catalog, Row
 
-MOST_HOLDERS = 200
-_TABLE = "CREATE VIRTUAL TABLE IF NOT EXISTS topics USING fts5(terms, detail=none, columnsize=0)"
-_AT_ONCE = 2000
+_MOST_HOLDERS = 600
+_TABLES = (
+    "topics (topic INTEGER, n INTEGER, audience INTEGER, PRIMARY KEY (topic, n)) WITHOUT ROWID",
+    "topics_of (n INTEGER PRIMARY KEY, audience INTEGER, topics TEXT)",
+)
+_AT_ONCE = 5000
 _MOST_UNLISTED = 300
 _SPACED = str.maketrans("/._-:", "     ")
 
 
 class Topics:
-    def __init__(self, catalog: Catalog, audiences: Iterable[str]) -> None:
-        self._catalog, self._audiences = catalog, set(audiences)
-        self._visible = " OR ".join(_token(f"@{who}") for who in self._audiences)
+    """Only the given audiences' facts are counted, and of a common topic's only the newest."""
+
+    def __init__(self, catalog: Catalog, audiences: Collection[str]) -> None:
+        self._catalog, self._audiences = catalog, audiences
+        visible = ", ".join(str(_hash(who)) for who in audiences)
+        self._holders = (
+            f"SELECT n FROM topics WHERE topic = {{}} AND audience IN ({visible}) "
+            f"ORDER BY n DESC LIMIT {_MOST_HOLDERS}"
+        )
         with contextlib.suppress(BusyError):
             self._catch_up()
         self._last = catalog.marks().get("topics", 0)
 
-    def holders(self, *wanted: str) -> list[int]:
-        """The newest rows that have all of these topics; `MOST_HOLDERS` at most."""
-        if not self._last:
-            return []
-        match = f"{' AND '.join(map(_token, wanted))} AND ({self._visible})"
-        rows = f"SELECT rowid FROM topics(?) ORDER BY rowid DESC LIMIT {MOST_HOLDERS}"
-        ((found,),) = self._catalog.query(f"SELECT json_group_array(rowid) FROM ({rows})", [match])
-        numbers: list[int] = json.loads(found)
-        return numbers
+    def counts(self, wanted: Collection[str]) -> dict[str, int]:
+        """How many facts have each topic."""
+        sql = f"SELECT count(*) FROM ({self._holders.format('?')})"
+        return {
+            topic: self._catalog.query(sql, [_hash(topic)])[0][0] if self._last else 0
+            for topic in wanted
+        }
 
-    def unlisted(self) -> list[Row]:
-        """The newest rows that `holders` lacks, as when another process is writing the index."""
+    def best(self, weights: Mapping[str, float], most: int) -> list[Row]:
+        """The rows whose topics weigh most, and any that a busy index has yet to list."""
+        numbers = []
+        if weights and self._last:
+            one = f"SELECT n, ? AS weight FROM ({self._holders.format('?')})"
+            every = " UNION ALL ".join([one] * len(weights))
+            sql = f"SELECT n FROM ({every}) GROUP BY n ORDER BY sum(weight) DESC, n DESC LIMIT ?"
+            values = [each for topic in weights for each in (weights[topic], _hash(topic))]
+            numbers = [n for (n,) in self._catalog.query(sql, [*values, most])]
         where = f"n > ? AND status = 'active' ORDER BY n DESC LIMIT {_MOST_UNLISTED}"
-        return [r for r in self._catalog.rows(where, [self._last]) if r.audience in self._audiences]
+        rows = [*self._catalog.rows_among("n", numbers), *self._catalog.rows(where, [self._last])]
+        return [row for row in rows if row.audience in self._audiences]
 
     def _catch_up(self) -> None:
-        catalog, marks = self._catalog, self._catalog.marks()
-        if marks.get("topics", 0) == marks["docs"]:
-            return
-        with catalog.writing(wait=False):
-            marks = catalog.marks()
-            if not marks.get("topics") and not self._create():
-                return
-            gone = "SELECT n FROM removed WHERE step > ?"
-            step = marks.get("topics removals", 0)
-            catalog.query(f"DELETE FROM topics WHERE rowid IN ({gone})", [step])
-            for start in range(marks.get("topics", 0), marks["docs"], _AT_ONCE):
-                self._add(start, start + _AT_ONCE)
-            catalog.mark({"topics": marks["docs"], "topics removals": marks["removals"]})
+        """In steps, between which other processes may write."""
+        catalog = self._catalog
+        while (marks := catalog.marks()).get("topics", 0) < marks["docs"]:
+            with catalog.writing(wait=False):
+                marks = catalog.marks()
+                last = marks.get("topics", 0)
+                for table in () if last else _TABLES:
+                    catalog.query(f"CREATE TABLE IF NOT EXISTS {table}")
+                if last and marks["topics removals"] < marks["removals"]:
+                    self._remove(marks["topics removals"])
+                end = min(last + _AT_ONCE, marks["docs"])
+                self._add(last, end)
+                catalog.mark({"topics": end, "topics removals": marks["removals"]})
 
-    def _create(self) -> bool:
-        """False if this SQLite was built without FTS5."""
-        try:
-            self._catalog.query(_TABLE)
-        except sqlite3.OperationalError as error:
-            if "no such module" not in str(error):
-                raise
-            return False
-        return True
+    def _remove(self, step: int) -> None:
+        gone = "n IN (SELECT n FROM removed WHERE step > ?)"
+        entries = f"SELECT value, n FROM topics_of, json_each(topics) WHERE {gone}"
+        self._catalog.query(f"DELETE FROM topics WHERE (topic, n) IN ({entries})", [step])
+        self._catalog.query(f"DELETE FROM topics_of WHERE {gone}", [step])
 
     def _add(self, after: int, last: int) -> None:
-        where = "n > ? AND n <= ? AND status = 'active' AND +audience != ?"
+        where = "n > ? AND n <= ? AND +status = 'active' AND +audience != ?"
         entries = [
-            (row.n, " ".join(map(_token, (f"@{row.audience}", *of_row(row)))))
+            (row.n, _hash(row.audience), [*set(map(_hash, of_row(row) - topics.LIGHT))])
             for row in self._catalog.rows(where, [after, last, DOCUMENTS])
         ]
-        columns = "json_extract(value, '$[0]'), json_extract(value, '$[1]')"
-        sql = f"INSERT INTO topics (rowid, terms) SELECT {columns} FROM json_each(?)"
+        columns = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(3))
+        sql = f"INSERT INTO topics_of SELECT {columns} FROM json_each(?)"
         self._catalog.query(sql, [json.dumps(entries)])
+        added = "SELECT value, n, audience FROM topics_of, json_each(topics) WHERE n > ?"
+        self._catalog.query(f"INSERT INTO topics {added} ORDER BY value, n", [after])
 
 
 def of_row(row: Row) -> set[str]:
@@ -90,5 +102,5 @@ def label_of(row: Row) -> str:
 
 
 @functools.lru_cache(maxsize=50_000)
-def _token(topic: str) -> str:
-    return f"{zlib.crc32(topic.encode()) >> 8:x}"
+def _hash(text: str) -> int:
+    return zlib.crc32(text.encode()) >> 9  # three bytes in SQLite

@@ -33,6 +33,7 @@ def cases(text):
     Attachments are limited to 10MB. | Attachments can be up to 1 GB.
     The standup is at 9am. | The standup is at 09:30.
     Set `POOL_SIZE=10`. | Set `POOL_SIZE=25`.
+    staging port 5432 | staging port 5433
     Use npm. | Use pnpm.
     Package manager: pnpm | Package manager: yarn
     Install dependencies with `npm install`. | Install dependencies with `pnpm install`.
@@ -68,6 +69,7 @@ def test_another_value_name_or_a_denial_contradicts(one, other):
     Node 1 has 8 cores. | Node 2 has 16 cores.
     The worker has 4 threads. | The worker has 2 queues.
     The minimum age is 13. | The maximum age is 120.
+    Warehouse shelf 7 | Warehouse shelf 8
     We use Redis. | We use Postgres.
     The backend uses FastAPI. | The backend uses SQLAlchemy.
     Use tabs in Makefiles. | Use spaces in Python files.

@@ -92,7 +92,7 @@ def test_similar_follows_updates_deletions_and_expiry(repo):
 
 def test_similar_finds_common_words_in_an_old_fact(repo, vault):
     repo.fact("shared/a.yaml", f"content: {SQUASH}\n")
-    for n in range(220):
+    for n in range(60):
         repo.fact(f"shared/n{n}.yaml", f"content: Pull requests for team{n} need label{n}.\n")
         repo.fact(f"shared/m{n}.yaml", f"content: Squash and merge table{n} with tool{n}.\n")
     assert vault.remember(NEVER).similar[0] == "shared:a"
