@@ -16,6 +16,7 @@ MOST_LINKS = 40
 """In one path, as on Linux."""
 
 _VAULT_PARTS = (*SCOPES, "mpfs.toml", "fact.schema.json")
+_SCOPE_FOLDER = f"(?i)(?<![^/])(?:{'|'.join(SCOPES)})/"
 _KINDS = {
     "text": r".*\.(?:mdc?|mdx|markdown|txt|text|rst)|\.\w*rules",
     "json": r".*\.(?:json[cl]?|ndjson)",
@@ -62,6 +63,15 @@ def resolve(path: str | os.PathLike[str], project: str, *, is_quoted: bool = Fal
             reason = f"is a link {fault}; remove the link, or name the file that you mean"
             raise FileError(reason, shown, kind="symlink")
     return real
+
+
+def is_of_a_vault(project: str, path: str) -> bool:
+    """Whether a path in the project is in a scope of any vault, and so is no code or document."""
+    for found in re.finditer(_SCOPE_FOLDER, path):
+        folder = path[: found.start()]
+        if folder.lower().endswith(".mpfs/") or os.path.lexists(f"{project}/{folder}mpfs.toml"):
+            return True
+    return False
 
 
 def is_link(path: str) -> bool:

@@ -97,6 +97,13 @@ def test_a_path_may_hold_forty_links_and_no_more(repo):
         paths.resolve("0.md", str(repo.path))
 
 
+def test_any_vaults_scopes_are_told_from_code(repo):
+    repo.write("team/memory/mpfs.toml", "format = 1\n")
+    facts = ["team/memory/protected/a.yaml", "gone/.mpfs/private/bob/a.yaml", ".mpfs/SHARED/a.yaml"]
+    code = ["team/protected/a.py", "team/memory/unprotected/a.py", "shared/a.py"]
+    assert [path for path in facts + code if paths.is_of_a_vault(str(repo.path), path)] == facts
+
+
 def test_in_a_vault_no_link_is_followed(repo):
     link(repo.vault / "shared/ops", "../protected")
     checked = set()
