@@ -49,7 +49,7 @@ class Stack:
         self._declare(own)
         inner = own
         for folder in mounts.above(own.layout):
-            if not getattr(inner.settings, "inherit", True):
+            if not inner.settings.inherit:
                 self._folders.add(folder)  # so that it does not join for a file either
             elif found := self._open_folder(folder):
                 self.joined.append(found)

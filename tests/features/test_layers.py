@@ -254,3 +254,11 @@ def test_an_edit_warns_of_a_stale_fact_in_the_vault_that_covers_it(repo):
     page.write_text("export default 2\n")
     out = hook(repo, "PostToolUse", tool_name="Edit", tool_input={"file_path": str(page)}).out
     assert "The page exports one." in out and "stale" in out
+
+
+def test_a_vault_that_does_not_inherit_reads_none_above_it(stack):
+    for name, write in stack.write_in.items():
+        write("shared/a.yaml", f"content: The kiln of {name}.\n")
+    stack.settings("inherit = false")
+    assert {name for name, _ in found(stack, "kiln", "--file", "x.py")} == {"project", "personal"}
+    assert list(layers(nested(stack, "v2"))) == ["project", "api/.mpfs", "personal"]
