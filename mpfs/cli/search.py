@@ -52,8 +52,10 @@ def search(query: tuple[str, ...], **given: Any) -> None:
     """Find facts by words and by meaning. This changes nothing."""
     if not query and not given["files"]:
         raise UsageError("give a QUERY or --file; `mpfs facts list` shows every fact")
-    vault = common.vault(for_one_search=given["mode"] != "text" and not given["at"])
-    common.show(vault.search(common.text_of(query), **given), _print_hits)
+    opened = common.connection(for_one_search=given["mode"] != "text" and not given["at"])
+    from mpfs.features import search as feature  # `Vault` would load every other feature too
+
+    common.show(opened.run(feature.search, common.text_of(query), **given), _print_hits)
 
 
 @command("recall")
