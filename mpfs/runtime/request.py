@@ -45,6 +45,8 @@ class Request:
         """In a revision, the ids of facts that have since been hidden from the caller."""
         self.overridden: dict[int, str] = {}
         """Once all layers were asked for: the rows that give way, each with its winner's ref."""
+        self.is_bulk = False
+        """Whether many facts are written, so that none is compared with its neighbours."""
         self.is_fresh = False
         self._project: Project | None = None
         self._stack: Stack | None = None
