@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _SCOPE_COLOURS = {"private": "magenta", "shared": "green", "protected": "yellow"}
 _WIDEST_COLUMN = 48
 _NARROWEST_COLUMN = 9
-_LAST_COLUMN_SHARE = 0.4
+_LAST_COLUMN_SHARE = 0.5
 
 
 def style(text: str, colour: str | None = None, **how: Any) -> str:
@@ -60,15 +60,26 @@ def width() -> int | None:
         return None
 
 
-def table(rows: Sequence[Sequence[str]], colours: Sequence[str | None] = ()) -> None:
-    """Aligned columns. On a terminal every row fits on one line, and the widest cells are cut."""
+def table(
+    rows: Sequence[Sequence[str]],
+    colours: Sequence[str | None] = (),
+    titles: Mapping[int, str] | None = None,
+) -> None:
+    """Aligned columns. On a terminal every row fits on one line, and the widest cells are cut.
+
+    `titles` has lines to stand above some rows, by the row's number.
+    """
     cells = [[one_line(cell) for cell in row] for row in rows]
     room = width()
-    widths = _widths([max(map(columns, column)) for column in zip(*cells, strict=True)], room)
+    if room:
+        most = _widths(cells, room)
+        cells = [[*map(_cut, row[:-1], most), row[-1]] for row in cells]
+    widths = _widths(cells, room)
     lines = []
-    for *lead, last in cells:
+    for number, (*lead, last) in enumerate(cells):
+        if titles and number in titles:
+            lines += [style(part, dim=True) for part in _wrapped(titles[number], room or 200)]
         if room:
-            lead = [_cut(cell, size) for cell, size in zip(lead, widths, strict=True)]
             last = fit(last, room - sum(widths) - 2 * len(widths))
         padded = [cell + " " * (n - columns(cell)) for cell, n in zip(lead, widths, strict=True)]
         tints = [*colours, *[None] * len(lead)]
@@ -81,8 +92,9 @@ def table(rows: Sequence[Sequence[str]], colours: Sequence[str | None] = ()) -> 
         click.echo("\n".join(lines))
 
 
-def _widths(wanted: list[int], room: int | None) -> list[int]:
+def _widths(cells: list[list[str]], room: int | None) -> list[int]:
     """For all columns but the last, which keeps a share of the room."""
+    wanted = [max(map(columns, column)) for column in zip(*cells, strict=True)]
     if not room or not wanted:
         return [min(size, _WIDEST_COLUMN) for size in wanted[:-1]]
     *widths, last = wanted

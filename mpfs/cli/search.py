@@ -7,6 +7,7 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import COUNT, command, options
 from mpfs.errors import UsageError
+from mpfs.model import outline
 from mpfs.model.display import clip, count, one_line
 
 if TYPE_CHECKING:
@@ -144,13 +145,22 @@ def _print_in_full(facts: list["Fact"]) -> None:
 
 
 def _print_list(facts: list["Fact"]) -> None:
-    rows = [(output.name_of(fact), fact.scope, _in_one_line(fact)) for fact in facts]
-    output.table(rows, ("cyan", "scope"))
+    """On a terminal, the headings of imported rules stand once above them."""
+    rows, titles, last = [], {}, ""
+    for number, fact in enumerate(facts):
+        trail, text = "", fact.summary
+        if output.width() and outline.split(fact.content)[0]:
+            trail, _, text = fact.summary.rpartition(" › ")
+        if trail != last:
+            titles[number] = last = one_line(trail)
+        rows.append((output.name_of(fact), fact.scope, " ".join([*_marks(fact), text])))
+    output.table(rows, ("cyan", "scope"), titles)
     if output.width() or not facts:
         output.note(count(len(facts), "fact"))
 
 
-def _in_one_line(fact: "Fact") -> str:
-    """Its summary, behind its marks and the first word of each occasion on which it is due."""
-    marks = [*output.marks(fact), *(each.partition(" ")[0] for each in output.occasions(fact))]
-    return " ".join([*(f"[{'files' if m == 'for' else m}]" for m in marks), fact.summary])
+def _marks(fact: "Fact") -> list[str]:
+    """With one word for each occasion on which it is due."""
+    due = {"always": fact.always, "files": fact.applies_to, "command": fact.before}
+    occasions = [name for name, value in due.items() if value]
+    return [f"[{mark}]" for mark in (*output.marks(fact), *occasions)]

@@ -40,7 +40,7 @@ _DEGREES = listed("all every too much many more only just always other own same"
 _PRONOUNS = listed("none nothing nobody nowhere")
 _LIMITS = listed("without unless except until before")
 _OPENS_CLAUSE = _LIMITS | listed(
-    "and but so because since when if while which that instead rather otherwise"
+    "and but because since when if while which that instead rather otherwise"
 )
 # A negation before one of these speaks of the clause before it: "…, which is not allowed".
 _JUDGES = listed("allowed permitted acceptable recommended supported safe wanted")

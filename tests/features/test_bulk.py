@@ -117,12 +117,17 @@ def test_a_list_fits_the_terminal(repo, vault, width):
     vault.remember("Register the stream function in the map. " * 3, namespace=deep, always=True)
     vault.remember("数据库每晚备份，保留三十天，" * 8, namespace="数据库")
     vault.remember("Ship it 🎉 " * 20, key="ship")
+    for text in ("Push to main.", "Rewrite tags."):
+        vault.remember(f"Never do this › Git ›\n{text}", namespace="git")
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, width))
     subprocess.run(["mpfs", "facts", "list"], stdout=theirs, env=os.environ | {"NO_COLOR": "1"})
     lines = os.read(ours, 10_000).decode().splitlines()
     os.close(ours)
     os.close(theirs)
+    title, *rules, gap = lines[1:5]
+    assert (title, gap) == ("Never do this › Git", "") and "Push to main." in rules[0]
+    del lines[1:5]
     assert len(lines) == 3 and all(width - 12 < columns(line) <= width for line in lines)
     assert len({columns(line.partition("private")[0]) for line in lines}) == 1
     assert "[always]" in lines[0]
