@@ -12,6 +12,7 @@ from mpfs.model import globs, limits
 from mpfs.model.fields import Fields
 from mpfs.store import disk, secrets
 from mpfs.store.layout import Layout
+from mpfs.store.paths import is_of_a_vault
 
 if TYPE_CHECKING:
     from mpfs.anchors.parts import Record
@@ -25,9 +26,10 @@ _DIFF_LINES = 200
 
 
 def is_code(layout: Layout, path: str) -> bool:
-    """A vault's own files are not what an anchor means, even one that names the whole project."""
+    """No vault's files are what an anchor means, even one that names the whole project."""
     ours = (layout.prefix,) if layout.prefix else ("shared/", "protected/", "private/")
-    return not path.startswith(ours) and disk.is_text(path)
+    is_fact = path.startswith(ours) or is_of_a_vault(layout.project, path)
+    return not is_fact and disk.is_text(path)
 
 
 def covered(pattern: str, paths: list[str]) -> list[str]:

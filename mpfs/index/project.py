@@ -19,7 +19,7 @@ from mpfs.index.catalog import BusyError, Catalog, DamagedError
 from mpfs.model import globs
 from mpfs.store import disk, gitrun
 from mpfs.store.layout import Layout
-from mpfs.store.paths import inside
+from mpfs.store.paths import inside, is_of_a_vault
 
 _Memo = dict[str, Any]  # "watched": {path: stamp}, "files": {path: [stamp, blob id]}
 _NEVER_SOURCE = frozenset(("node_modules", "__pycache__"))  # stands in for ignore rules
@@ -127,6 +127,7 @@ class Project:
         vault = self._layout.prefix
         ours = (vault,) if vault else ("shared/", "protected/", "private/")
         paths = [path for path in paths if not path.startswith(ours) and disk.is_text(path)]
+        paths = [path for path in paths if not is_of_a_vault(self._top, path)]
         folders = {start} | {above for p in paths for above in _above(p) if len(above) > len(start)}
         folders |= {path.rpartition("/")[0] or "." for path in paths if path != start}
         linked = tuple(f"{path}/" for path in folders if stat.S_ISLNK(self._mode(path)))
