@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from support import Repo, hook, ids
+from support import Repo, hook, ids, mcp_client
 
 from mpfs import RefusedError, UsageError, Vault
 from mpfs.features.anchors.changes import changed_lines, made_stale
@@ -424,3 +424,15 @@ def test_narrowing_clears_false_alarms_and_keeps_true_ones(repo, vault, facts):
     assert (entry["ref"], entry["stale"], stale(repo)) == ("shared:a", True, ["a", "c"])
     assert list(vault.inspect("a").verified) == ["src/pool.py::POOL_SIZE"]
     assert vault.narrow() == []
+
+
+def test_mcp_suggests_refuses_and_shows_the_changed_lines(repo, facts):
+    with mcp_client(repo) as client:
+        said = client.call("remember", content="POOL_SIZE is fixed.", about=["src/pool.py"])
+        assert 'about=["src/pool.py::POOL_SIZE"]' in said
+        refusal = client.call("remember", fails=True, content="x", about=["src/pool.py::conect"])
+        assert "it has Pool.connect" in refusal
+        edit(repo, "src/pool.py", "retries = 3", "retries = 5")
+        shown = RETRIES.replace("\n", "\n  ")
+        assert shown in client.call("recall", query="connecting")
+        assert shown in client.call("expand", refs=["retry"])
