@@ -112,7 +112,7 @@ def _is_the_one_party(run: Run, shared: set[str]) -> bool:
     if not (shared & english.SOLE or is_the) or run.modified & shared or said & {"a", "an"}:
         return False
     if run.words[0].role == "subject":
-        return "by" not in said
+        return "by" not in said and bool(shared & english.SOLE or said & {"the", "our"})
     return run.words[0].link == "by" or (not run.link and "is" in said)
 
 

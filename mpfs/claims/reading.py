@@ -11,6 +11,7 @@ from mpfs.model import outline
 
 READ_CHARS = 2000
 _LONGEST_CLAUSE = 40
+_MOST_CLAIMS = 40
 _REASONS = ("because", "since", "or", "otherwise", "except", "although")
 
 
@@ -33,7 +34,7 @@ def read(text: str, label: str = "") -> Reading:
                 _put_under(claim, head)
             claim.is_item = lead is not None
             claims.append(claim)
-    claims = [claim for claim in claims if claim.words]
+    claims = [claim for claim in claims if claim.words][:_MOST_CLAIMS]
     for claim in claims:
         claim.topics = _topics(claim)
         claim.has_amount = any(word.amount for word in claim.words)

@@ -130,7 +130,7 @@ SOLE = _terms("own lead manage approve maintain review responsible contact")
 ATTRIBUTES = _terms(
     """default format strategy mode policy branch name region level language owner manager lead
     provider vendor tool framework library engine backend driver algorithm encoding license editor
-    shell theme color timezone zone currency locale prefix suffix separator delimiter host hostname
+    shell theme color timezone zone currency prefix suffix separator delimiter host hostname
     domain url address endpoint path directory bucket channel queue topic image runtime convention
     gateway versioning command version backoff style scheme protocol method type key contact lint
     runner registry platform system database"""

@@ -70,6 +70,7 @@ def test_another_value_name_or_a_denial_contradicts(one, other):
     The worker has 4 threads. | The worker has 2 queues.
     The minimum age is 13. | The maximum age is 120.
     Warehouse shelf 7 | Warehouse shelf 8
+    ZeroMQ is fast. | FlatBuffers is fast.
     We use Redis. | We use Postgres.
     The backend uses FastAPI. | The backend uses SQLAlchemy.
     Use tabs in Makefiles. | Use spaces in Python files.

@@ -326,6 +326,13 @@ def test_one_rule_under_two_headings_is_no_duplicate(repo):
     assert "[duplicate]" in repo.mpfs("check").out
 
 
+def test_two_items_under_one_long_lead_in_are_no_duplicates(repo):
+    lead = "Losing data is worse than failing, so every command that deletes follows these rules:"
+    repo.mpfs("remember", f"{lead}\n- Always ask.")
+    repo.mpfs("remember", f"{lead}\n- Keep backups for weeks, and always ask.")
+    repo.mpfs("check", "--strict")
+
+
 def test_check_reports_a_rule_file_that_has_moved_on(repo):
     repo.write("AGENTS.md", "# Rules\n\n- Use npm.\n")
     repo.mpfs("import", "AGENTS.md")

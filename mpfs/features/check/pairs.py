@@ -3,6 +3,8 @@
 import shlex
 from collections.abc import Iterator
 
+from mpfs.claims import compare
+from mpfs.claims.compare import Text
 from mpfs.features import contradictions
 from mpfs.features.check.findings import Finding
 from mpfs.features.distinct import is_settled
@@ -49,26 +51,28 @@ def duplicates(request: Request) -> list[tuple[Row, Row]]:
     if known != state:
         from mpfs.retrieval.duplicates import find
 
-        pairs = find([_own_text(row) for row in rows], embedder)
+        pairs = find([outline.split(row.fields["content"])[1] for row in rows], embedder)
         catalog.keep(name, [state, pairs])
     found = ((rows[first], rows[second]) for first, second in pairs)
-    return [pair for pair in found if _are_in_one_place(*pair) and not is_settled(request, *pair)]
+    return [pair for pair in found if _says_it_again(*pair) and not is_settled(request, *pair)]
 
 
-def _own_text(row: Row) -> str:
-    """A rule without its headings and its list's lead-in, which its siblings share."""
-    body = outline.split(row.fields["content"])[1]
-    _, colon, item = body.partition(":\n")
-    return item if colon and outline.STAMP in row.fields and item.count("\n- ") == 0 else body
-
-
-def _are_in_one_place(one: Row, other: Row) -> bool:
-    """False for one rule under two headings of a file, such as "Python" and "Go"."""
-    is_one_file = one.fields.get("source") == other.fields.get("source")
-    ours, theirs = (row.fields["content"].removesuffix(_own_text(row)) for row in (one, other))
-    return contradictions.can_meet(one, other) and not (
-        is_one_file and ours and theirs and ours != theirs
+def _says_it_again(one: Row, other: Row) -> bool:
+    """False for one rule under two headings of a file, and for two items under one lead-in."""
+    if not contradictions.can_meet(one, other):
+        return False
+    (trail, body), (trail_too, body_too) = (
+        outline.split(r.fields["content"]) for r in (one, other)
     )
+    is_one_file = one.fields.get("source") == other.fields.get("source")
+    if is_one_file and trail and trail_too and trail != trail_too:
+        return False
+    ours, theirs = body.split("\n"), body_too.split("\n")
+    lines = enumerate(zip(ours, theirs, strict=False))
+    lead = next((number for number, (a, b) in lines if a != b), 0)
+    if not lead:
+        return True
+    return compare.relation(*(Text("\n".join(each[lead:])) for each in (ours, theirs))) == "same"
 
 
 def _command(one: Row, other: Row) -> str:
