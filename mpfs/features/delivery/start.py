@@ -1,5 +1,6 @@
 """The start of a conversation: the whole vault if it fits, else its general rules and a map."""
 
+import bisect
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -191,8 +192,9 @@ def _with_warnings(
 ) -> Delivery:
     """Warnings of stale and contradicted facts take the room of the last facts, if they must."""
     given = entries.with_warnings(scene.request, [*delivery.given], [])
-    held_back = [*delivery.held_back]
-    while load(text := _text(given, closing)) > 1 and given:
-        if (item := given.pop()[0]).is_due:
-            held_back.append(item)
-    return Delivery(text, False, given, held_back)
+    if load(text := _text(given, closing)) <= 1:
+        return Delivery(text, False, given, delivery.held_back)
+    sizes = range(1, len(given))
+    kept = bisect.bisect_right(sizes, 1.0, key=lambda size: load(_text(given[:size], closing)))
+    held_back = [*delivery.held_back, *(item for item, _ in given[kept:] if item.is_due)]
+    return Delivery(_text(given[:kept], closing), False, given[:kept], held_back)
