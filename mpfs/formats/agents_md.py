@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable, Sequence
 
 from mpfs.errors import FileError, UsageError
-from mpfs.formats import markup
 from mpfs.model import labels, outline, wording
 from mpfs.model.display import one_line, printable
 from mpfs.model.fact import Fact
+from mpfs.model.fences import fenced
 
 _BEGIN = "<!-- mpfs:begin (generated; do not edit) -->"
 _END = "<!-- mpfs:end -->"
@@ -137,6 +137,6 @@ def _placed(fact: Fact, text: str) -> str:
 
 def _closed(body: str) -> str:
     """A block of code that was left open would take in the rest of the file."""
-    *_, is_open = markup.fenced([*body.split("\n"), ""])
+    *_, is_open = fenced([*body.split("\n"), ""])
     fences = re.findall(r"(?m)^[ \t]*+(`{3,}|~{3,})", body)
     return f"{body}\n{max(fences, key=len)}" if is_open and fences else body

@@ -7,8 +7,8 @@ and one about `git push --force` is not due before every push.
 import re
 from collections.abc import Iterator
 
-from mpfs.formats import markup
 from mpfs.model import outline
+from mpfs.model.fences import fenced
 
 # Programs whose first words choose what they do, with how many such words to keep.
 _SUITES = dict.fromkeys(
@@ -90,7 +90,7 @@ def _lines(text: str) -> Iterator[tuple[str, bool, bool]]:
     """What may be a command, whether it surely is one, and whether it is quoted in a sentence."""
     lines = text.replace("\\\n", " ").split("\n")
     language = None
-    for line, in_code in zip(lines, markup.fenced(lines), strict=True):
+    for line, in_code in zip(lines, fenced(lines), strict=True):
         if not in_code:
             language = None
             yield from ((span, False, True) for span in re.findall(r"`([^`]+)`", line))

@@ -1,8 +1,9 @@
 """What people write beside Markdown: tags that enclose sections, comments, and typed bullets."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
+
+from mpfs.model.fences import fenced
 
 _TAG = r"""<(/?)([^\W\d][\w.:-]*+)((?:\s(?:"[^"]*+"|'[^']*+'|[^<>"'])*+)?)>"""
 _SUMMARY = r"(?i)\s*<summary\b[^<>]*>(.*)</summary>\s*"
@@ -23,20 +24,6 @@ class Edge(NamedTuple):
     at: int
     opens: bool
     label: str = ""
-
-
-def fenced(lines: list[str]) -> Iterator[bool]:
-    """For each line, whether it is part of a code block."""
-    fence = ""
-    for line in lines:
-        mark = re.match(r"\s*+(?:[-+*] +|\d+[.)] +)?(`{3,}|~{3,})(.*)", line)
-        if mark and not fence and "`" not in mark[2]:
-            fence = mark[1]
-        elif mark and fence and mark[1].startswith(fence) and not mark[2].strip():
-            fence = ""
-            yield True
-            continue
-        yield bool(fence)
 
 
 def plain(text: str) -> list[str]:

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from mpfs.errors import MpfsError
-from mpfs.formats import markup
 from mpfs.model import limits
+from mpfs.model.fences import fenced
 from mpfs.store import disk, paths
 
 CLIENTS = {
@@ -104,7 +104,7 @@ def only_includes(text: str) -> bool:
 def includes(text: str, name: str, project: str) -> Iterator[Include]:
     """The files that `@path` names in the text of the file `name`, outside code."""
     lines = text.split("\n") if "@" in text else []
-    for number, (line, in_code) in enumerate(zip(lines, markup.fenced(lines), strict=True), 1):
+    for number, (line, in_code) in enumerate(zip(lines, fenced(lines), strict=True), 1):
         for given in () if in_code else re.findall(_INCLUDE, re.sub(r"`[^`]*`", "", line)):
             given = given.rstrip(".")
             if given.lower().endswith(_TEXT):

@@ -48,6 +48,7 @@ class Document(NamedTuple):
     source: Source
     items: list[Raw | Skip]
     text: str = ""
+    has_block: bool = False
 
 
 def read_all(given: list[Any], root: str) -> list[Document]:
@@ -183,7 +184,7 @@ def _marked(document: Document, ignored: set[str]) -> Document:
         Raw(item.line, item.data | {"scope": "private"}) if isinstance(item, Raw) else item
         for item in document.items
     ]
-    return Document(source._replace(is_personal=True), items, document.text)
+    return document._replace(source=source._replace(is_personal=True), items=items)
 
 
 def _without_copies(documents: Iterable[Document]) -> Iterator[Document]:
@@ -215,7 +216,7 @@ def _read_text(text: str, source: Source, root: str) -> Document:
         raise FileError("holds a NUL character, so it is not text; remove that", line=line)
     if len(text) > limits.DOCUMENT_BYTES:
         return Document(source, [_too_large(limits.DOCUMENT_BYTES)])
-    text = agents_md.without_block(text)
+    whole, text = text, agents_md.without_block(text)
     page = markdown.parse(text)
     is_rules = is_rules or bool(page.front.keys() & {*front_matter.GLOB_NAMES, "alwaysapply"})
     if not is_rules and (source.folders is not None or notes.is_note(page, name)):
@@ -223,7 +224,8 @@ def _read_text(text: str, source: Source, root: str) -> Document:
     folder = "" if source.is_outside else rule_files.folder_of(name)
     if root and not source.is_outside and not rule_files.is_rule_file(name):
         folder = rule_files.including_folder(name, root)
-    return Document(source._replace(is_rules=True), list(rules.read(page, name, folder)), text)
+    items = list(rules.read(page, name, folder))
+    return Document(source._replace(is_rules=True), items, text, has_block=text != whole)
 
 
 def _too_large(limit: int) -> Skip:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mpfs.model import limits
+from mpfs.model.fences import fenced
 from mpfs.store import textfile
 
 _CHARS = 1500
@@ -31,23 +32,11 @@ def split(data: bytes, path: str) -> list[dict[str, Any]]:
     ]
 
 
-def _fenced(lines: list[str]) -> Iterator[bool]:
-    """For each line, whether it is part of a code block."""
-    fence = ""
-    for line in lines:
-        mark = re.match(r"\s*(`{3,}|~{3,})(.*)", line)
-        yield bool(fence or mark)
-        if mark and not fence and "`" not in mark[2]:
-            fence = mark[1]
-        elif mark and fence and mark[1].startswith(fence) and not mark[2].strip():
-            fence = ""
-
-
 def _sections(lines: list[str], is_markdown: bool) -> Iterator[tuple[str, int, int, int]]:
     """The trail of headings, and where each section starts, its body starts, and it ends."""
     trail: dict[int, str] = {}
     start = body = lines.index("---", 1) + 1 if lines[0] == "---" and "---" in lines[1:] else 0
-    for number, in_code in enumerate(_fenced(lines)):
+    for number, in_code in enumerate(fenced(lines)):
         heading = None if in_code or number < body else _heading(lines, number, is_markdown)
         if heading:
             yield " > ".join(trail.values()), start, body, number
@@ -72,7 +61,7 @@ def _heading(lines: list[str], number: int, is_markdown: bool) -> tuple[int, str
 def _passages(lines: list[str], start: int, end: int) -> Iterator[tuple[int, int]]:
     """A long section is cut between paragraphs or, failing that, between lines."""
     first, last, size = None, start, 0
-    for number, in_code in enumerate(_fenced(lines[start:end]), start):
+    for number, in_code in enumerate(fenced(lines[start:end]), start):
         if not lines[number].strip():
             continue
         is_break = number > last and not in_code

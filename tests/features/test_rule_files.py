@@ -118,6 +118,15 @@ def test_a_source_that_is_gone_has_moved_in(repo, vault, text):
     assert (changed(vault), counts(sync(vault)), len(bodies(vault))) == ([], {}, 3)
 
 
+def test_rules_that_gave_way_to_their_own_export_are_kept(repo, vault):
+    repo.write("AGENTS.md", RULES)
+    vault.import_files("AGENTS.md")
+    repo.write("AGENTS.md", "See below.\n")
+    vault.export_agents_md()
+    assert counts(sync(vault)) == {"added": 1}
+    assert (changed(vault), len(bodies(vault))) == ([], 4)
+
+
 def test_a_file_that_cannot_be_read_loses_no_fact_and_stops_no_other(repo, vault):
     repo.write("AGENTS.md", RULES)
     repo.write("web/AGENTS.md", "- Use jest.\n")
@@ -244,6 +253,14 @@ def test_a_file_that_nested_rules_include_is_confined_as_they_are(repo, vault):
     vault.import_files("web/CLAUDE.md")
     assert [fact.applies_to for fact in vault.list_facts()] == [["web/**"]]
     assert counts(sync(vault)) == {"unchanged": 1}
+
+
+def test_import_warns_before_a_teams_file_is_deleted_for_private_facts(repo):
+    repo.write("AGENTS.md", RULES)
+    assert "team would lose" in repo.mpfs("import", ".", "--scope", "private").err
+    refs = repo.mpfs("facts", "list", "--source", "AGENTS.md", "--refs").out
+    repo.mpfs("facts", "promote", "-", "--scope", "shared", stdin=refs)
+    assert "3 unchanged" in repo.mpfs("import", "--sync").out
 
 
 def test_import_says_what_it_inferred(repo):

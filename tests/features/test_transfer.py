@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -308,14 +310,15 @@ def test_private_facts_are_not_exposed_in_silence(repo, vault, tmp_path):
     assert "1 record marked private went into shared" in err
 
 
-@pytest.mark.skipif(os.name == "nt" or os.geteuid() == 0, reason="root can read any folder")
+@pytest.mark.skipif(not shutil.which("setpriv"), reason="root must give up reading every folder")
 @pytest.mark.parametrize("kind", ["jsonl", "agents-md"])
 def test_an_export_refuses_to_leave_out_a_folder(repo, kind):
     folder = repo.fact("shared/ops/db.yaml", "content: Kept.\n").parent
+    command = ["mpfs", "export", "--format", kind]
+    if os.geteuid() == 0:
+        command = ["setpriv", "--bounding-set=-dac_override,-dac_read_search", *command]
     folder.chmod(0)
-    try:
-        result = repo.mpfs("export", "--format", kind, code=1)
-    finally:
-        folder.chmod(0o755)
-    assert "shared/ops" in result.err and not result.out
+    done = subprocess.run(command, capture_output=True, text=True)
+    folder.chmod(0o755)
+    assert (done.returncode, done.stdout) == (1, "") and "then export again" in done.stderr
     assert not (repo.path / "AGENTS.md").exists()

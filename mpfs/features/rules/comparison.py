@@ -98,6 +98,8 @@ def compare(
     found = matching.match(values, known, document.text, is_one_file=not source.is_outside)
     if source.is_outside:
         found.gone = [fact for fact in found.gone if fact.stamp]
+    if document.has_block and len(found.gone) > len(rules):
+        found.gone = []  # most of its text has given way to an export of the same facts
     return Comparison(document, lines, rules, found, left_out)
 
 

@@ -13,8 +13,9 @@ from mpfs.model.display import count, printable
 from mpfs.runtime.request import Request
 
 _WHAT_TO_DO = (
-    "mpfs gives no client the rules of a file that it loads. Delete the file to have them given "
-    "when they are due; or keep it, and run `mpfs import --sync` after you edit it."
+    "A client is not given the rules of a file that it loads. Keep the file, and run "
+    "`mpfs import --sync` after you edit it; or, once `mpfs setup` has added hooks, delete it, and "
+    "its rules come when they are due."
 )
 
 
@@ -78,7 +79,8 @@ def invitation(request: Request) -> list[str]:
 def advice(request: Request) -> list[str]:
     """For `import` and `setup`: who still loads the imported files, and what to do with them."""
     request.refresh()
-    if not any(map(rule_files.is_rule_file, comparison.by_source(request.visible.active()))):
+    imported = comparison.by_source(request.visible.active())
+    if not any(map(rule_files.is_rule_file, imported)):
         return []
     by_readers: dict[str, list[str]] = {}
     for file in present(request):
@@ -88,7 +90,17 @@ def advice(request: Request) -> list[str]:
         f"{_listed(names)} {'is' if len(names) == 1 else 'are'} still loaded by {readers}."
         for readers, names in by_readers.items()
     ]
-    return [*lines, _WHAT_TO_DO] if lines else []
+    loaded = [name for names in by_readers.values() for name in names]
+    private = [name for name in loaded if not any(row.place.committed for row in imported[name])]
+    ignored = discovery.ignored(request.layout.project, private)
+    teams = [name for name in private if name not in ignored and not rule_files.is_personal(name)]
+    lines += [_WHAT_TO_DO] if lines else []
+    if teams:
+        lines.append(
+            f"Your team would lose the rules of {_listed(teams)}, whose facts are private. First "
+            "run `mpfs facts list --source FILE --refs | mpfs facts promote - --scope shared`."
+        )
+    return lines
 
 
 def _listed(names: list[str], most: int = 4) -> str:
