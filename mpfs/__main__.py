@@ -40,7 +40,7 @@ def _run(arguments: list[str]) -> int:
         if call := parse(arguments):
             from mpfs.servers.hooks import run as hook
 
-            return hook.run(call)
+            os._exit(hook.run(call))  # even if its output could not be written
     from mpfs.cli.main import run
 
     return run(arguments)

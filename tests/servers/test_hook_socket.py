@@ -15,6 +15,7 @@ from support import Repo, eventually, hook, mcp_client
 
 from mpfs.servers.hooks import answer, link
 from mpfs.servers.hooks.call import Call
+from mpfs.servers.host import Host
 from mpfs.store import layout
 
 pytestmark = pytest.mark.skipif(link.folder() is None, reason="there are no Unix sockets")
@@ -135,6 +136,14 @@ def test_a_hook_does_without_a_server_that_is_stopped_or_killed(repo, fate):
     with watching(repo):
         pass
     assert address_of(repo) is None
+
+
+def test_a_hook_does_not_wait_for_a_busy_server(repo):
+    with Host(None, None) as host:
+        eventually(lambda: "sqlite3" not in ask(repo)[1])
+        with host.connection().workspace.lock:
+            assert among(ask(repo, session_id="s")[0]).count(ASKED) == 1
+        assert served(repo, session_id="s") == ""
 
 
 def test_a_server_of_another_vault_version_or_environment_is_not_used(repo, monkeypatch):

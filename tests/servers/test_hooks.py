@@ -56,6 +56,13 @@ def test_a_fault_is_one_line_and_status_zero(repo, arguments, stdin):
     assert result.err.removeprefix("mpfs: ").strip() in repo.mpfs("status").out
 
 
+def test_a_client_that_has_stopped_reading_still_sees_status_zero(repo, kiln):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(["mpfs", "hook", "SessionStart"], **pipes) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+
+
 def test_a_hook_that_cannot_finish_gives_up(repo):
     with subprocess.Popen(["mpfs", "hook", "PreToolUse"], stdin=subprocess.PIPE) as never_told:
         assert never_told.wait(60) == 0
