@@ -34,6 +34,7 @@ def bulk(
         return [write.update(request, named[0], allow_secret=allow_secret, **given)]
     given.pop("replaces", None)
     if len(named) > 1:
+        request.is_bulk = True
         request.refresh()  # once, where each id would look at its own file
     steps: dict[str, Step] = {}
     faults: list[MpfsError] = []

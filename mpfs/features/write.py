@@ -263,7 +263,7 @@ def saved_fact(request: Request, place: Place, values: Fields, action: str) -> F
 
         fact.suggested_about = suggested(request, values)
     fact.similar = []
-    if action in _STATING and fact.status == "active":
+    if action in _STATING and fact.status == "active" and not request.is_bulk:
         from mpfs.features import similar
 
         similar.attach(request, fact, row)

@@ -213,6 +213,17 @@ def test_a_clash_is_shown_and_can_be_settled_either_way(repo, client):
     assert client.call("facts", action="list") == "[shared:c] Staging runs Postgres 18."
 
 
+def test_a_write_from_another_worktree_names_its_file_in_full(repo, tmp_path, monkeypatch):
+    branch = Repo(tmp_path.resolve() / "branch")
+    repo.git("worktree", "add", "-q", str(branch.path))
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.path))
+    with mcp_client(repo) as client:
+        hook(branch, "PreToolUse", tool_name="mcp__mpfs__remember")
+        saved = client.call("remember", content="The door is blue.", key="door", scope="shared")
+    assert saved == f"Added [shared:door]. File: {branch.vault}/shared/door.yaml"
+    assert branch.changes() == ["?? .mpfs/shared/door.yaml"]
+
+
 def test_the_personal_vault(repo):
     repo.mpfs("init", "--personal")
     with mcp_client(repo) as client:
