@@ -53,7 +53,7 @@ def _unsaid(topic: str, folder: str) -> str:
         missing = [word for word in words if word not in said]
         if any(map(wording.negations, missing)):
             return _stem(step)
-        if 2 * len(missing) > len(words):
+        if 2 * len(missing) > len(words) and words[:2] != ["only", "in"]:  # `applies_to` says that
             unsaid = "-".join(words[-_LEAD_WORDS:])
     return unsaid
 
