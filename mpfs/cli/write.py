@@ -88,7 +88,7 @@ def print_saved(fact: "Fact") -> None:
         from mpfs.features import similar
 
         mpfs = _mpfs().replace("{", "{{").replace("}", "}}")
-        retire = f"run `{mpfs} facts delete {{ref}}`, or pass --replaces next time"
+        retire = f"run `{mpfs} forget {{ref}}`, or pass --replaces next time"
         for line in similar.advice(fact, retire, f"run `{mpfs} facts distinct {{ref}} {{own}}`"):
             output.note(line)
 
