@@ -93,7 +93,7 @@ def test_a_fact_named_twice_changes_once(repo, three):
 def test_the_command_line_shows_a_clash_and_replaces(repo, vault):
     repo.mpfs("remember", "Staging runs Postgres 16.", "--key", "a")
     said = repo.mpfs("remember", "Staging runs Postgres 17.", "--key", "b").err
-    assert "mpfs facts delete private:a" in said and "distinct private:a private:b" in said
+    assert "mpfs forget private:a" in said and "distinct private:a private:b" in said
     repo.mpfs("facts", "update", "a", "b", "--always", "--replaces", "a", code=2)
     done = repo.mpfs("facts", "update", "b", "--always", "--replaces", "a", "--json")
     assert done.json["replaced"] == ["private:a"] and ids(vault.list_facts()) == ["b"]
