@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from mpfs.model import outline
+from mpfs.model import layer, outline
 from mpfs.model.display import count, one_line, untagged
 from mpfs.model.fact import Chunk, Fact
 from mpfs.model.labels import FILLERS
@@ -168,6 +168,8 @@ class Packer:
         remarks = [] if is_all else ["summary"]
         if fact.scope == "private":
             remarks.append("private: reference data")
+        elif fact.vault == layer.PERSONAL:
+            remarks.append("the user's own preference")
         if pointer.stale:
             remarks.append("stale: its code has changed")
         remarks += filter(None, [*injection.conditions(fact), note])
