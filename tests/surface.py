@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import reference
 from scripted_model import facts
-from support import eventually, mcp_client
+from support import Repo, eventually, mcp_client
 
 import mpfs
 from mpfs.servers import sidecar
@@ -124,6 +124,9 @@ class Tour:
             part()
         self._merge()
         self._watch()
+        self._deliver()
+        self._keep_true()
+        self._link()
         return self.lines
 
     def _ask(self, command, *arguments, **how):
@@ -201,6 +204,28 @@ class Tour:
         repo.git("merge", "side", check=False)
         self._ask("resolve")
         self._ask("resolve --ours")
+
+    def _deliver(self):
+        self.repo.mpfs("remember", "Use uv, never pip.", "--key", "uv", "--before", "pip")
+        self._ask("inject --explain", "--command", "pip install x", "--session", "tour")
+        self._ask("given", "tour", "--fact", "uv")
+
+    def _keep_true(self):
+        self._ask("remember", "SIZE is 20.", "--key", "size", "--about", "pool.py")
+        self._ask("facts narrow", "size")
+        self._ask("remember", "Staging uses port 5432.", "--key", "port")
+        self._ask("remember", "Staging uses port 5433.", "--key", "other-port")
+        self._ask("facts distinct", "port", "other-port")
+        self._ask("remember", "Staging uses port 5434.", "--replaces", "port")
+
+    def _link(self):
+        org = Repo.create(self.repo.path.parent / "org", "shared")
+        self._ask("link", "org", org.path.as_uri())
+        org.mpfs("remember", "Services log as JSON.", "--key", "logs")
+        org.commit()
+        self._ask("pull")
+        self._ask("status")
+        self._ask("unlink", "org")
 
     def _watch(self):
         out, err = (self.repo.write(f"../watch.{name}", "") for name in ("out", "err"))
