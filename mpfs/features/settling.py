@@ -3,13 +3,14 @@
 from mpfs.errors import FileError, RefusedError
 from mpfs.git import conflicts, mergefields, mergetext
 from mpfs.git.conflicts import Conflict
-from mpfs.git.places import Dispute
+from mpfs.git.places import Dispute, Unmerged
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields, same_text
 from mpfs.store import factfile
 from mpfs.store.batch import Batch
 from mpfs.store.factfile import FactFile
 from mpfs.store.textfile import Style
+from mpfs.store.unmerged import stages_of
 from mpfs.store.yaml import writer
 
 Outcome = tuple[Place, Fields, str]
@@ -36,10 +37,15 @@ def settle(batch: Batch, place: Place, conflict: Conflict, kept: Fields) -> Fiel
 
     has_lost = [differs(choice) for choice in conflict.choices]
     versions = [kept.get("version", 1) - 1]
-    for side, text, is_loser in zip(mergetext.SIDE_NAMES, conflict.sides, has_lost, strict=True):
+    layout = batch.files.layout
+    guarded = Unmerged(layout, stages_of(layout)).protected_stages(place)
+    sides = zip(mergetext.SIDE_NAMES, conflict.sides, has_lost, strict=True)
+    for stage, (side, text, is_loser) in enumerate(sides, 2):
         values = conflicts.fields_of(text) if text else {}
         versions.append(values.get("version", 1))
         if values and (is_loser or (not any(has_lost) and differs(text))):
+            if stage in guarded and place.scope == "shared":  # the other side shared the fact
+                values = values | {"scope": "protected"}
             batch.record(place, values, "resolve", side=side)
     return {"version": max(versions) + 1}
 

@@ -44,8 +44,11 @@ class Unmerged:
 
     def was_protected(self, place: Place) -> bool:
         """Whether one side's text is from `protected/`, wherever git has put it."""
-        blobs = {blob for n, blob in self._stages.get(place.path, {}).items() if n}
-        return bool(blobs) and not blobs.isdisjoint(self._protected)
+        return bool(self.protected_stages(place))
+
+    def protected_stages(self, place: Place) -> set[int]:
+        stages = self._stages.get(place.path, {})
+        return {number for number, blob in stages.items() if number and blob in self._protected}
 
     def _is_pair(self, one: Place, other: Place) -> bool:
         """Git writes the same merged text in both places."""

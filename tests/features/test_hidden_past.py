@@ -209,3 +209,19 @@ def test_a_conflict_with_a_protected_side_is_not_shown_in_a_shared_file(repo, va
     assert "marzipan" in (repo.vault / "shared/kiln.yaml").read_text()
     assert "marzipan" not in as_guest(repo, "resolve", "search kiln", "check", "resolve --theirs")
     assert "marzipan" in repo.mpfs("resolve", code=1).out
+    repo.mpfs("resolve", "--ours")
+    assert "marzipan" not in as_guest(repo, *history_doors("kiln"))
+    assert "marzipan" in repo.mpfs("facts", "inspect", "kiln").out
+
+
+@pytest.mark.parametrize("about", ["api", "api/.mpfs/protected/a.yaml"])
+def test_another_vaults_facts_are_neither_code_nor_documents(repo, vault, about):
+    Vault.init(repo.path / "api/.mpfs").close()
+    repo.settings('[knowledge]\npaths = ["api/.mpfs/protected/a.yaml"]')
+    repo.write("api/.mpfs/protected/a.yaml", f"content: {SECRET}\n")
+    vault.remember(OPEN, key="kiln", scope="shared", about=about)
+    repo.commit()
+    repo.write("api/.mpfs/protected/a.yaml", f"content: {SECRET} Or nougat.\n")
+    doors = ["facts inspect kiln", "inject kiln", "context kiln", "context kiln --at HEAD", "diff"]
+    shown = as_guest(repo, *doors)
+    assert OPEN in shown and "marzipan" not in shown

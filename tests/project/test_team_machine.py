@@ -131,7 +131,7 @@ class Team(RuleBasedStateMachine):
             result = getattr(self.vaults[who], operation)(*arguments, **options)
             told = repr([vars(each) if hasattr(each, "ref") else each for each in unpacked(result)])
         except MpfsError as error:
-            result, told = None, str(error)
+            result, told = None, str(error).replace(repr(arguments[0]) if arguments else "", "")
         STEPS[operation] += result is not None
         self.hear(who, told, (operation, arguments))
         return result
