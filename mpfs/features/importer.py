@@ -18,7 +18,7 @@ from mpfs.formats.records import Raw, Record, Skip
 from mpfs.index.catalog import Row
 from mpfs.model import dates
 from mpfs.model.fact import Place
-from mpfs.model.fields import READERS, Fields, Scope, is_restated, same_text
+from mpfs.model.fields import READERS, SCOPES, Fields, Scope, is_restated, same_text
 from mpfs.model.outline import STAMP
 from mpfs.runtime.request import Request
 from mpfs.store import history, names
@@ -120,7 +120,7 @@ class Importer:
         names_given = (record.id, f"{_folder(record)}/", fields.get("key"))
         scope = named or default_scope(self._request, *names_given)
         self._request.check_may_write(scope)
-        if record.scope == "private" and scope != "private":
+        if record.scope and SCOPES.index(scope) > SCOPES.index(record.scope):
             record.history = []  # as in a promotion, only present values are published
         rows = [row for row in self._candidates(record) if named in (None, _scope_of(row))]
         best = min(rows, key=lambda row: _distance(row, record, scope), default=None)
