@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mpfs.errors import MpfsError, NotFoundError
+from mpfs.features import distinct
 from mpfs.features.write_rules import check_may_reuse, default_scope, expiry, folder_for
 from mpfs.formats import records
 from mpfs.formats.records import Raw, Record, Skip
@@ -163,6 +164,8 @@ class Importer:
                     return self._revise(batch, step)
                 self._request.check_may_write(step.scope)
                 place, action = self._write(batch, step)
+                content = step.record.fields["content"]
+                distinct.from_import(batch, place, content, step.record.distinct)
         except MpfsError as error:
             return Outcome(step.file, step.line, "failed", str(error))
         except UnicodeEncodeError:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from mpfs.errors import FileError, UsageError
+from mpfs.features import distinct
 from mpfs.features.facts import filter_for, live_rows
 from mpfs.model import limits
 from mpfs.model.display import count
@@ -66,7 +67,10 @@ def export(
     with_history = arguments.flag("history", history)
     _refresh_whole(request)
     rows = request.visible.matching(filter_for(request, scope, namespace))
-    return [_exported(request, row, with_history) for row in rows]
+    exported = {row.path: _exported(request, row, with_history) for row in rows}
+    for path, digests in distinct.for_export(request, rows).items():
+        exported[path]["derived"]["distinct"] = digests
+    return list(exported.values())
 
 
 def export_agents_md(

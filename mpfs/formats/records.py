@@ -54,6 +54,8 @@ class Record:
     namespace: str | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
     whole: bool = False
+    distinct: object = None
+    """What an export said of the facts that this one was declared distinct from."""
 
 
 def exported(place: Place, fields: Fields) -> dict[str, Any]:
@@ -155,6 +157,8 @@ def _read_envelope(record: Record, envelope: dict[str, Any]) -> None:
             record.history = [_past(entry) for entry in history if _is_change(entry)]
         elif history:
             record.fields.setdefault("x-history", _json_data(history))
+        if isinstance(envelope.get("derived"), Mapping):
+            record.distinct = envelope["derived"].get("distinct")
         if isinstance(extra, Mapping):
             unknown = _json_data(extra, -1).items()
             record.fields |= {n: v for n, v in unknown if rules.canonical_name(n) not in READERS}
