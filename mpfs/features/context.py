@@ -13,7 +13,7 @@ from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
 from mpfs.model import layer
 from mpfs.model.fact import Chunk, Fact
-from mpfs.model.results import Context, Packed
+from mpfs.model.results import Context, packed_from
 from mpfs.retrieval import pointers
 from mpfs.retrieval.pointers import Listed, Pointer
 from mpfs.runtime import arguments
@@ -197,13 +197,11 @@ def _described(
     facts: list[Listed],
     listed: dict[int, Pointer],
 ) -> Context:
-    by_number = {fact.n: fact for fact in facts}
-    packed = [
-        Packed(by_number[n].id, level, by_number[n].scope, listed[n].ref, listed[n].stale).in_vault(
-            layer.split(by_number[n].path)[0] or request.source.name
-        )
-        for n, level in packing.levels.items()
-    ]
+    by_number, packed = {fact.n: fact for fact in facts}, []
+    for n, level in packing.levels.items():
+        fact, pointer = by_number[n], listed[n]
+        vault = layer.split(fact.path)[0] or request.source.name
+        packed.append(packed_from(vault, fact.id, level, fact.scope, pointer.ref, pointer.stale))
     chunks = [_cited(chunk) for chunk in packing.chunks]
     return Context(packing.text, packing.tokens, budget, len(listed) - len(packed), packed, chunks)
 

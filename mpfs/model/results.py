@@ -38,13 +38,14 @@ class Packed(_Packed):
 
     vault = layer.PROJECT  # not a sixth item, since programs unpack the five
 
-    def in_vault(self, name: str) -> "Packed":
-        packed = Packed(*self)
-        packed.vault = name
-        return packed
-
     def to_dict(self) -> dict[str, Any]:
         return self._asdict() | {"vault": self.vault}
+
+
+def packed_from(vault: str, id: str, level: Level, scope: str, ref: str, stale: bool) -> Packed:
+    packed = Packed(id, level, scope, ref, stale)
+    packed.vault = vault
+    return packed
 
 
 class Context:

@@ -8,7 +8,7 @@ from mpfs.errors import UsageError
 from mpfs.features.delivery.moment import Item, Moment
 from mpfs.features.delivery.run import deliver
 from mpfs.features.facts import facts_of
-from mpfs.model.results import Context, Packed
+from mpfs.model.results import Context, packed_from
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
 from mpfs.runtime.request import Request
@@ -35,7 +35,7 @@ def inject(
     delivery = deliver(request, moment)
     shown = [(entry.fact, entry.level) for _, entry in delivery.given]
     packed = [
-        Packed(fact.id, level, fact.scope, fact.ref, fact.stale).in_vault(fact.vault)
+        packed_from(fact.vault, fact.id, level, fact.scope, fact.ref, fact.stale)
         for fact, level in shown
     ]
     text = delivery.text
