@@ -7,12 +7,12 @@ source and text. So importing a file again finds every fact that the first run m
 import contextlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from mpfs.errors import MpfsError, NotFoundError
 from mpfs.features import distinct
+from mpfs.features.import_steps import Outcome, Revision, Step
 from mpfs.features.write_rules import check_may_reuse, default_scope, expiry, folder_for
 from mpfs.formats import records
 from mpfs.formats.records import Raw, Record, Skip
@@ -26,40 +26,6 @@ from mpfs.store import history, names
 from mpfs.store.batch import Batch, Stored
 
 Identity = tuple[Any, ...]
-
-
-class Outcome(NamedTuple):
-    """`detail` is a reason where `action` is skipped or failed, and else a fact's ref.
-
-    `written` has the fields that were set.
-    """
-
-    file: str
-    line: int | None
-    action: str
-    detail: str
-    written: Fields | None = None
-
-
-@dataclass
-class Step:
-    """One record, with the scope that it gets if it is new, and its fact if it is not."""
-
-    file: str
-    line: int
-    record: Record
-    scope: Scope
-    known: Place | None
-
-
-class Revision(NamedTuple):
-    """A change to a known fact, worked out from its fields as they are under the lock."""
-
-    file: str
-    line: int | None
-    place: Place
-    changes: Callable[[Fields], Fields]
-    action: str
 
 
 class Importer:
@@ -132,12 +98,16 @@ class Importer:
         if identity[0] == "text":
             self._recall_earlier_texts(identity[1])
         rows = self._rows.get(identity, [])
+        if not rows and record.id and record.namespace and record.former_namespace:
+            former = record.id.replace(record.namespace, record.former_namespace, 1)
+            rows = self._rows.get(("id", former), [])
         if not rows and record.id and not record.whole and "key" in record.fields:
             folder = record.id.rpartition("/")[0]  # a key is unique in its folder
             rows = self._rows.get(("key", record.fields["key"]), [])
             return [row for row in rows if row.place.namespace == folder]
         if identity[0] == "key" and record.namespace:
-            return [row for row in rows if row.place.namespace.lower() == record.namespace]
+            folders = (record.namespace, record.former_namespace)
+            return [row for row in rows if row.place.namespace.lower() in folders]
         return rows
 
     def _recall_earlier_texts(self, source: str) -> None:

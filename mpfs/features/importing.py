@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any, NamedTuple
 
-from mpfs.features.importer import Importer, Outcome, Revision, Step
+from mpfs.features.import_steps import Outcome, Revision, Step
+from mpfs.features.importer import Importer
 from mpfs.features.rules import comparison, stamp
 from mpfs.features.rules.plan import Planner
 from mpfs.formats.records import Raw, Skip

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from mpfs.errors import FileError, UsageError
 from mpfs.model import fields as rules
-from mpfs.model import labels, limits
+from mpfs.model import former, labels, limits
 from mpfs.model.fact import Place, build_fact
 from mpfs.model.fields import READERS, Fields, Scope
 from mpfs.store import names
@@ -54,6 +54,8 @@ class Record:
     namespace: str | None = None
     history: list[dict[str, Any]] = field(default_factory=list)
     whole: bool = False
+    former_namespace: str | None = None
+    """Where release 1.0 put its namespace, if that is in another script."""
     distinct: object = None
     """What an export said of the facts that this one was declared distinct from."""
 
@@ -151,6 +153,7 @@ def _read_envelope(record: Record, envelope: dict[str, Any]) -> None:
             record.fields.setdefault("x-id", _json_data(given))
         if envelope["namespace"] not in (None, "") and not (record.id and record.whole):
             record.namespace = names.namespace(rules.text(envelope["namespace"]))
+            record.former_namespace = names.ascii_namespace(rules.text(envelope["namespace"]))
         if record.id and record.namespace and "/" not in record.id:
             record.id = f"{record.namespace}/{record.id}"
         if record.whole and isinstance(history, list):
@@ -194,14 +197,16 @@ def _is_id(given: str) -> bool:
 def _drop_derived_labels(record: Record, derived: Any) -> None:
     """A label that mpfs made up must go on following the content. One that was edited stays."""
     fields = record.fields
-    if not isinstance(derived, Mapping):  # the output of `facts list --json`
-        namespace = (record.id or "").rpartition("/")[0]
-        derived = {
-            "summary": _digest(labels.summary(fields["content"])),
-            "pointer": _digest(labels.pointer(fields["content"], fields.get("key"), namespace)),
+    if isinstance(derived, Mapping):
+        made_up = {name: [derived.get(name)] for name in _LABELS}
+    else:  # the output of `facts list --json`, from this release or from 1.0
+        named = fields["content"], fields.get("key"), (record.id or "").rpartition("/")[0]
+        made_up = {
+            "summary": [_digest(labels.summary(fields["content"]))],
+            "pointer": [_digest(labels.pointer(*named)), _digest(former.pointer(*named))],
         }
     for name in _LABELS:
-        if name in fields and _digest(fields[name]) == derived.get(name):
+        if name in fields and _digest(fields[name]) in made_up[name]:
             del fields[name]
 
 

@@ -12,6 +12,7 @@ from support import Repo, ids
 from mpfs import Vault
 from mpfs.errors import FileError, RefusedError, UsageError
 from mpfs.model import limits
+from mpfs.store import names
 
 SAMPLES = Path(__file__).parents[1] / "fixtures" / "imports"
 TOKEN = "ghp" + "_" + "q7Zr2LmX9vTb4KcW8nHy3JdF6sPg5AeU1234"
@@ -322,3 +323,12 @@ def test_an_export_refuses_to_leave_out_a_folder(repo, kind):
     folder.chmod(0o755)
     assert (done.returncode, done.stdout) == (1, "") and "then export again" in done.stderr
     assert not (repo.path / "AGENTS.md").exists()
+
+
+def test_records_find_the_folder_that_the_first_release_gave_another_script(repo, vault):
+    folder = names.ascii_namespace("배포 규칙")
+    repo.fact(f"shared/{folder}/day.yaml", "key: day\ncontent: Monday.\n")
+    repo.fact(f"shared/{folder}/hour.yaml", "content: Noon.\n")
+    records = [{"key": "day", "content": "Friday."}, {"id": "hour", "content": "Six."}]
+    report = vault.import_facts(record | {"namespace": "배포 규칙"} for record in records)
+    assert counts(report) == {"updated": 2}

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mpfs.errors import MpfsError
-from mpfs.features.importer import Outcome
+from mpfs.features.import_steps import Outcome
 from mpfs.features.rules import matching, stamp
 from mpfs.features.rules.matching import Known, Matching
 from mpfs.formats import discovery, records, rule_files, sources

@@ -4,7 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Iterator
 
-from mpfs.features.importer import Outcome, Revision, Step
+from mpfs.features.import_steps import Outcome, Revision, Step
 from mpfs.features.rules import matching, stamp
 from mpfs.features.rules.comparison import Comparison, compare
 from mpfs.features.rules.matching import Known
