@@ -34,6 +34,8 @@ class Claim:
     """Every word in lower case, and its term: light words and filler too."""
     has_verb: bool = False
     has_amount: bool = False
+    is_the: bool = False
+    """Whether it says that its subject "is the" something, which no other then is."""
     verb: str = ""
     """The term of the first verb that is no auxiliary, even if it is a light one."""
     is_item: bool = False

@@ -83,7 +83,7 @@ def _is_detail(extra: list[Word], no: Claim, yes: Claim, shared: int) -> bool:
     if len(extra) > 1 or word.shape:
         return False
     if no.lacks:  # "merged without review" and "review is required"
-        return word.term not in no.lacks and bool(yes.said & _NEEDS)
+        return word.term not in no.lacks and bool(yes.said & _NEEDS or "only" in yes.said)
     return shared > 2 and not word.is_verb and (bool(word.link) or word.role == "subject")
 
 
@@ -93,7 +93,8 @@ def _may_say_more(no: Claim, yes: Claim, more: int, shared: int) -> bool:
         return False
     if shared <= 2 and len(no.subject) == len(no.words):  # only its light verb is denied
         is_same_verb = no.verb == yes.verb != "" or bool(no.said & _NEEDS and yes.said & _NEEDS)
-        return is_same_verb and more <= 2
+        is_switch = "disabled" in no.said and "enabled" in yes.said
+        return (is_same_verb or is_switch) and more <= 2
     if shared > 1:
         return more <= shared
     return (

@@ -144,7 +144,7 @@ def _is_label(before: list[Token], after: list[Token]) -> bool:
 def _starts_clause(word: str, before: list[Token], after: list[Token]) -> bool:
     if word in _BREAKS or word in _JOINTS:
         return True
-    if word == "," and after and after[0].lower in ("it", "they", "we"):
+    if word == "," and after and after[0].lower in ("it", "they", "we", "only"):
         return not opens_with_condition(before)
     if word not in _JOINTS_AFTER_COMMA or not after:
         return False

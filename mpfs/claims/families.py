@@ -85,6 +85,7 @@ snake_case camelcase=camel_case pascalcase=pascal_case kebab_case screaming_snak
 uppercase=upper_case lowercase=lower_case title_case sentence_case :
 utc=gmt local_time cet est=eastern pst=pacific : timezone zone
 lf crlf :
+underscores=underscore hyphens=hyphen=dashes=dash :
 english german french spanish japanese chinese dutch portuguese italian : language
 british american :
 eur=euro=euros usd=dollars gbp chf jpy : currency

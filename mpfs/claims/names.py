@@ -80,6 +80,10 @@ def _are_rivals(runs: tuple[Run, Run], shared: set[str]) -> bool:
     x, y = runs
     if x.is_known and y.is_known:  # of different families, or they would have clashed before
         return False
+    if all(run.claim.is_the and run.words[0].role == "subject" and not run.link for run in runs):
+        rests = [{w.term for w in run.claim.words if w.role == "rest"} for run in runs]
+        if len(rests[0]) > 1 and rests[0] == rests[1]:
+            return True
     if "subject" in (x.words[0].role, y.words[0].role):
         is_named = "name" in x.shapes | y.shapes and not (x.claim.verb or y.claim.verb)
         is_sole = is_named or shared & english.SOLE or shared & english.ATTRIBUTES
@@ -112,7 +116,7 @@ def _is_the_one_party(run: Run, shared: set[str]) -> bool:
     if not (shared & english.SOLE or is_the) or run.modified & shared or said & {"a", "an"}:
         return False
     if run.words[0].role == "subject":
-        return "by" not in said and bool(shared & english.SOLE or said & {"the", "our"})
+        return "by" not in said and bool(shared & english.SOLE or run.claim.is_the)
     return run.words[0].link == "by" or (not run.link and "is" in said)
 
 

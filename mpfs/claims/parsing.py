@@ -58,6 +58,7 @@ def parse(clause: Clause) -> Claim:
                 claim.lacks.add(word.term)
         if word is None or is_main:
             phrase += 1
+        claim.is_the = claim.is_the or (before == "is" and lower in ("the", "our"))
         claim.said.add(before := lower)
     claim.said.update(token.term for token in tokens if not token.is_code)
     if verb and claim.words and all(word.amount for word in claim.words):  # "the limit is 5"

@@ -54,6 +54,8 @@ def split(text: str) -> list[Token]:
 def _read(word: str, opens: bool) -> tuple[Token, ...]:
     if word[0] in '`"':
         return tuple(token(part, is_code=True) for part in _code_words(word[1:-1]))
+    if word[:4].lower() == "non-":
+        word = word.replace("-", "", 1)
     first, *rest = word.split("-") if _is_compound(word) else _without_port(word)
     return token(first, opens=opens), *(token(part) for part in rest if part)
 

@@ -11,6 +11,7 @@ from mpfs.claims.subjects import Side
 _OPPOSING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis")
 _CHOOSING = frozenset(map(english.term, ("require", "need", "use", "pin")))
 _NEUTRAL = _CHOOSING | frozenset(map(english.term, ("", "run", "go", "set", "live", "last")))
+_INTERVALS = frozenset(("interval", "frequency", "cadence"))
 _BOUNDS = (english.MINIMUM, english.MAXIMUM, frozenset(("default",)))
 
 
@@ -41,7 +42,7 @@ def clash(one: Side, other: Side, found: list[Difference]) -> bool:
         return False
     if any(_picks_the_subject(a, b, each) for each in found) and not _is_version(a, b, found):
         return False
-    if _may_have_both(a, b, found[0]) or _tell_of_two_acts(a, b):
+    if _may_have_both(a, b, found[0]) or _tell_of_two_acts(a, b, found):
         return False
     taken = {word for each in found for word in (each.ours, each.theirs)}
     for each in found:
@@ -53,7 +54,11 @@ def clash(one: Side, other: Side, found: list[Difference]) -> bool:
 def _rivalry(a: Claim, ours: Word, b: Claim, theirs: Word) -> Difference | None:
     if ours.amount and theirs.amount:
         measure = ours.amount.measure
-        is_alike = measure == theirs.amount.measure and _count_alike(a, ours, b, theirs)
+        measures = {measure, theirs.amount.measure}
+        if measures == {"time", "period"} and (a.said | b.said) & _INTERVALS:
+            is_equal = ours.amount.value == theirs.amount.value
+            return None if is_equal else Difference("period", ours, theirs)
+        is_alike = len(measures) == 1 and _count_alike(a, ours, b, theirs)
         return Difference(measure, ours, theirs) if is_alike else None
     for family in ours.families:
         if family in theirs.families and family.kind != "place":
@@ -118,11 +123,18 @@ def _is_version(a: Claim, b: Claim, found: list[Difference]) -> bool:
     return len(found) == 1 and found[0].kind == "number" and is_laid_down
 
 
-def _tell_of_two_acts(a: Claim, b: Claim) -> bool:
+def _tell_of_two_acts(a: Claim, b: Claim, found: list[Difference]) -> bool:
     """Whether they say little beside their verbs, which differ: "logs are kept", "are rotated"."""
-    if a.verb == b.verb or {a.verb, b.verb} & _NEUTRAL or len(subjects.shared(a, b)) > 1:
+    if a.verb == b.verb or {a.verb, b.verb} & _NEUTRAL or found[0].kind == "opposite":
+        return False
+    if len(subjects.shared(a, b) & a.topics) > 1 and "start" not in (a.verb, b.verb):
         return False
     return any(word.is_verb for word in (*subjects.unmatched(a, b), *subjects.unmatched(b, a)))
+
+
+def _follows_a_word(claim: Claim, number: Word) -> bool:
+    before = claim.words[: claim.words.index(number)][-1:]
+    return any(word.phrase == number.phrase for word in before)
 
 
 def _is_a_numbering(claim: Claim, number: Word) -> bool:
@@ -141,12 +153,13 @@ def _may_have_both(a: Claim, b: Claim, difference: Difference) -> bool:
         is_bare = difference.kind == "number" and not _counted(a, difference.ours)
         if is_bare and not (a.has_verb or b.has_verb) and _is_a_numbering(a, difference.ours):
             return True
-        is_label = is_bare and (not difference.ours.link or a.verb != b.verb)
+        is_version = _follows_a_word(a, difference.ours) and not difference.ours.link
+        is_label = is_bare and (is_version or a.verb != b.verb)
         return is_label and is_several and not (ours or theirs)
     if "also" in said or (a.is_item and b.is_item):
         return True
     if difference.kind == "opposite":
-        return len(a.terms & b.terms) < 2 and len(a.terms ^ b.terms) > 2
+        return len(a.terms & b.terms) < 2 and len(a.terms ^ b.terms) > 3
     for claim in (a, b):
         if len({word.term for word in claim.words if difference.family in word.families}) > 1:
             return True

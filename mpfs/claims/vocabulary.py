@@ -94,7 +94,8 @@ LIGHT = _terms(
     """use need require want like prefer allow permit fine ok okay acceptable enough mandatory limit
     cap maximum max minimum min size length long total number amount value equal count budget last
     valid retain expire ttl lifetime available thing way team project repository codebase code file
-    standard version sure following important time itself everyone"""
+    standard version sure following important time itself everyone
+    interval frequency cadence period duration"""
 )
 """Words that two statements of one claim seldom share, and that tell no two subjects apart."""
 

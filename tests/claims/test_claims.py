@@ -34,6 +34,9 @@ def cases(text):
     The standup is at 9am. | The standup is at 09:30.
     Set `POOL_SIZE=10`. | Set `POOL_SIZE=25`.
     staging port 5432 | staging port 5433
+    Uploads are encrypted with AES. | Uploads are unencrypted.
+    The poller runs every 5 seconds. | The poller's interval is 1 minute.
+    The CRM is the source of prices. | The shop is the source of prices.
     Use npm. | Use pnpm.
     Package manager: pnpm | Package manager: yarn
     Install dependencies with `npm install`. | Install dependencies with `pnpm install`.
@@ -71,6 +74,7 @@ def test_another_value_name_or_a_denial_contradicts(one, other):
     The minimum age is 13. | The maximum age is 120.
     Warehouse shelf 7 | Warehouse shelf 8
     ZeroMQ is fast. | FlatBuffers is fast.
+    The freeze starts at 9am. | The freeze ends at 5pm.
     We use Redis. | We use Postgres.
     The backend uses FastAPI. | The backend uses SQLAlchemy.
     Use tabs in Makefiles. | Use spaces in Python files.
