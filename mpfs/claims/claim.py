@@ -38,6 +38,8 @@ class Claim:
     """Whether it says that its subject "is the" something, which no other then is."""
     verb: str = ""
     """The term of the first verb that is no auxiliary, even if it is a light one."""
+    opens: bool = True
+    """Whether it is the first clause of its sentence."""
     is_item: bool = False
     """Whether it follows a colon, as one of a list."""
     is_denial: bool = False

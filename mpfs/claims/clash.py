@@ -74,7 +74,19 @@ def _is_denied(denial: Side, assertion: Side) -> bool:
         return False
     if unexplained and not _may_say_more(no, yes, len(unexplained), len(shared)):
         return False
+    if (extra and len(unexplained) > 1) or _is_too_slight(no, yes, len(shared)):
+        return False
     return not values.differences(no, yes) and subjects.are_one(denial, assertion)
+
+
+def _is_too_slight(no: Claim, yes: Claim, shared: int) -> bool:
+    """Whether they have too little in common for words from other sentences to make up the rest."""
+    ours, theirs = unmatched(no, yes), unmatched(yes, no)
+    if len(ours) >= shared:
+        return True
+    if shared > 1:
+        return False
+    return not (yes.opens and no.opens) or any(word.role == "subject" for word in theirs)
 
 
 def _is_detail(extra: list[Word], no: Claim, yes: Claim, shared: int) -> bool:
@@ -107,7 +119,11 @@ def _turns_down(denial: Side, assertion: Side) -> bool:
     tail, yes, frame = denial.claim, assertion.claim, denial.claim.frame
     if frame is None or frame.is_denial or yes.is_denial or not frame.words:
         return False
-    if unmatched(tail, yes) or frame.terms <= yes.terms:
+    if (
+        unmatched(tail, yes)
+        or frame.terms <= yes.terms
+        or not (yes.opens or frame.terms & yes.terms)
+    ):
         return False
     jobs = {term for word in tail.words for family in word.families for term in family.job}
     rest = yes.terms - tail.terms - jobs

@@ -95,12 +95,12 @@ def likeness(one: Statement, other: Statement) -> float:
 def _may_meet(a: Claim, b: Claim) -> bool:
     """A quick test that most pairs fail: they share many topics, and have something to dispute."""
     shared = a.topics & b.topics
-    fewer, more = sorted((len(a.topics), len(b.topics)))
+    fewer = min(len(a.topics), len(b.topics))
     if a.is_denial != b.is_denial or a.lacks or b.lacks or a.frame or b.frame:
         return 2 * len(shared) >= fewer > 0
     if (a.has_amount and b.has_amount) or any(topic[0] == "<" for topic in shared):
         return 5 * len(shared) >= 2 * fewer and bool(shared)
-    return 3 * len(shared) >= more > 0
+    return 3 * len(shared) >= max(len(a.terms), len(b.terms))
 
 
 def _is_variant(one: Statement, other: Statement) -> bool:

@@ -50,6 +50,8 @@ def clash(one: Side, other: Side) -> bool:
     a, b = one.claim, other.claim
     if {a.verb, b.verb} & english.SEVERAL or "also" in a.said | b.said:
         return False
+    if not (a.opens or b.opens or len(a.terms & b.terms) > 1):
+        return False
     if not (a.has_verb and b.has_verb) or (a.is_item and b.is_item):
         return False
     shared = subjects.shared(a, b)

@@ -12,6 +12,7 @@ from mpfs.model import outline
 READ_CHARS = 2000
 _LONGEST_CLAUSE = 40
 _MOST_CLAIMS = 40
+_VAGUE = frozenset(("nothing", "none", "nobody"))
 _REASONS = ("because", "since", "or", "otherwise", "except", "although")
 
 
@@ -75,11 +76,17 @@ def _join(claim: Claim, clause: Clause, earlier: list[Claim]) -> None:
     """Fill in what a clause leaves to those before it."""
     opening = clause.tokens[:2]
     claim.is_aside = clause.joint in _REASONS or bool(claim.said & english.PAST)
+    claim.is_aside |= bool(claim.said & _VAGUE) and len(claim.words) < 2
+    claim.opens = not clause.joint
     if not claim.has_verb:
         for word in claim.subject:
             word.role = "rest"
     previous = earlier[-1] if earlier else None
-    if previous and clause.joint in ("not", "never") and not opening[-1].is_verb:
+    if (
+        previous
+        and clause.joint in ("not", "never")
+        and not (opening[-1].is_verb and len(clause.tokens) > 2)
+    ):
         claim.frame, claim.is_aside = previous, previous.is_aside
     elif opening[0].lower in ("it", "they", "this", "that", "these") and not claim.subject:
         subject = next((each.subject for each in reversed(earlier) if each.subject), [])

@@ -75,6 +75,7 @@ def test_another_value_name_or_a_denial_contradicts(one, other):
     Warehouse shelf 7 | Warehouse shelf 8
     ZeroMQ is fast. | FlatBuffers is fast.
     The freeze starts at 9am. | The freeze ends at 5pm.
+    Nothing is cached. | A miss is slow, and the page caches it.
     We use Redis. | We use Postgres.
     The backend uses FastAPI. | The backend uses SQLAlchemy.
     Use tabs in Makefiles. | Use spaces in Python files.
