@@ -2,7 +2,7 @@
 
 import re
 
-from mpfs.extraction.words import Statement
+from mpfs.claims.words import Statement
 from mpfs.store import secrets
 
 

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mpfs.claims.clauses import sentences
+from mpfs.claims.words import Statement
 from mpfs.extraction import junk
 from mpfs.extraction.messages import Message
 from mpfs.extraction.prompt import LASTING_KINDS, Candidate
 from mpfs.extraction.windows import Window
-from mpfs.extraction.words import Statement, sentences
 from mpfs.store import secrets
 
 FACT_CHARS = 500
