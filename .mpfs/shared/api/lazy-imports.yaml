@@ -1,11 +1,9 @@
 # yaml-language-server: $schema=../../fact.schema.json
 key: lazy-imports
-summary: Import heavy libraries inside the function that needs them.
-content: Every command and hook pays for each import at the top of an api or cli file. Import numpy, yaml, tantivy and the modules that load them inside the function that needs them. A test lists what each command may load.
+content: Every command and hook pays for each import at the top of a runtime or cli file. Import numpy, yaml, tantivy and the modules that load them inside the function that needs them; a test lists what each command may load. A Vault method imports its own feature. If it passes on locals(), it may import only modules, which _given leaves out.
 about:
-  - tests/test_structure.py
-  - mpfs/api/vault.py
+  - mpfs/vault.py::_given
+version: 2
 created: 2026-12-25T07:04:59Z
 verified:
-  tests/test_structure.py: b2031aa6c1677dfca47b92a173008fe0ca953ca5
-  mpfs/api/vault.py: e48579e1323d251e21693c2bca0db411efe9318f
+  mpfs/vault.py::_given: def 0093656cd53429b0 407a62a7013676b8

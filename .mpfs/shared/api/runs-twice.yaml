@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../../fact.schema.json
 key: runs-twice
-summary: An @operation may run twice, and holds the vault's thread lock.
-content: "A method marked @operation runs again if the index had to be rebuilt, so it must be safe to repeat. It holds the thread lock: never wait for a model or an editor inside one."
+content: "A feature runs again if the index had to be rebuilt, so it must be safe to repeat. It holds the workspace's lock: never wait for a model or an editor inside one."
 about:
-  - mpfs/api/core.py
+  - mpfs/runtime/request.py::Request.run
+version: 2
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/api/core.py: "06329eb14e5a417d1f7646816b325031a0ef7230"
+  mpfs/runtime/request.py::Request.run: def c0edefdb9a1792cc 8bef0db853cdf3e7

@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../../fact.schema.json
 key: import-identity
-summary: An imported record is known by id, key, source and x-id, or source and text.
-content: A record is the fact with its id, else its key, else its source and x-id, else its source and text. Changing that order, or how an importer spells source, makes a second import duplicate what the first one added.
+content: A JSON record is the fact with its id, else its key, else its source and x-id, else its source and text. Changing that order, or how an importer spells source, makes a second import duplicate what the first one added. Rules of a Markdown file are matched in features/rules instead.
 about:
-  - mpfs/api/importer.py
+  - mpfs/features/importer.py::_identity
+version: 2
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/api/importer.py: cb78134f6682a9adc377d771c011a2012691afc9
+  mpfs/features/importer.py::_identity: def 3bc324fae3981870 e65219e04be6f85c

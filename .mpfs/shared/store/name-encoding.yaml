@@ -1,9 +1,13 @@
 # yaml-language-server: $schema=../../fact.schema.json
 key: name-encoding
-summary: The encoding of keys into file names is frozen.
-content: How keys, namespaces and agents become file names is part of format 1. Changing slug, digest or the safe pattern makes two versions put one key in two files. docs/format.md is the specification.
+content: How keys and agents become file names is part of format 1. Changing the slug, the digest or the safe pattern makes two versions put one key in two files. A namespace in another script gets a readable folder, and names.spellings still finds its hashed one. docs/format.md is the specification.
 about:
-  - mpfs/store/names.py
+  - mpfs/store/names.py::encode
+  - mpfs/store/names.py::hashed
+  - mpfs/store/names.py::digest
+version: 2
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/names.py: e7aca2875e0c2b494a2796c3a0ccdeb067e8764f
+  mpfs/store/names.py::encode: def d70bd0a34b483353 7278390d83ad54b9
+  mpfs/store/names.py::hashed: def 27b853ca28ab69a9 7278390d83ad54b9
+  mpfs/store/names.py::digest: def 6a53dac2bb2ed4dd 7278390d83ad54b9

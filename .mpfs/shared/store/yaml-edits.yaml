@@ -3,7 +3,8 @@ key: yaml-edits
 summary: YAML is edited by offset, since a round-trip library rewrites untouched lines.
 content: "A write replaces only the characters of the values that change, at the offsets that libyaml reports, and reads the result back. Do not dump a whole fact through ruamel.yaml: it rewrites ---, indentation, True and long lines."
 about:
-  - mpfs/store/yamlsplice.py
+  - mpfs/store/yaml/splice.py
+version: 2
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/yamlsplice.py: "4d73fb00be7f260605b9b91d14611964b5f85b60"
+  mpfs/store/yaml/splice.py: "5079c09309299d41427d02d79be2179726c77251"

@@ -1,0 +1,15 @@
+action: update
+at: 2026-12-25T17:01:12Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: driver-first-word
+  summary: Git trusts the merge driver's first word, not its exit status.
+  content: The configured merge command reads the first word that mpfs merge-driver prints, Merged or Conflict, and otherwise falls back to git merge-file. An exit status cannot tell a conflict from a missing mpfs, after which git would keep our side with no markers. Clones hold that command in their configuration, so never reword those two.
+  about:
+    - mpfs/git/driver.py
+    - mpfs/cli/merging.py
+  created: 2026-12-25T07:04:57Z
+  verified:
+    mpfs/git/driver.py: "53458ecdbecb3416c254f8d967d2f639c893d89b"
+    mpfs/cli/merging.py: bcf2f6f56ece6b7202dcdf50f48d8bba79da1813
