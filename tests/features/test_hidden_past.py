@@ -214,6 +214,18 @@ def test_a_conflict_with_a_protected_side_is_not_shown_in_a_shared_file(repo, va
     assert "marzipan" in repo.mpfs("facts", "inspect", "kiln").out
 
 
+@pytest.mark.parametrize(("scope", "imported_as"), [("protected", "shared"), ("shared", None)])
+def test_a_backup_brings_no_protected_history_into_the_open(repo, vault, scope, imported_as):
+    for text in (SECRET, OPEN):
+        vault.remember(text, key="kiln", scope="protected")
+    vault.promote("kiln", scope)
+    backup = vault.export(history=True)
+    vault.purge("kiln", confirm=True)
+    vault.import_facts(backup, scope=imported_as)
+    shown = as_guest(repo, *history_doors("kiln"))
+    assert OPEN in shown and SECRET not in shown
+
+
 @pytest.mark.parametrize("about", ["api", "api/.mpfs/protected/a.yaml"])
 def test_another_vaults_facts_are_neither_code_nor_documents(repo, vault, about):
     Vault.init(repo.path / "api/.mpfs").close()
