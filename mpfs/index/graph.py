@@ -5,11 +5,19 @@ and saves it. Rows newer than the graph are searched exactly, and its answers ar
 """
 
 import contextlib
+import ctypes
 import os
+import sys
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
+
+# usearch carries its own C++ library. If that is loaded first, importing onnxruntime crashes.
+if sys.platform == "linux":
+    with contextlib.suppress(OSError):
+        ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
+
 from usearch.compiled import MetricKind
 from usearch.index import Index
 
