@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _BATCH = 10_000
 _LOOKED_UP_AT_ONCE = 1000
 _MOST_RECENT = 32  # changes that are searched in memory, in an index of at least `_LARGE` rows
-_LARGE = 500
+_LARGE = 100
 _SAMPLE = 500  # rows of each batch that are measured for the usual length of one
 _CACHED_FILTERS = 8
 

@@ -174,7 +174,7 @@ def test_what_the_caller_cannot_see_changes_nothing(mode, repo, vault):
     assert answers() == before
 
 
-def test_the_benchmark_meets_its_floor(model, monkeypatch):
+def test_the_benchmark_meets_its_floor_with_the_static_model(model, monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARKS)
     import recall
 
