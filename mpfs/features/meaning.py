@@ -32,7 +32,7 @@ def encoder(request: Request, *, retry: bool = False) -> "Encoder | None":
     """None if it is off or cannot be had. It works beside the static model, never without it."""
     models, settings = request.models, request.settings
     if settings.context_model.lower() != "none" and not models.embedder(settings.embedding_model):
-        models.why_not["encoder"] = models.why_not["embedding"]
+        models.why_not["encoder"] = "there is no static model for it to work beside"
         return None
     return models.encoder(settings.context_model, retry=retry)
 

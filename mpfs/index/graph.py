@@ -5,21 +5,18 @@ and saves it. Rows newer than the graph are searched exactly, and its answers ar
 """
 
 import contextlib
-import ctypes
 import os
-import sys
 from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
-# usearch carries its own C++ library. If that is loaded first, importing onnxruntime crashes.
-if sys.platform == "linux":
-    with contextlib.suppress(OSError):
-        ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
+from mpfs.embeddings import native
 
-from usearch.compiled import MetricKind
-from usearch.index import Index
+native.prepare_for_usearch()
+
+from usearch.compiled import MetricKind  # noqa: E402
+from usearch.index import Index  # noqa: E402
 
 _STEP = 1000
 _WIDTH = 3  # candidates asked of the graph for each one wanted

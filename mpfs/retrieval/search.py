@@ -1,7 +1,7 @@
 """Finding the rows that match a query.
 
 BM25 and the vectors each rank the whole vault, and Reciprocal Rank Fusion joins the two lists.
-Fusion alone ranks about as well as the better one, so its best are read closely, by `signals`.
+Fusion alone misses much that a close reading finds, so its best are then ordered by `signals`.
 
 Results come in tiers of fixed depth, each behind the last, so that a limit never changes the order.
 """

@@ -235,3 +235,16 @@ Models("never", print, print).encoder("")
 """
     clean = {name: value for name, value in os.environ.items() if not name.startswith("ORT_")}
     assert subprocess.check_output([sys.executable, "-c", program], env=clean).split() == [b"1"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the clash is between Linux libraries")
+@pytest.mark.parametrize(
+    ("first", "said"), [("mpfs.index.graph", "True"), ("usearch.index", "after usearch")]
+)
+def test_usearch_does_not_crash_the_encoder(first, said):
+    program = f"""
+import {first}
+from mpfs.embeddings.loader import Models
+print(bool(Models("never", print, print).encoder("")))
+"""
+    assert said in subprocess.check_output([sys.executable, "-c", program], text=True)
