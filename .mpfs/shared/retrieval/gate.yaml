@@ -6,4 +6,4 @@ about:
   - mpfs/retrieval/gate.py
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/retrieval/gate.py: "6ef7c3efa70ea5a8a5381d25d6653f775dd70575"
+  mpfs/retrieval/gate.py: "185d0f6cc6557296e4433ac66b2203e1fe86ad24"
