@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mpfs.errors import MpfsError
-from mpfs.features import maintenance
+from mpfs.features import maintenance, meaning
 from mpfs.features.capture.run import drain
 from mpfs.index.watcher import Watcher
 from mpfs.model import globs
@@ -82,7 +82,8 @@ class Indexer:
                 self.watcher.watch_documents(self._document_folders())
                 connection.run(maintenance.catch_up, thorough=thorough)
                 changes = connection.run(self._changes) if self._report else []
-                self._grow_graph()
+                if not connection.run(meaning.encoder):  # the graph is of static vectors
+                    self._grow_graph()
         except MpfsError as error:
             connection.caller.notices.warn_once(str(error))
             return
