@@ -7,6 +7,8 @@ import pytest
 
 from mpfs import Vault
 from mpfs.features.delivery import Moment, deliver
+from mpfs.index.catalog import BusyError
+from mpfs.runtime.request import Request
 
 UV = "Use uv, never pip."
 FORCE = "Never rewrite a branch that others have pulled."
@@ -246,3 +248,29 @@ def test_a_rule_that_a_person_has_edited_is_given_beside_its_file(repo, vault, t
     vault.update(vault.search("npm")[0].fact.ref, content="Use pnpm for scripts.")
     text = tell("start", loaded=["CLAUDE.md"]).text
     assert "pnpm" in text and "commits" not in text
+
+
+def test_a_fact_that_was_given_shortened_comes_in_full_when_it_is_due(vault, tell):
+    vault.remember("Migrate slowly. " * 20 + "Back up first.", key="migrate", before="alembic")
+    vault.compact("migrate", level=1)
+    assert "Migrate slowly" in (text := tell("start").text) and "Back up" not in text
+    assert tell("prompt", prompt="How slowly do I migrate?").text == ""
+    assert ["Back up" in tell("tool", command="alembic up").text for _ in "12"] == [True, False]
+
+
+@pytest.mark.parametrize("fault", ["late", "busy"])
+def test_a_start_that_failed_comes_with_the_next_hook(vault, tell, monkeypatch, fault):
+    def busy(request):
+        raise BusyError
+
+    vault.remember(UV, always=True)
+    vault.remember("The kiln fires at noon.")
+    for reason in ("startup", "compact"):
+        if fault == "late":
+            assert tell("start", reason=reason, deadline=0).text == ""
+        else:
+            with monkeypatch.context() as patch, pytest.raises(BusyError):
+                patch.setattr(Request, "refresh", busy)
+                tell("start", reason=reason)
+        assert UV in (text := tell("prompt", prompt="hello").text) and "noon" in text
+        assert tell("prompt", prompt="hello").text == ""

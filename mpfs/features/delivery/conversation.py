@@ -25,6 +25,7 @@ class Conversation:
         self._stored = request.usage.session_text(request.agent, self.name) if self.name else None
         self._state = state = _parsed(self._stored)
         self._given: dict[str, int] = state.setdefault("given", {})
+        self._shortened: dict[str, bool] = state.setdefault("shortened", {})
         self.held: list[str] = state.setdefault("held", [])
         """The facts that have refused a command."""
         self.log: list[dict[str, Any]] = state.setdefault("log", [])
@@ -36,15 +37,17 @@ class Conversation:
 
     @property
     def is_start_owed(self) -> bool:
-        """After a compaction that the client follows with no start of its own."""
+        """After a start that could carry no text, or that failed."""
         return bool(self._state.get("owed"))
 
     def paths(self) -> list[str]:
         """Of the facts that the agent has, the latest last."""
         return list(self._given)
 
-    def has(self, path: str, fact: Fact) -> bool:
-        return self._given.get(path) == _as_said(fact)
+    def has(self, path: str, fact: Fact, *, is_due: bool = False) -> bool:
+        """A summary or a pointer that was given earlier does not stand for a fact that is due."""
+        is_enough = not (is_due and path in self._shortened)
+        return is_enough and self._given.get(path) == _as_said(fact)
 
     def begin(self, moment: Moment) -> None:
         """Take back an answer that may not have arrived, and forget what the agent has lost."""
@@ -62,7 +65,7 @@ class Conversation:
                 self.held.clear()
         if moment.can_tell:
             state["last_start"] = [moment.reason, now]
-        elif not self.is_started:
+        if not self.is_started:
             state["owed"] = True
 
     def take_waiting(self) -> list[Item]:
@@ -84,6 +87,11 @@ class Conversation:
         waiting = [[it.row.path, it.why, it.is_due, min(it.score, 99)] for it in delivery.held_back]
         state["waiting"] = [*state.get("waiting", []), *waiting][:_MOST_WAITING]
         self._given |= {item.row.path: _as_said(entry.fact) for item, entry in delivery.given}
+        for item, entry in delivery.given:
+            if item.is_due or entry.is_whole:
+                self._shortened.pop(item.row.path, None)
+            else:
+                self._shortened[item.row.path] = True
         if is_start:
             state |= {"started": True, "owed": False}
         if moment.loaded or self.loaded:

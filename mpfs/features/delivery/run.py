@@ -25,6 +25,8 @@ def deliver(request: Request, moment: Moment) -> Delivery:
     """What the agent is to be told now. Of several hooks at once, only one gets each fact."""
     if not (request.settings.enabled and request.settings.inject):
         return Delivery()
+    if moment.kind == "start":
+        _owe_start(request, moment)
     request.refresh()
     turn = _Turn(Scene(request, moment))
     for _ in range(_ATTEMPTS):
@@ -40,6 +42,13 @@ def deliver(request: Request, moment: Moment) -> Delivery:
     used = (item for item, _ in delivery.given if item.is_due or moment.kind != "start")
     request.usage.touch((item.row.path for item in used), request.now(), hit=False)
     return delivery
+
+
+def _owe_start(request: Request, moment: Moment) -> None:
+    """Noted before any slow work: if the index is busy or time runs out, the next hook gives it."""
+    conversation = Conversation(request, moment.session)
+    conversation.begin(moment._replace(call=""))
+    conversation.save()
 
 
 class _Turn:
@@ -106,7 +115,8 @@ class _Turn:
         items = [item for item in due if not scene.is_loaded(item.row)]
         items += [item for item in found if scene.may_retrieve(item.row)]
         pairs = entries.paired(request, items)
-        pairs = [(item, e) for item, e in pairs if not conversation.has(item.row.path, e.fact)]
+        has = conversation.has
+        pairs = [(it, e) for it, e in pairs if not has(it.row.path, e.fact, is_due=it.is_due)]
         ready = [pair for pair in pairs if is_working or not pair[0].needs_work]
         given = self._fitted(conversation, ready, room) if self._moment.can_tell else []
         taken = {item.row.n for item, _ in given}
