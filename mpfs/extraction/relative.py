@@ -1,6 +1,7 @@
 """Dates such as "next Friday" made absolute, since a fact is read long after it was said.
 
 Only English is read. "In 30 days" and "on Friday" stay, as they may be a duration and a habit.
+So do code, quoted words, and the "today" of a standing rule, which is whichever day it is applied.
 """
 
 import re
@@ -18,12 +19,22 @@ _RELATIVE = (
     rf"|(?P<number>\d{{1,3}}|{'|'.join(_NUMBERS)}) (?P<span>day|week)s? ago)"
     r"(?![\w/(`-]|['’.]\w| of\b)"
 )
+_QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”|(?<!\w)'[^']*'(?!\w)|(?<!\w)--\w[\w-]*[ =]\w+"
+_STANDING = r"(?i)\b(?:always|never|each|every|whenever|defaults?)\b"
+_DATING = ("of", "from", "since", "until", "till", "through", "starting", "beginning", "effective")
 
 
 def absolute(text: str, today: date) -> str:
+    quoted = [range(*found.span()) for found in re.finditer(_QUOTED, text)]
+    is_standing = re.search(_STANDING, text) is not None
+
     def replaced(found: re.Match[str]) -> str:
         lead = found["lead"] or ""
         if lead.lower() in ("the ", "each ", "every "):
+            return found[0]
+        if any(found.end() - 1 in span for span in quoted):
+            return found[0]
+        if is_standing and found["day"] and lead.strip().lower() not in _DATING:
             return found[0]
         word, when = _named(found, today)
         return f"{lead or (word.title() if found[0][0].isupper() else word) + ' '}{when}"

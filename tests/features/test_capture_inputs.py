@@ -82,6 +82,11 @@ def test_a_rule_typed_carelessly_is_kept(llm, vault):
         ("It is due by the end of this month.", "It is due by the end of 2026-03."),
         ("We left two weeks ago.", "We left around 2026-02-16."),
         ("We ship on the last Friday of a month.", None),
+        ("A due date must never be before today.", None),
+        ("The report defaults to yesterday.", None),
+        ("Stamp with `date -d yesterday +%F`, or pass --since yesterday to it.", None),
+        ('The parser accepts "next week" as input.', None),
+        ("From today, always use uv.", "From 2026-03-02, always use uv."),
         ("Tokens expire in 30 days; never call date.today() on Friday.", None),
     ],
 )
