@@ -21,6 +21,11 @@ _TOKEN = r"""(?x)
   | \$?'(?P<single>[^']*+)' | "(?P<double>(?:[^"\\]++|\\.)*+)"
   | \\(?P<escaped>[^\w.]) | (?P<plain>[^\s;&|`()<>'"\\$]++|.)
 """
+# How agents pass a commit message. Its quotes and backticks are only text, even inside "...".
+_MESSAGE = r"""(?sx)
+    \$\(\s*cat[ \t]*<<-?[ \t]*['"\\]?(\w+)['"]?\r?\n
+    .*?(?:(?<=\n)[ \t]*\1(?=[\r\n)])|\Z)
+"""
 _KEYWORDS = frozenset(("if", "then", "else", "elif", "while", "until", "do", "!", "{"))
 # Programs that only run the rest of their line, and the flags of theirs that take a value.
 _WRAPPERS = {
@@ -35,7 +40,7 @@ def simple_commands(line: str, depth: int = 0) -> list[Words]:
     """Each program that `line` runs, with its arguments. Under `sudo` and the like, both."""
     if depth > _DEEPEST:
         return []
-    found, inner = _scan(line[: limits.COMMAND_CHARS])
+    found, inner = _scan(re.sub(_MESSAGE, "$(cat", line[: limits.COMMAND_CHARS]))
     commands = [each for words in found for each in _unwrapped(words, depth)]
     return commands + [each for text in inner for each in simple_commands(text, depth + 1)]
 
