@@ -147,7 +147,7 @@ def loaded_by(
         plain = present([""], "AGENTS.md")
         attached = r"(?im)^(?:alwaysApply:[ \t]*true|globs:[ \t]*(?:\n\s*-|[^\s]))"
         rules = _below(project, ".cursor/rules", ".mdc")
-        plain += [name for name in rules if re.search(attached, _text(name, project)[:2000])]
+        plain += [name for name in rules if re.search(attached, text_of(name, project)[:2000])]
     elif client == "vscode":
         plain = present([""], ".github/copilot-instructions.md")
         plain += _below(project, ".github/instructions", ".instructions.md")
@@ -191,7 +191,7 @@ def _with_includes(names: list[str], project: str) -> set[str]:
     found, pending = set(names), list(names)
     while pending and len(found) < len(names) + _MOST_INCLUDED:
         name = pending.pop()
-        new = {each.name for each in includes(_text(name, project), name, project)} - found - {""}
+        new = {each.name for each in includes(text_of(name, project), name, project)} - found - {""}
         found |= new
         pending += new
     return found
@@ -203,7 +203,11 @@ def _twins(name: str, project: str) -> Iterator[str]:
     if posixpath.basename(name) in _GUIDES:
         for guide in _GUIDES:
             other = posixpath.join(posixpath.dirname(name), guide)
-            if other != name and (text := _text(other, project)) and text == _text(name, project):
+            if (
+                other != name
+                and (text := text_of(other, project))
+                and text == text_of(name, project)
+            ):
                 yield other
 
 
@@ -211,7 +215,7 @@ def _name_of(real: str, project: str) -> str:
     return os.path.relpath(real, os.path.realpath(project)).replace(os.sep, "/")
 
 
-def _text(name: str, project: str) -> str:
+def text_of(name: str, project: str) -> str:
     """Nothing for a file that is missing, or that cannot or may not be read."""
     if not os.path.isfile(f"{project}/{name}"):
         return ""
@@ -240,7 +244,7 @@ def _below(project: str, folder: str, ending: str) -> list[str]:
 
 def _gemini_names(project: str) -> list[str]:
     try:
-        named = json.loads(_text(".gemini/settings.json", project))["context"]["fileName"]
+        named = json.loads(text_of(".gemini/settings.json", project))["context"]["fileName"]
     except (ValueError, LookupError, TypeError, RecursionError):
         return ["GEMINI.md"]
     return [str(name) for name in (named if isinstance(named, list) else [named])]

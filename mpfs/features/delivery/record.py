@@ -4,7 +4,8 @@ from typing import Any
 
 from mpfs.errors import NotFoundError
 from mpfs.features.delivery.conversation import Conversation
-from mpfs.features.delivery.scene import is_as_imported
+from mpfs.features.delivery.moment import Moment
+from mpfs.features.delivery.scene import Scene
 from mpfs.features.facts import everywhere, facts_of
 from mpfs.features.layers import finding
 from mpfs.features.refs import resolve_ref
@@ -79,7 +80,7 @@ def _why_not(request: Request, conversation: Conversation, row: Row) -> str:
         return "no hook has run for this agent; `mpfs setup CLIENT` installs them"
     if row.n in request.overridden:
         return f"{request.overridden[row.n]}, of a nearer vault, is given in its place"
-    if fields.get("source") in conversation.loaded and is_as_imported(row) and not row.is_outside:
+    if Scene(request, Moment("tool", loaded=conversation.loaded)).is_loaded(row):
         return f"the client reads {fields['source']} by itself, so mpfs left it out"
     if any(item.row.path == row.path for item in conversation.take_waiting()):
         return "a limit held it back; it comes at the next chance"

@@ -15,6 +15,7 @@ from mpfs.runtime.request import Request
 
 _MOST_NAMED = 20
 _READ_CHARS = 4_000
+_STILL_THERE = 0.7  # of a rule's words
 _ORDER = r"(?i)\b(?:always|never|must|shall|do not|don't|only|required?|forbidden|avoid|prefer)\b"
 
 
@@ -28,6 +29,7 @@ class Scene:
         self.paths = list(dict.fromkeys([*self.files, *self._named_files()]))
         """And those that the prompt or the command names."""
         self.only = everywhere(request, files=self.paths)
+        self._file_words: dict[str, set[str]] = {}
 
     @functools.cached_property
     def applying(self) -> Applying:
@@ -40,7 +42,17 @@ class Scene:
     def is_loaded(self, row: Row) -> bool:
         """Whether the client has read this rule in the file that it was imported from."""
         is_read = row.fields.get("source") in self.moment.loaded and not row.is_outside
-        return is_read and is_as_imported(row)
+        return is_read and is_as_imported(row) and self._is_in_its_file(row)
+
+    def _is_in_its_file(self, row: Row) -> bool:
+        """A file may have been cut down since the import. A rule that was reworded still counts."""
+        from mpfs.formats import rule_files
+
+        source, top = row.fields["source"], self.request.layout.project
+        if source not in self._file_words:
+            self._file_words[source] = _words(rule_files.text_of(source, top))
+        said = _words(outline.split(row.fields["content"])[1])
+        return len(said & self._file_words[source]) >= _STILL_THERE * len(said)
 
     def may_retrieve(self, row: Row) -> bool:
         return not self.is_loaded(row) and not is_for_other_files(row, self.paths)
@@ -58,6 +70,10 @@ class Scene:
             if "\0" not in word and (is_new or os.path.lexists(path)):
                 found.append(os.path.normpath(path))
         return arguments.project_paths("files", found, top, strict=False)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", text.lower()))
 
 
 def is_as_imported(row: Row) -> bool:
