@@ -60,6 +60,7 @@ class Conversation:
         is_twin = last and last[0] == moment.reason and 0 <= now - last[1] < _TWICE_WITHIN
         if moment.reason in ("clear", "compact") and not is_twin:
             self._given.clear()
+            self.loaded.clear()
             state |= {"started": False, "waiting": [], "asked": [], "turn": 0, "used": {}}
             if moment.reason == "clear":
                 self.held.clear()
@@ -95,7 +96,7 @@ class Conversation:
         if is_start:
             state |= {"started": True, "owed": False}
         if moment.loaded or self.loaded:
-            state["loaded"] = [*moment.loaded]
+            state["loaded"] = sorted({*self.loaded, *moment.loaded})
         facts = [[item.row.path, item.why, entry.level] for item, entry in delivery.given]
         if facts or is_start or moment.kind == "prompt":
             kind = "hold" if delivery.is_hold else "start" if is_start else moment.kind

@@ -60,6 +60,7 @@ class _Turn:
 
     def decide(self, conversation: Conversation) -> Delivery:
         moment = self._moment
+        self._scene.loaded = {*moment.loaded, *conversation.loaded}  # some load with a nearby file
         wants_start = moment.kind == "start" or conversation.is_start_owed
         delivery = self._hold(conversation)
         is_start = not delivery and wants_start and moment.can_tell and not conversation.is_started

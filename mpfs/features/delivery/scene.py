@@ -29,6 +29,7 @@ class Scene:
         self.paths = list(dict.fromkeys([*self.files, *self._named_files()]))
         """And those that the prompt or the command names."""
         self.only = everywhere(request, files=self.paths)
+        self.loaded = set(moment.loaded)
         self._file_words: dict[str, set[str]] = {}
 
     @functools.cached_property
@@ -41,7 +42,7 @@ class Scene:
 
     def is_loaded(self, row: Row) -> bool:
         """Whether the client has read this rule in the file that it was imported from."""
-        is_read = row.fields.get("source") in self.moment.loaded and not row.is_outside
+        is_read = row.fields.get("source") in self.loaded and not row.is_outside
         return is_read and is_as_imported(row) and self._is_in_its_file(row)
 
     def _is_in_its_file(self, row: Row) -> bool:
