@@ -47,6 +47,7 @@ def test_terms_do_not_depend_on_how_accents_are_encoded(text):
 
 def test_the_cache_of_terms_is_bounded(monkeypatch):
     monkeypatch.setattr(analysis, "_CACHED_PIECES", 10)
+    analysis._TERMS.clear()
     assert len(terms(" ".join(map(str, range(100))))) == 100
     assert len(analysis._TERMS) <= 10
 

@@ -63,7 +63,10 @@ def fill_disk():
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_index_file_is_rebuilt_with_one_notice(model, repo, home, damage, capfd):
     for kind in ("catalog.db", "vectors-*", "meta.json", "*.term", "*.idx", "*.fast", "*.store"):
-        DAMAGE[damage](next(home.glob(f"cache/index/**/{kind}")))
+        file = next(home.glob(f"cache/index/**/{kind}"))
+        # A thread of tantivy's from the last search may still have the old file mapped.
+        os.replace(shutil.copy2(file, home / "copy"), file)
+        DAMAGE[damage](file)
         assert len(notices(repo.mpfs)) == 1, kind
         assert notices(repo.mpfs) == []
     assert capfd.readouterr().err == ""
