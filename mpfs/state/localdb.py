@@ -37,6 +37,11 @@ class LocalDb:
         self._patience = _PATIENCE
         self._postponed: deque[tuple[str, Callable[[], Rows]]] = deque(maxlen=_MOST_POSTPONED)
 
+    @property
+    def is_kept(self) -> bool:
+        """False once it has been found that no folder takes it, so it ends with this process."""
+        return self._path != ":memory:"
+
     def close(self) -> None:
         self._flush()
         self._disconnect()

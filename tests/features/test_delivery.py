@@ -274,3 +274,12 @@ def test_a_start_that_failed_comes_with_the_next_hook(vault, tell, monkeypatch, 
                 tell("start", reason=reason)
         assert UV in (text := tell("prompt", prompt="hello").text) and "noon" in text
         assert tell("prompt", prompt="hello").text == ""
+
+
+def test_a_hold_that_cannot_be_remembered_is_only_told(repo, monkeypatch):
+    repo.fact("shared/force.yaml", f"content: {FORCE}\nbefore: git push\nhold: true\n")
+    monkeypatch.setattr("mpfs.store.home.writable", lambda *_: iter(()))
+    with Vault.open() as vault:
+        moment = Moment("tool", "one", command="git push", can_hold=True)
+        told = vault._connection.run(deliver, moment)
+    assert FORCE in told.text and not told.is_hold

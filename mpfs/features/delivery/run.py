@@ -84,7 +84,8 @@ class _Turn:
 
     def _hold(self, conversation: Conversation) -> Delivery | None:
         moment = self._moment
-        if not (moment.can_hold and conversation.name) or moment.has_run:
+        is_remembered = conversation.name and self._request.usage.db.is_kept
+        if not (moment.can_hold and is_remembered) or moment.has_run:
             return None
         holding = [
             Item(row, f"holds {pattern}", True)
