@@ -1,6 +1,6 @@
 """Times mpfs at several vault sizes, beside its peers.
 
-python benchmarks/speed.py [--sizes 1000 10000 100000] [--peers] [--plot docs/speed.svg]
+python benchmarks/speed.py [--sizes 1000 10000 100000] [--peers] [--plot FILE]
 python benchmarks/speed.py --quick [--keep FOLDER]
 """
 

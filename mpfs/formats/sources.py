@@ -165,7 +165,9 @@ def _in_folder(folder: Path, root: Path) -> Iterator[Source | Document]:
             yield _left_out(folder / name, "is a link out of the folder; name it to import it")
     if left:
         advice = "to import notes too, name them or their folder"
-        yield _left_out(folder, f"has {count(left, 'other Markdown file')}; {advice}")
+        yield _left_out(
+            folder, f"{count(left, 'other Markdown file')} beside the rule files; {advice}"
+        )
 
 
 def _left_out(path: Path, reason: str) -> Document:

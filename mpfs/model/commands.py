@@ -148,9 +148,11 @@ def _scan(line: str) -> tuple[list[Words], list[str]]:
     inner: list[str] = []
     documents: list[str] = []  # the closing words of here-documents
     pieces: list[str] | None = None
-    place, is_target, line = 0, False, line + "\n"
+    place, is_target, in_backticks, line = 0, False, False, line + "\n"
     while token := token_at(line, place):
         kind, place = token.lastgroup or "", token.end()
+        if token[0] == "`":
+            kind, in_backticks = "close" if in_backticks else "open", not in_backticks
         if kind == "plain" and token[0].startswith("#") and pieces is None:
             place = line.index("\n", token.start())
         elif kind in ("single", "double", "escaped", "plain"):

@@ -10,7 +10,9 @@ _ALSO_VERBS = ("may", "march")
 def terms(query: str) -> list[str]:
     found = []
     for year, month, day in re.findall(r"\b(\d{4})-(\d\d)(?:-(\d\d))?\b", query):
-        found += [f"@{year}", f"@{month}", *[f"@{month}-{day}"] * bool(day)]
+        found += [f"@{year}", f"@{month}"]
+        if day:
+            found.append(f"@{month}-{day}")
     words = ["", *re.findall(r"\w+", query.lower().replace(" of ", " ")), ""]
     for before, word, after in zip(words, words[1:], words[2:], strict=False):
         if word in MONTHS:

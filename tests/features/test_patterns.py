@@ -58,6 +58,7 @@ def test_a_glob_matches_what_git_says_it_does(repo):
         'bash -lc "make && git push --force"',
         'echo "$(git push --force)"',
         "git push $(git remote) --force",
+        "git push `git remote` --force",
         """git commit -m "$(cat <<'EOF'\nSay "don't"\nEOF\n)" && git push --force; echo 'ok'""",
         "cat <<EOF >a\nit's text\nEOF\ntimeout 5 git push --force",
         r"& 'C:\Program Files\Git\git.exe' push --force",

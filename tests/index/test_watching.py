@@ -152,9 +152,11 @@ def test_a_forked_child_sees_new_files_and_leaves_its_parent_watching(repo, vaul
         vault.remember("A seal.", key="seal")
         vault.close()
 
-    for _ in range(4):
+    def watcher():
         found(vault, "warm")
-    assert vault._connection.workspace.source.index.own.watcher.is_watching
+        return vault._connection.workspace.source.index.own.watcher
+
+    assert eventually(watcher).is_watching
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         assert os.waitpid(fork(child), 0)[1] == 0
     repo.fact("shared/bulk/parent.yaml", "content: narwhal\n")
