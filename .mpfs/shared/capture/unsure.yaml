@@ -6,4 +6,4 @@ about:
   - mpfs/extraction/judge.py
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/extraction/judge.py: ef8019536e8b4c0a308cb49fbc6b70a405ff6227
+  mpfs/extraction/judge.py: "0d6560f4fca719c59227d3d4c31c3edffec121fb"

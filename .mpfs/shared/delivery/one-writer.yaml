@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T17:01:14Z
 verified:
-  mpfs/features/delivery/run.py::deliver: def cfc69112427df2c6 9667cdff1d063437
+  mpfs/features/delivery/run.py::deliver: def 7f9083c628d7efb2 5f8daace852ab359

@@ -7,5 +7,5 @@ about:
   - mpfs/git/timeline.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/git/log.py: "0232cb20e36f6e7d3f3026228ebe4ef08d05d1a2"
-  mpfs/git/timeline.py: "4e3dcdb52c9eba81d1057ec26cf93e77c1170e62"
+  mpfs/git/log.py: "06ddc6b74a1f27d01fbeb8a5c259da816892d0fc"
+  mpfs/git/timeline.py: "6bfd21aee81adc77145ba3ab10579ef1f5fa1006"

@@ -6,4 +6,4 @@ about:
   - mpfs/git/mergefields.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/git/mergefields.py: "5e9c3961219875395b88e2fd5bba82c13da14cc6"
+  mpfs/git/mergefields.py: ca41dd2359a0e02a622823f7c4a6055afb75978e

@@ -6,4 +6,4 @@ about:
   - mpfs/index/catalog.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/index/catalog.py: c9f00f125aaad70677aa0c37f9352bc1cd5deadc
+  mpfs/index/catalog.py: a64a64c11f38cb78de956326821b02f25f61cf59

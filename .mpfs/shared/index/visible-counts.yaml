@@ -7,5 +7,5 @@ about:
   - mpfs/index/text.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/index/view.py: "7897ca6ba25a1d8e561e923548556909de42c2a1"
-  mpfs/index/text.py: f7fea2a0d2b52b6f33a96980f519466df796a40c
+  mpfs/index/view.py: "559668a17575cf742e26b9dc7a1a1a8371922f93"
+  mpfs/index/text.py: "54c5c10a44039b334cd484d47a024ac2227b3481"

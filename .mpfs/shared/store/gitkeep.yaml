@@ -6,4 +6,4 @@ about:
   - mpfs/store/scaffold.py
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/scaffold.py: "7dfdc758929fb3bc11c63fa05cdb5b14cb722b10"
+  mpfs/store/scaffold.py: "9909c78676a9bf9b84b34f78ccb251d776b71394"

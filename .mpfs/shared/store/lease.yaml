@@ -6,4 +6,4 @@ about:
   - mpfs/store/lease.py
 created: 2026-12-25T07:04:56Z
 verified:
-  mpfs/store/lease.py: "5152ea18cefc62b486e5bfc82a6ead4faf4e1708"
+  mpfs/store/lease.py: "6c7e0710336e100c1e1a9f48cde95736d7a53510"

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:23:53Z
 verified:
-  mpfs/store/paths.py: bc4e45235a0e4a142a7a48ebb18657f85bb749f8
+  mpfs/store/paths.py: "07260e5165627bc051a26ddcc0a257694fb86659"

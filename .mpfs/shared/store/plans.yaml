@@ -6,4 +6,4 @@ about:
   - mpfs/store/plan.py
 created: 2026-12-25T07:04:56Z
 verified:
-  mpfs/store/plan.py: "85d2dc383fe4bb593b0ac6e01950e06cd25373fd"
+  mpfs/store/plan.py: ac3714867def9500aa3b34fca4eb43869f4ff055

@@ -6,4 +6,4 @@ about:
   - mpfs/store/settings.py
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/settings.py: "646239932a0e9155481ff6cf561c76242dbb2da4"
+  mpfs/store/settings.py: dc05e2aa46a42572885f02059322a987355a279d

@@ -1,0 +1,13 @@
+action: verify
+at: 2026-12-25T17:39:13Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: one-writer
+  content: Hooks of one conversation run at once, so delivery reads its state, decides, and saves only if nobody else has; otherwise it decides again. Never search while holding that database's lock, as a stopped server would block every hook. A hold that cannot be saved is not made, or it would refuse the command for ever.
+  about:
+    - mpfs/features/delivery/run.py::deliver
+  author: maintainers@users.noreply.mpfs.example
+  created: 2026-12-25T17:01:14Z
+  verified:
+    mpfs/features/delivery/run.py::deliver: def cfc69112427df2c6 9667cdff1d063437
