@@ -23,7 +23,7 @@ def isolated(tmp_path, monkeypatch):
     """With no model and no network, unless a test asks for `model`, `transformer` or `gpt2`."""
     for name in list(os.environ):
         is_ours = name.startswith("MPFS_") and not name.startswith("MPFS_LLM_")
-        if is_ours or (name.startswith(("GIT_", "XDG_", "CLAUDE")) and "SSL" not in name):
+        if is_ours or (name.startswith(("GIT_", "XDG_", "CLAUDE", "GEMINI")) and "SSL" not in name):
             monkeypatch.delenv(name)
     home = tmp_path / "user"
     home.mkdir()

@@ -64,12 +64,15 @@ def _with_rules(request: Request) -> str:
 
 
 def _has_start_hook() -> bool:
-    """Whether this is Claude Code, in a project whose hooks give the same facts already."""
-    project = os.environ.get("CLAUDE_PROJECT_DIR")
-    if not project:
+    """Whether this is Claude Code or Gemini CLI, in a project whose hooks give the same facts."""
+    if os.environ.get("GEMINI_CLI"):
+        file = ".gemini/settings.json"  # it starts its servers in the project
+    elif project := os.environ.get("CLAUDE_PROJECT_DIR"):
+        file = f"{project}/.claude/settings.json"
+    else:
         return False
     try:
-        settings = disk.read(f"{project}/.claude/settings.json", limits.SETTINGS_BYTES)
+        settings = disk.read(file, limits.SETTINGS_BYTES)
     except (MpfsError, OSError):
         return False
     return re.search(rb"\bmpfs hook SessionStart\b", settings or b"") is not None

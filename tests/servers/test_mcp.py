@@ -186,6 +186,10 @@ def test_a_client_with_no_hooks_gets_the_facts_that_always_hold(repo, vault, mon
     repo.mpfs("setup", "claude-code")
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.path))
     assert "Use uv" not in instructions()[0]
+    monkeypatch.setenv("GEMINI_CLI", "1")
+    assert "Use uv" in instructions()[0]
+    repo.mpfs("setup", "gemini")
+    assert "Use uv" not in instructions()[0]
 
 
 def test_recall_says_when_nothing_matches_well(repo, model, vault):
