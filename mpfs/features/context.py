@@ -6,8 +6,7 @@ from mpfs.errors import UsageError
 from mpfs.features import contradictions
 from mpfs.features.applying import Applying
 from mpfs.features.facts import drift_of, everywhere, facts_of
-from mpfs.features.layers import finding
-from mpfs.features.refs import load_session, resolve_ref, save_session
+from mpfs.features.refs import load_session, resolve_anywhere, save_session
 from mpfs.features.search import Found, find, for_files
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
@@ -92,7 +91,7 @@ def reset_session(request: Request, session: str) -> None:
 
 
 def compact(request: Request, ref: str, *, level: int | None = None) -> Fact:
-    row = _named(request, ref)
+    row = resolve_anywhere(request, ref)
     (fact,) = facts_of(request, [row])
     lower = min(fact.compaction_level + 1, 2)
     fact.compaction_level = (
@@ -109,14 +108,9 @@ def reset_compaction(request: Request, ref: str | None = None, *, all: bool = Fa
         request.refresh()
     held = [path for path, use in request.usage.of().items() if use.level]
     visible = request.reading(everywhere(request).audiences).visible if ref is None else None
-    rows = visible.at(held) if visible else [_named(request, ref)]
+    rows = visible.at(held) if visible else [resolve_anywhere(request, ref)]
     request.usage.set_level((row.path for row in rows), 0)
     return facts_of(request, rows)
-
-
-def _named(request: Request, ref: object) -> Row:
-    row, rest = finding.qualified(request, arguments.text("ref", ref))
-    return row or resolve_ref(request, rest)
 
 
 def _wanted(

@@ -4,8 +4,7 @@ import re
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import UsageError
-from mpfs.features.layers import finding
-from mpfs.features.refs import resolve_ref
+from mpfs.features.refs import resolve_anywhere
 from mpfs.features.write_rules import load_row
 from mpfs.index.catalog import Row
 from mpfs.model import layer
@@ -19,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def distinct(request: Request, a: str, b: str, *, undo: bool = False) -> dict[str, Any]:
-    rows = _resolved(request, a), _resolved(request, b)
+    rows = resolve_anywhere(request, a), resolve_anywhere(request, b)
     undo = arguments.flag("undo", undo)
     if rows[0].path == rows[1].path:
         raise UsageError(f"{a} and {b} are one fact; name two different facts")
@@ -69,12 +68,6 @@ def from_import(batch: "Batch", place: Place, content: str, given: object) -> No
         if isinstance(other, str) and re.fullmatch(DIGEST, other):
             record = Record(*sorted((digest(content), other)))
             batch.files.put(record.path(place.folder), record.data)
-
-
-def _resolved(request: Request, ref: str) -> Row:
-    """A fact of any vault. The record is made in the nearest one."""
-    row, name = finding.qualified(request, arguments.text("ref", ref))
-    return row or resolve_ref(request, name)
 
 
 def _folders(request: Request, one: Row, other: Row) -> list[str]:

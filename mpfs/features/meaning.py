@@ -52,17 +52,6 @@ def of_rows(request: Request, rows: list[Row]) -> "Matrix | None":
     return encoded.of([(row.n, analysis.searchable(row)) for row in rows])
 
 
-def of_texts(request: Request, texts: list[str], *, as_query: bool = False) -> "Matrix | None":
-    """Unit vectors, at 5 to 15 ms each. `analysis.searchable` gives the text of a row."""
-    model = encoder(request)
-    if model is None:
-        return None
-    import numpy as np
-
-    vectors = [model.query(text) if as_query else model.fact(text) for text in texts]
-    return np.array(vectors, np.float32).reshape(len(texts), model.dimensions)
-
-
 @contextlib.contextmanager
 def open_view(request: Request, only: Filter, mode: str = "hybrid") -> Iterator["View"]:
     """The index with every kind of vector that `mode` uses. A small vault is completed first."""

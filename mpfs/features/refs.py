@@ -79,6 +79,12 @@ def _of_topic(request: Request, topic: str) -> list[Row]:
     return [row for row in active if row.n not in only.without]
 
 
+def resolve_anywhere(request: Request, ref: object) -> Row:
+    """As `resolve_ref`, but a ref that starts with another vault's name is looked up there."""
+    row, rest = finding.qualified(request, arguments.text("ref", ref))
+    return row or resolve_ref(request, rest)
+
+
 def resolve_ref(
     request: Request,
     ref: object,

@@ -41,8 +41,7 @@ def withhold(catalog: Catalog, files: dict[str, File | None], prefix: str) -> No
 
 
 def listed(catalog: Catalog, prefix: str) -> set[str]:
-    found = catalog.query("SELECT value FROM memos WHERE name = ?", [CODE + prefix])
     try:
-        return set(json.loads(found[0][0])) if found else set()
+        return set(catalog.memo(CODE + prefix) or ())
     except (ValueError, TypeError):
         raise DamagedError from None

@@ -90,10 +90,7 @@ class Usage:
         self.db.write("DELETE FROM usage WHERE path = ?", [(old,)])
 
     def session(self, agent: str, name: str) -> dict[str, Any]:
-        try:
-            return dict(json.loads(self.session_text(agent, name) or "{}"))
-        except (ValueError, TypeError):
-            return {}
+        return session_state(self.session_text(agent, name))
 
     def session_text(self, agent: str, name: str) -> str | None:
         sql = "SELECT state FROM sessions WHERE agent = ? AND name = ?"
@@ -146,6 +143,14 @@ class Usage:
         if is_new:
             self.db.write("INSERT OR IGNORE INTO events VALUES (?, 0)", [(event,)])
         return is_new
+
+
+def session_state(text: str | None) -> dict[str, Any]:
+    """A session's stored state. It is empty if there is none, or it is damaged."""
+    try:
+        return dict(json.loads(text or "{}"))
+    except (ValueError, TypeError):
+        return {}
 
 
 def _is_mortal(fields: dict[str, Any]) -> bool:

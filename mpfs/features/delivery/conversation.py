@@ -8,6 +8,7 @@ from mpfs.model.display import clip, one_line
 from mpfs.model.fact import Fact
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
+from mpfs.state.usage import session_state
 from mpfs.store.names import text_hash
 
 _TWICE_WITHIN = 10.0  # seconds in which a second start is taken for a second set of hooks
@@ -23,7 +24,7 @@ class Conversation:
         self._request = request
         self.name = arguments.text("session", name) if name else None
         self._stored = request.usage.session_text(request.agent, self.name) if self.name else None
-        self._state = state = _parsed(self._stored)
+        self._state = state = session_state(self._stored)
         self._given: dict[str, int] = state.setdefault("given", {})
         self._shortened: dict[str, bool] = state.setdefault("shortened", {})
         self.held: list[str] = state.setdefault("held", [])
@@ -137,13 +138,6 @@ class Conversation:
         files = arguments.project_paths("files", [*moment.files], top, strict=False)
         said = moment.reason or moment.prompt or moment.command or ", ".join(files)
         return clip(one_line(secrets.redact(said[:2000])), 70)
-
-
-def _parsed(text: str | None) -> dict[str, Any]:
-    try:
-        return dict(json.loads(text or "{}"))
-    except (ValueError, TypeError):
-        return {}
 
 
 def _as_said(fact: Fact) -> int:

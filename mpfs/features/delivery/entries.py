@@ -33,8 +33,8 @@ def with_warnings(request: Request, pairs: list[Pair], earlier: list[str]) -> li
     """
     from mpfs.features import contradictions
 
-    rows = {row.n: row for row in request.catalog.rows_among("path", earlier[-_MOST_COMPARED:])}
-    rows = {row.n: row for row in live_rows(request, [*rows.values()])} if rows and pairs else {}
+    known = request.catalog.rows_among("path", earlier[-_MOST_COMPARED:])
+    rows = {row.n: row for row in live_rows(request, known)} if known and pairs else {}
     rows |= {item.row.n: item.row for item, _ in pairs}
     notes = contradictions.marks(request, rows.values()) if len(rows) > 1 else {}
     stale = [item.row.n for item, entry in pairs if entry.fact.stale][:_MOST_WITH_CHANGES]

@@ -7,8 +7,7 @@ from mpfs.features.delivery.conversation import Conversation
 from mpfs.features.delivery.moment import Moment
 from mpfs.features.delivery.scene import Scene
 from mpfs.features.facts import everywhere, facts_of
-from mpfs.features.layers import finding
-from mpfs.features.refs import resolve_ref
+from mpfs.features.refs import resolve_anywhere
 from mpfs.index.catalog import Row
 from mpfs.model import dates, layer
 from mpfs.runtime import arguments
@@ -46,8 +45,7 @@ def given(request: Request, session: object, ref: object) -> dict[str, Any]:
     report = {"session": name, "moments": moments, "loaded": conversation.loaded, "others": others}
     if ref is None:
         return report
-    row, rest = finding.qualified(request, arguments.text("ref", ref))
-    return report | {"fact": _verdict(request, conversation, row or resolve_ref(request, rest))}
+    return report | {"fact": _verdict(request, conversation, resolve_anywhere(request, ref))}
 
 
 def _verdict(request: Request, conversation: Conversation, row: Row) -> dict[str, Any]:
