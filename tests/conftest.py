@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from scripted_model import ScriptedModel
 from support import Clock, Repo
 
 from mpfs import Vault
@@ -124,3 +125,12 @@ def vault(repo, clock, request):
         request.getfixturevalue(name)  # they set the environment, which is read on opening
     with Vault.open(repo.vault, clock=clock) as opened:
         yield opened
+
+
+@pytest.fixture
+def llm(monkeypatch):
+    """A scripted model for capture, whose retries do not wait."""
+    monkeypatch.setattr("mpfs.extraction.client.sleep", lambda seconds: None)
+    with ScriptedModel() as server:
+        monkeypatch.setenv("MPFS_LLM_URL", server.url)
+        yield server

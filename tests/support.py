@@ -4,6 +4,8 @@ import contextlib
 import io
 import json
 import os
+import shutil
+import sqlite3
 import subprocess
 import sys
 import time
@@ -13,6 +15,7 @@ from unittest import mock
 
 from mpfs import Vault
 from mpfs.cli.main import run
+from mpfs.store import home
 
 DAY = 86400
 
@@ -52,6 +55,23 @@ class Repo:
         repo.git("init", "-q")
         Vault.init(repo.vault, default_scope=default_scope).close()
         repo.commit("Start")
+        return repo
+
+    @classmethod
+    def from_release(cls, fixture, path):
+        """A committed copy of a released vault, with the local state that came with it."""
+        repo = cls(shutil.copytree(fixture / "project", path))
+        for file in list(repo.path.rglob("dot*")):
+            file.rename(file.with_name(file.name.removeprefix("dot")))
+        repo.git("init", "-q")
+        repo.commit()
+        name = home.name_for(str(repo.vault / "private"))
+        state = Path(os.environ["MPFS_HOME"], "data/vaults", name)
+        state.mkdir(parents=True)
+        for dump in fixture.glob("*.sql"):
+            script = dump.read_text(encoding="utf-8").replace("{vault}", str(repo.vault))
+            with contextlib.closing(sqlite3.connect(state / f"{dump.stem}.db")) as db:
+                db.executescript(script)
         return repo
 
     def clone(self, path, *options):

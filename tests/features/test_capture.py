@@ -12,21 +12,12 @@ from scripted_model import DROP, ScriptedModel, completion, facts
 
 from mpfs import ModelError, NotFoundError, RefusedError, StorageError, Vault
 from mpfs.cli import common
-from mpfs.extraction import client
 from mpfs.features.capture import run as capture
 from mpfs.model import limits
 
 PYTHON, NEWER = "CI uses Python 3.11.", "CI now uses Python 3.12."
 CENTS = "Money is stored as cents."
 TOKEN = "ghp_" + "a1B2c3" * 6
-
-
-@pytest.fixture
-def llm(monkeypatch):
-    monkeypatch.setattr(client, "sleep", lambda seconds: None)
-    with ScriptedModel() as server:
-        monkeypatch.setenv("MPFS_LLM_URL", server.url)
-        yield server
 
 
 @pytest.fixture

@@ -4,20 +4,12 @@ import json
 from datetime import date
 
 import pytest
-from scripted_model import ScriptedModel, completion, facts
+from scripted_model import completion, facts
 
-from mpfs.extraction import client, junk, messages, queue, relative
+from mpfs.extraction import junk, messages, queue, relative
 from mpfs.features.capture import run as capture
 
 CENTS = "Money is stored as cents."
-
-
-@pytest.fixture
-def llm(monkeypatch):
-    monkeypatch.setattr(client, "sleep", lambda seconds: None)
-    with ScriptedModel() as server:
-        monkeypatch.setenv("MPFS_LLM_URL", server.url)
-        yield server
 
 
 def claude(role, content, **more):

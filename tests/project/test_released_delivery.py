@@ -4,18 +4,13 @@ Never make the fixture again. Its `dot*` files are renamed so that git and agent
 `facts.jsonl` is what that release listed.
 """
 
-import contextlib
 import json
-import os
-import shutil
-import sqlite3
 from pathlib import Path
 
 import pytest
 from support import Repo, ids
 
 from mpfs import Vault
-from mpfs.store import home
 
 FIXTURE = Path(__file__).parents[1] / "fixtures/format-1-delivery"
 
@@ -23,16 +18,7 @@ FIXTURE = Path(__file__).parents[1] / "fixtures/format-1-delivery"
 @pytest.fixture
 def repo(tmp_path, monkeypatch, clock):
     clock.advance(days=2)
-    repo = Repo(shutil.copytree(FIXTURE / "project", tmp_path.resolve() / "project"))
-    for file in list(repo.path.rglob("dot*")):
-        file.rename(file.with_name(file.name.removeprefix("dot")))
-    repo.git("init", "-q")
-    repo.commit()
-    state = Path(os.environ["MPFS_HOME"], "data/vaults", home.name_for(str(repo.vault / "private")))
-    state.mkdir(parents=True)
-    for dump in FIXTURE.glob("*.sql"):
-        with contextlib.closing(sqlite3.connect(state / f"{dump.stem}.db")) as db:
-            db.executescript(dump.read_text(encoding="utf-8").replace("{vault}", str(repo.vault)))
+    repo = Repo.from_release(FIXTURE, tmp_path.resolve() / "project")
     monkeypatch.chdir(repo.path)
     return repo
 

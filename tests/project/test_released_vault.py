@@ -4,11 +4,8 @@ Never make the fixture again. Its `dot.git*` files are renamed so that git keeps
 `facts.jsonl` is what that release listed.
 """
 
-import contextlib
 import json
 import os
-import shutil
-import sqlite3
 from pathlib import Path
 
 import pytest
@@ -23,17 +20,7 @@ FIXTURE = Path(__file__).parents[1] / "fixtures/format-1"
 
 @pytest.fixture
 def repo(tmp_path, monkeypatch):
-    repo = Repo(shutil.copytree(FIXTURE / "project", tmp_path.resolve() / "project"))
-    for file in list(repo.path.rglob("dot.git*")):
-        file.rename(file.with_name(file.name.removeprefix("dot")))
-    repo.git("init", "-q")
-    repo.commit()
-    state = Path(os.environ["MPFS_HOME"], "data/vaults", home.name_for(str(repo.vault / "private")))
-    state.mkdir(parents=True)
-    for name in ("usage", "copies"):
-        dump = (FIXTURE / f"{name}.sql").read_text(encoding="utf-8")
-        with contextlib.closing(sqlite3.connect(state / f"{name}.db")) as db:
-            db.executescript(dump.replace("{vault}", str(repo.vault)))
+    repo = Repo.from_release(FIXTURE, tmp_path.resolve() / "project")
     monkeypatch.chdir(repo.path)
     return repo
 
