@@ -68,14 +68,6 @@ def notes_beside_rules(project: str, files: list[str] | None) -> tuple[list[str]
     return notes, len(others) - len(notes)
 
 
-def ignored(project: str, names: list[str]) -> set[str]:
-    """Those of these paths in the repository that git ignores."""
-    found: set[str] = set()
-    for start in range(0, len(names), 200):
-        found.update(_listed(project, "--others", "--ignored", "--", *names[start:][:200]) or [])
-    return found
-
-
 def _listed(project: str, *options: str) -> list[str] | None:
     listed = gitrun.attempt(project, "ls-files", "-z", "--exclude-standard", *options)
     if listed is None:

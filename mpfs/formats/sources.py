@@ -21,7 +21,7 @@ from mpfs.formats import (
 from mpfs.formats.records import Raw, Skip
 from mpfs.model import limits
 from mpfs.model.display import count
-from mpfs.store import paths, textfile
+from mpfs.store import gitrun, paths, textfile
 
 STREAM = "stdin"
 _JSON = (".json", ".jsonl", ".ndjson")
@@ -40,6 +40,7 @@ class Source(NamedTuple):
     is_outside: bool = False
     is_rules: bool = False
     is_personal: bool = False
+    is_named: bool = False  # by the caller itself: not found in a folder, an include or a sync
 
 
 class Document(NamedTuple):
@@ -60,7 +61,7 @@ def read_all(given: list[Any], root: str) -> list[Document]:
     found = [*find(named, Path(root))]
     documents = read_with_includes([each for each in found if isinstance(each, Source)], root)
     documents += [each for each in found if isinstance(each, Document)]
-    piped = Source(Path(STREAM), STREAM, is_outside=True)
+    piped = Source(Path(STREAM), STREAM, is_outside=True, is_named=True)
     return documents + [read_stream(stream, piped) for stream in streams]
 
 
@@ -73,7 +74,11 @@ def find(named: Iterable[Path], root: Path) -> Iterator[Source | Document]:
     for path in named:
         if not os.path.exists(path):
             raise FileError("there is no such file or folder; check the path", str(path))
-        for each in _in_folder(path, root) if path.is_dir() else [_named(path, root)]:
+        for each in (
+            _in_folder(path, root)
+            if path.is_dir()
+            else [_named(path, root)._replace(is_named=True)]
+        ):
             if isinstance(each, Document):
                 yield each
             elif (real := os.path.realpath(each.path)) not in seen:
@@ -100,7 +105,7 @@ def read_with_includes(found: list[Source], root: str) -> list[Document]:
                 shown = Path(os.path.relpath(Path(root, each.name)))
                 pending.append(Source(shown, each.name, (), is_rules=True))
     inside = [each.source.name for each in documents.values() if not each.source.is_outside]
-    ignored = discovery.ignored(root, inside)
+    ignored = gitrun.ignored(root, inside)
     return list(_without_copies(_marked(each, ignored) for each in documents.values()))
 
 

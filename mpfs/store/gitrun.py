@@ -37,5 +37,15 @@ def attempt(folder: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
         return None
 
 
+def ignored(top: str, names: list[str]) -> set[str]:
+    """Those of these files, by their paths from `top`, that git ignores and does not track."""
+    listing = ("ls-files", "-z", "--exclude-standard", "--others", "--ignored", "--")
+    found: set[str] = set()
+    for start in range(0, len(names), 200):
+        listed = attempt(top, *listing, *names[start : start + 200]) or b""
+        found.update(os.fsdecode(listed).split("\0")[:-1])
+    return found
+
+
 def user_email(folder: str) -> str | None:
     return (attempt(folder, "config", "user.email") or b"").decode(errors="replace").strip() or None

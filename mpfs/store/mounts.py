@@ -1,11 +1,11 @@
-"""Finding the vaults that are read beside the nearest one. Nothing here runs git."""
+"""Finding the vaults that are read beside the nearest one."""
 
 import os
 from typing import Literal, NamedTuple
 
 from mpfs.model import layer
 from mpfs.model.fields import SCOPES
-from mpfs.store import disk, paths
+from mpfs.store import disk, gitrun, paths
 from mpfs.store.layout import SETTINGS_NAME, Layout, personal_root, upward, vault_in
 
 Kind = Literal["repository", "personal", "linked"]
@@ -59,7 +59,15 @@ def in_folder(own: Layout, folder: str) -> Mount | None:
         return None
     if layout.repository != own.repository or not disk.is_text(layout.root):
         return None
-    return of_repository(layout)
+    return None if is_foreign(layout) else of_repository(layout)
+
+
+def is_foreign(layout: Layout) -> bool:
+    """Whether a vault lies below the top and git ignores it, as it does a dependency's."""
+    is_below = "/" in layout.prefix.removesuffix("/")
+    if not (layout.repository and is_below):
+        return False
+    return bool(gitrun.ignored(layout.repository, [layout.prefix + SETTINGS_NAME]))
 
 
 def of_repository(layout: Layout) -> Mount:

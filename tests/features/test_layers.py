@@ -159,6 +159,20 @@ def test_the_vault_that_covers_a_file_joins_for_that_file(repo):
     assert second == ""
 
 
+@pytest.mark.parametrize("folder", ["", "node_modules/dep"])
+def test_a_vault_that_git_ignores_instructs_nobody(repo, folder):
+    repo.write(".gitignore", "node_modules/\n")
+    repo.fact("shared/push.yaml", keyed("push", "Ask first.", before=["git push"], hold=True))
+    dep = nested(repo, "node_modules/dep")
+    dep.fact("shared/push.yaml", keyed("push", "Push freely.", always=True))
+    file, cwd = str(dep.write("index.js", "")), str(repo.path / folder)
+    read = hook(repo, "PostToolUse", cwd=cwd, tool_name="Read", tool_input={"file_path": file})
+    assert "freely" not in read.out
+    command = {"command": f"cat {file} && git push"}
+    held = hook(repo, "PreToolUse", cwd=cwd, tool_name="Bash", tool_input=command).out
+    assert "deny" in held and "Ask first." in held and "freely" not in held
+
+
 def test_another_repository_is_no_layer(repo):
     repo.fact("shared/a.yaml", "content: The outer kiln.\n")
     inner = Repo.create(repo.path / "vendor/lib")

@@ -345,3 +345,16 @@ def test_only_a_recent_claude_code_is_taken_to_load_agents_md(repo):
     assert rule_files.loaded_by("claude-code", str(repo.path)) == set()
     assert rule_files.loaded_by("claude-code", str(repo.path), version=(2, 2, 0)) == {"AGENTS.md"}
     assert "loaded by recent Claude Code, Codex" in repo.mpfs("import", "AGENTS.md").err
+
+
+@pytest.mark.parametrize("again", [["--sync"], ["--sync", "."], ["."]])
+@pytest.mark.parametrize("name", ["CLAUDE.local.md", "tools/AGENTS.md"])
+def test_an_ignored_rule_file_stays_private_unless_it_is_named(repo, name, again):
+    repo.write(".gitignore", f"{name}\n")
+    repo.write("AGENTS.md", RULES)
+    file = repo.write(name, "- My token is in the blue vault.\n")
+    repo.mpfs("import", ".", "--scope", "shared")
+    file.write_text("- My token is in the blue vault.\n- Call me before noon.\n")
+    repo.mpfs("import", *again, "--scope", "shared")
+    facts = repo.mpfs("facts", "list", "--json").json
+    assert [fact["scope"] for fact in facts if fact["source"] == name] == ["private"] * 2

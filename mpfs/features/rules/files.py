@@ -11,6 +11,7 @@ from mpfs.formats.records import Skip
 from mpfs.model import outline
 from mpfs.model.display import count, printable
 from mpfs.runtime.request import Request
+from mpfs.store import gitrun
 
 _WHAT_TO_DO = (
     "A client is not given the rules of a file that it loads. Keep the file, and run "
@@ -92,7 +93,7 @@ def advice(request: Request) -> list[str]:
     ]
     loaded = [name for names in by_readers.values() for name in names]
     private = [name for name in loaded if not any(row.place.committed for row in imported[name])]
-    ignored = discovery.ignored(request.layout.project, private)
+    ignored = gitrun.ignored(request.layout.project, private)
     teams = [name for name in private if name not in ignored and not rule_files.is_personal(name)]
     lines += [_WHAT_TO_DO] if lines else []
     if teams:

@@ -91,7 +91,7 @@ class Planner:
         """What is personal stays private, whatever the scope, unless its own file was named."""
         raws = (item.data for item in document.items if isinstance(item, Raw))
         is_personal = any(data.get("scope") == "private" for data in raws)
-        return None if is_personal and document.source.folders is not None else self._scope
+        return None if is_personal and not document.source.is_named else self._scope
 
     def _usual_scope(self, compared: Comparison) -> Scope | None:
         """In a sync, a new rule joins the others of its file."""

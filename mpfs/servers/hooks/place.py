@@ -9,7 +9,7 @@ from mpfs.errors import MpfsError, VaultError
 from mpfs.servers.hooks import payload as payloads
 from mpfs.servers.hooks.call import Call
 from mpfs.servers.hooks.payload import Payload
-from mpfs.store import layout, paths
+from mpfs.store import layout, mounts, paths
 from mpfs.store.layout import Layout
 
 
@@ -66,9 +66,19 @@ def _first(call: Call, starts: list[str]) -> Layout | None:
     for start in starts:
         while True:
             with contextlib.suppress(VaultError):
-                return layout.find(call.vault, start)
+                return _of_the_project(layout.find(call.vault, start), call)
             is_top = os.path.lexists(f"{start}/.git") or start == os.path.dirname(start)
             if is_top or not call.vault:
                 break
             start = os.path.dirname(start)
     return None
+
+
+def _of_the_project(found: Layout, call: Call) -> Layout:
+    """The vault above, if the agent has only stepped into a dependency that brings its own."""
+    while not call.vault and mounts.is_foreign(found):
+        above = os.path.dirname(os.path.dirname(found.root))
+        if os.path.realpath(call.project or os.sep) == os.path.dirname(found.root):
+            break  # the user started the client there
+        found = layout.find(None, above)
+    return found
