@@ -127,7 +127,7 @@ def scale() -> None:
 
 
 def _timed_write(vault: Vault, text: str) -> tuple[float, float]:
-    from mpfs.features import similar
+    from mpfs.contradictions import similar
 
     attach, spent = similar.attach, []
 
@@ -155,7 +155,7 @@ def cross_encoder(half: str) -> None:
     """Each pair is handed to it, read in both orders; finding the pairs would cost more."""
     import nli
 
-    from mpfs.claims.compare import Text, contradiction
+    from mpfs.contradictions.claims.compare import Text, contradiction
 
     model, cases = nli.Model(), labelled(half)
     start = time.process_time()

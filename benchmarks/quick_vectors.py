@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from mpfs import Vault
-from mpfs.features import maintenance, meaning
+from mpfs.review import maintenance
 from mpfs.runtime.request import Request
+from mpfs.search import context_vectors
 
 REAL = 50
 
@@ -24,9 +25,9 @@ def fill(folder: Path) -> None:
 
 def _fill(request: Request) -> None:
     maintenance.catch_up(request)
-    numbers = meaning.unread(request)
-    meaning.read(request, numbers[:REAL])
-    real = meaning.of_rows(request, request.catalog.rows_among("n", numbers[:REAL]))
+    numbers = context_vectors.unread(request)
+    context_vectors.read(request, numbers[:REAL])
+    real = context_vectors.of_rows(request, request.catalog.rows_among("n", numbers[:REAL]))
 
     def made_up(_: object, texts: list[str]) -> list[np.ndarray]:
         chance = np.random.default_rng(zlib.crc32("".join(texts[:1]).encode()))
@@ -34,4 +35,4 @@ def _fill(request: Request) -> None:
         return list(mixed / np.linalg.norm(mixed, axis=1, keepdims=True))
 
     for start in range(REAL, len(numbers), 5000):
-        meaning.job(request, numbers[start : start + 5000], made_up)()
+        context_vectors.job(request, numbers[start : start + 5000], made_up)()

@@ -23,7 +23,7 @@ from recall_data import EVIDENCE, Case, Question
 
 from mpfs import Fact, Vault
 from mpfs.embeddings.loader import Models
-from mpfs.retrieval import neighbours, search, signals, spelling
+from mpfs.search import candidates, query, signals
 
 DATA = Path(__file__).parent / "data"
 OWN_TEAM, UNSEEN_TEAM, LANGUAGES = DATA / "mobile-team", DATA / "game-studio", DATA / "languages"
@@ -106,10 +106,10 @@ def ablations() -> Iterator[tuple[str, contextlib.AbstractContextManager[Any]]]:
     yield "everything", contextlib.nullcontext()
     for signal in (it for it in signals.WEIGHTS if it is not signals.meaning):  # the stand-by
         yield f"without `{signal.__name__}`", mock.patch.dict(signals.WEIGHTS, {signal: 0.0})
-    yield "without `fusion` in the score", mock.patch.object(search, "_FUSION_WEIGHT", 1e-6)
-    yield "without neighbours", mock.patch.object(neighbours, "around", lambda _, n: (n, {}))
-    yield "without mending typos", mock.patch.object(spelling, "corrections", lambda *_: {})
-    yield "fusion alone", mock.patch.object(search, "_read_closely", lambda *given: given[-1])
+    yield "without `fusion` in the score", mock.patch.object(candidates, "_FUSION_WEIGHT", 1e-6)
+    yield "without neighbours", mock.patch.object(signals, "around", lambda _, n: (n, {}))
+    yield "without mending typos", mock.patch.object(query, "corrections", lambda *_: {})
+    yield "fusion alone", mock.patch.object(candidates, "_read_closely", lambda *given: given[-1])
     yield "no context model", mock.patch.object(Models, "encoder", lambda *_, **__: None)
     yield "no embedding model", mock.patch.object(Models, "embedder", lambda *_: None)
 

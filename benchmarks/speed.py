@@ -182,7 +182,7 @@ async def reference_server(
 
 def graph_recall(folder: Path, asked: list[str]) -> Figures:
     """The share of the exact top 10 that search through the graph finds."""
-    from mpfs.features import maintenance
+    from mpfs.review import maintenance
 
     filters: dict[str, dict[str, str]] = {
         "no filter": {},

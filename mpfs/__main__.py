@@ -38,7 +38,7 @@ def _run(arguments: list[str]) -> int:
         from mpfs.servers.hooks.call import parse
 
         if call := parse(arguments):
-            from mpfs.servers.hooks import run as hook
+            from mpfs.servers.hooks import process as hook
 
             os._exit(hook.run(call))  # even if its output could not be written
     from mpfs.cli.main import run

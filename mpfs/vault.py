@@ -58,7 +58,7 @@ class Vault:
 
         `personal` creates the user's own, which has its own place and is read in every project.
         """
-        from mpfs.git import driver
+        from mpfs.merge import driver
         from mpfs.state import folder
         from mpfs.store import scaffold
 
@@ -119,10 +119,10 @@ class Vault:
         `similar` lists the facts on the same subject. Those that `replaces` names are deleted in
         the same transaction, and with no `scope` a new fact takes theirs.
         """
-        from mpfs.features import write
-        from mpfs.features.layers import routing
+        from mpfs.facts import write
+        from mpfs.layers import route
 
-        return self._run(routing.remember, write.remember, **_given(locals()))
+        return self._run(route.remember, write.remember, **_given(locals()))
 
     def update(
         self,
@@ -153,32 +153,32 @@ class Vault:
 
         `keywords` replaces them all, where `add_keywords` and `remove_keywords` leave the others.
         """
-        from mpfs.features import write
-        from mpfs.features.layers import routing
+        from mpfs.facts import write
+        from mpfs.layers import route
 
         given = _given(locals())
-        return self._run(routing.run, write.update, given.pop("ref"), **given)
+        return self._run(route.run, write.update, given.pop("ref"), **given)
 
     def forget(self, key: str) -> Fact:
         """Delete a fact softly: its file stays, marked `superseded`. `key` is any REF."""
-        from mpfs.features import write
-        from mpfs.features.layers import routing
+        from mpfs.facts import write
+        from mpfs.layers import route
 
-        return self._run(routing.run, write.forget, key)
+        return self._run(route.run, write.forget, key)
 
     def restore(self, ref: str) -> Fact:
         """Bring back a deleted or expired fact."""
-        from mpfs.features import write
-        from mpfs.features.layers import routing
+        from mpfs.facts import write
+        from mpfs.layers import route
 
-        return self._run(routing.run, write.restore, ref)
+        return self._run(route.run, write.restore, ref)
 
     def verify(self, ref: str) -> Fact:
         """Confirm that a fact still holds for its code as that is now."""
-        from mpfs.features import write
-        from mpfs.features.layers import routing
+        from mpfs.facts import write
+        from mpfs.layers import route
 
-        return self._run(routing.run, write.verify, ref)
+        return self._run(route.run, write.verify, ref)
 
     def distinct(self, a: str, b: str, *, undo: bool = False) -> dict[str, Any]:
         """Record that two facts both hold, so that they are no contradiction and no duplicates.
@@ -186,7 +186,7 @@ class Vault:
         It lasts until either is reworded, or `undo`. Returns both `refs`, the record's `path`, and
         the `action`: `recorded`, `removed` or `unchanged`.
         """
-        from mpfs.features.distinct import distinct
+        from mpfs.contradictions.distinct import distinct
 
         return self._run(distinct, a, b, undo=undo)
 
@@ -196,16 +196,16 @@ class Vault:
         With no `refs`, every fact. Each one that changes is listed with its `ref`, its `content`,
         its anchors `from` and `to`, and whether it is `stale` now. Nothing is verified by this.
         """
-        from mpfs.features.anchors.narrow import narrow
+        from mpfs.facts.narrow import narrow
 
         return self._run(narrow, refs, dry_run=dry_run)
 
     def move(self, ref: str, id: str) -> Fact:
         """Give a fact another id within its scope. Its history moves with it."""
-        from mpfs.features import move
-        from mpfs.features.layers import routing
+        from mpfs.facts import move
+        from mpfs.layers import route
 
-        return self._run(routing.run, move.move, ref, id)
+        return self._run(route.run, move.move, ref, id)
 
     def promote(
         self,
@@ -222,10 +222,10 @@ class Vault:
         private, which takes it away from the team. `scope` may be `personal`, and a ref such as
         `personal:editor` moves that fact into the project.
         """
-        from mpfs.features.layers import carrying
+        from mpfs.layers import carry
 
         return self._run(
-            carrying.promote,
+            carry.promote,
             ref,
             scope,
             replace=replace,
@@ -239,23 +239,23 @@ class Vault:
         `action` is `delete`, `restore`, `verify`, `update` or `promote`, and `arguments` are
         those of its method, as in `bulk("update", refs, always=True)`.
         """
-        from mpfs.features.layers import carrying
+        from mpfs.layers import carry
 
-        return self._run(carrying.change_all, action, refs, **arguments)
+        return self._run(carry.change_all, action, refs, **arguments)
 
     def purge(self, ref: str, *, confirm: bool = False) -> Fact:
         """Remove a fact's file, its history and its safety copy. This cannot be undone."""
-        from mpfs.features import move
-        from mpfs.features.layers import routing
+        from mpfs.facts import move
+        from mpfs.layers import route
 
-        return self._run(routing.run, move.purge, ref, confirm=confirm)
+        return self._run(route.run, move.purge, ref, confirm=confirm)
 
     def read_file(self, ref: str) -> dict[str, str]:
         """The `path` and `text` of a fact's file, even one that is broken or has a conflict."""
-        from mpfs.features import edit
-        from mpfs.features.layers import routing
+        from mpfs.layers import route
+        from mpfs.review import edit
 
-        return self._run(routing.run, edit.read_file, ref)
+        return self._run(route.run, edit.read_file, ref)
 
     def edit(
         self, ref: str, text: str, *, original: str | None = None, allow_secret: bool = False
@@ -265,11 +265,11 @@ class Vault:
         `original` is what `read_file` gave. Changes made to the file since then are merged in.
         Editing a file that has a conflict resolves it.
         """
-        from mpfs.features import edit
-        from mpfs.features.layers import routing
+        from mpfs.layers import route
+        from mpfs.review import edit
 
         return self._run(
-            routing.run, edit.edit, ref, text, original=original, allow_secret=allow_secret
+            route.run, edit.edit, ref, text, original=original, allow_secret=allow_secret
         )
 
     def search(
@@ -293,9 +293,9 @@ class Vault:
         `mode` is `hybrid`, `text` or `vector`. Facts about `files` come first. `knowledge` adds
         chunks of the repository's documents. `at` answers as of a git revision.
         """
-        from mpfs.features import search
+        from mpfs.search import find
 
-        return self._run(search.search, **_given(locals()))
+        return self._run(find.search, **_given(locals()))
 
     def recall(
         self,
@@ -310,10 +310,10 @@ class Vault:
 
         Each fact returned gets a hit and a longer life, in local state only.
         """
-        from mpfs.features import search
+        from mpfs.search import find
 
         return self._run(
-            search.recall, query, scope=scope, namespace=namespace, limit=limit, explain=explain
+            find.recall, query, scope=scope, namespace=namespace, limit=limit, explain=explain
         )
 
     def expand(self, refs: str | list[str], *, session: str | None = None) -> list[Fact]:
@@ -322,7 +322,7 @@ class Vault:
         This counts as a use: it extends their TTL, and raises them again in `session`, or else
         in the session that this agent used last.
         """
-        from mpfs.features.refs import expand
+        from mpfs.lookup.refs import expand
 
         return self._run(expand, refs, session=session)
 
@@ -351,7 +351,7 @@ class Vault:
         will expire within that time. `source` and `about` each take a path, a folder or a glob.
         `all_vaults` adds the facts of every layer.
         """
-        from mpfs.features import listing
+        from mpfs.lookup import listing
 
         return self._run(listing.list_facts, **_given(locals()))
 
@@ -361,10 +361,10 @@ class Vault:
         `history` lists what happened to it, oldest first, from its records and from git.
         `changes` lists the files that it is about and that have changed since it was verified.
         """
-        from mpfs.features import inspect
-        from mpfs.features.layers import routing
+        from mpfs.layers import route
+        from mpfs.review import timeline
 
-        return self._run(routing.inspect, inspect.inspect, ref)
+        return self._run(route.inspect, timeline.inspect, ref)
 
     def context(
         self,
@@ -383,7 +383,7 @@ class Vault:
         In a `session`, facts that were raised step down as they go unused, and faster as the
         model's `window` fills: `used` is how many of its tokens are taken.
         """
-        from mpfs.features import context
+        from mpfs.delivery import context
 
         return self._run(context.context, **_given(locals()))
 
@@ -402,7 +402,7 @@ class Vault:
         `start` asks instead for what a conversation begins with. In a `session`, a fact is given
         once, and again only if it has changed. `explain` says why each fact was given.
         """
-        from mpfs.features.delivery.inject import inject
+        from mpfs.delivery.inject import inject
 
         return self._run(inject, query, session, files, command, start, explain)
 
@@ -411,25 +411,25 @@ class Vault:
 
         With a `ref`, `fact` says when that fact was given, or why it was not.
         """
-        from mpfs.features.delivery.record import given
+        from mpfs.delivery.record import given
 
         return self._run(given, session, ref)
 
     def reset_session(self, session: str) -> None:
         """Forget what a session has been given, as when its conversation was compacted."""
-        from mpfs.features import context
+        from mpfs.delivery import context
 
         self._run(context.reset_session, session)
 
     def compact(self, ref: str, *, level: int | None = None) -> Fact:
         """Hold a fact at a level in prompts: 0 full, 1 summary, 2 pointer; by default one lower."""
-        from mpfs.features import context
+        from mpfs.delivery import context
 
         return self._run(context.compact, ref, level=level)
 
     def reset_compaction(self, ref: str | None = None, *, all: bool = False) -> list[Fact]:
         """Let one fact, or `all`, be shown in full again. Returns the facts that were reset."""
-        from mpfs.features import context
+        from mpfs.delivery import context
 
         return self._run(context.reset_compaction, ref, all=all)
 
@@ -452,9 +452,9 @@ class Vault:
         With `sync`, a file's facts are made to match it, and those whose rules it has lost are
         listed under `deleted`. An empty list of `files` then means all that were imported.
         """
-        from mpfs.features import transfer
+        from mpfs.transfer import export
 
-        return transfer.import_files(self._connection, files, scope, dry_run, allow_secret, sync)
+        return export.import_files(self._connection, files, scope, dry_run, allow_secret, sync)
 
     def import_facts(
         self,
@@ -468,18 +468,18 @@ class Vault:
 
         In the result, `line` is a record's position, from 1.
         """
-        from mpfs.features import transfer
+        from mpfs.transfer import export
 
-        return transfer.import_facts(self._connection, records, scope, dry_run, allow_secret)
+        return export.import_facts(self._connection, records, scope, dry_run, allow_secret)
 
     def export(
         self, *, scope: str | None = None, namespace: str | None = None, history: bool = False
     ) -> list[dict[str, Any]]:
         """Every fact that the caller may see, deleted ones too, as `import_facts` takes them."""
-        from mpfs.features import transfer
+        from mpfs.transfer import export
 
         self._connection.layout.require_vault()
-        return self._run(transfer.export, scope=scope, namespace=namespace, history=history)
+        return self._run(export.export, scope=scope, namespace=namespace, history=history)
 
     def export_agents_md(
         self, path: File | None = None, *, budget: int = 2000, check: bool = False
@@ -489,10 +489,10 @@ class Vault:
         Returns `path`, `facts`, `omitted` and `changed`. With `check`, nothing is written and
         `changed` says whether the block is out of date.
         """
-        from mpfs.features import transfer
+        from mpfs.transfer import export
 
         self._connection.layout.require_vault()
-        return self._run(transfer.export_agents_md, path, budget=budget, check=check)
+        return self._run(export.export_agents_md, path, budget=budget, check=check)
 
     def extract(
         self,
@@ -507,19 +507,19 @@ class Vault:
         back with its `outcome`: `new`, `known`, `changed`, `proposed` or `dropped`. Turns that
         were read before are passed over.
         """
-        from mpfs.features.capture import run as capture
+        from mpfs.capture import operations as capture
 
         return capture.extract(self._connection, messages, source, dry_run)
 
     def extract_queued(self) -> list[dict[str, Any]]:
         """As `extract`, for the turns that automatic capture has queued."""
-        from mpfs.features.capture import run as capture
+        from mpfs.capture import operations as capture
 
         return capture.extract_queued(self._connection)
 
     def unreviewed(self) -> list[dict[str, Any]]:
         """Captured facts and proposals that await review, oldest first, with their evidence."""
-        from mpfs.features.capture import run as capture
+        from mpfs.capture import operations as capture
 
         return self._run(capture.unreviewed)
 
@@ -529,7 +529,7 @@ class Vault:
         `content` rewords it first. Sharing a proposal changes the committed fact. What is
         rejected is not captured again.
         """
-        from mpfs.features.capture import run as capture
+        from mpfs.capture import operations as capture
 
         return self._run(capture.review, ref, decision, content=content)
 
@@ -539,7 +539,7 @@ class Vault:
         `stale` adds facts whose code has changed or gone. `fix` first records hand edits and
         follows renamed code, and lists what it did with the severity `fixed`.
         """
-        from mpfs.features.check import run as checking
+        from mpfs.review import check as checking
 
         self._connection.layout.require_vault()
         return self._run(checking.check, fix=fix, stale=stale)
@@ -551,7 +551,7 @@ class Vault:
         `touched`, which are those about code that changed. The default is HEAD.
         `contradictions` and `distinct` list the pairs of `facts` that it brings and settles.
         """
-        from mpfs.features import diff
+        from mpfs.review import diff
 
         self._connection.layout.require_vault()
         return self._run(diff.diff, revisions)
@@ -561,10 +561,10 @@ class Vault:
 
         `remove` undoes it for this clone, and leaves the team's `.gitattributes` as it is.
         """
-        from mpfs.features import merge
+        from mpfs.merge import resolve
 
         self._connection.layout.require_vault()
-        return self._run(merge.setup_git, dry_run=dry_run, remove=remove)
+        return self._run(resolve.setup_git, dry_run=dry_run, remove=remove)
 
     def conflicts(self, ref: str | None = None) -> list[dict[str, Any]]:
         """The facts that a merge left undecided, or the one that `ref` names.
@@ -572,20 +572,20 @@ class Vault:
         `ours` and `theirs` are the file as `resolve` would leave it for that side, or None where
         that side removed it. `fields` names what differs between them.
         """
-        from mpfs.features import merge
+        from mpfs.merge import resolve
 
         self._connection.layout.require_vault()
-        return self._run(merge.list_conflicts, ref)
+        return self._run(resolve.list_conflicts, ref)
 
     def resolve(self, ref: str, take: str) -> list[Fact]:
         """Settle a conflict with `ours`, `theirs`, or `both` as two facts; or else use `edit`.
 
         The side that loses goes into the fact's history, and git is told that the file is merged.
         """
-        from mpfs.features import merge
+        from mpfs.merge import resolve
 
         self._connection.layout.require_vault()
-        return self._run(merge.resolve, ref, take)
+        return self._run(resolve.resolve, ref, take)
 
     def link(
         self,
@@ -600,9 +600,9 @@ class Vault:
         With no `source`, agree to the link of that name in `mpfs.toml`. Returns its entry among
         the `layers` of `status`. Only the vault's owner may link and unlink.
         """
-        from mpfs.features.layers import linking
+        from mpfs.layers import links
 
-        return self._run(linking.link, name, source, branch, subfolder)
+        return self._run(links.link, name, source, branch, subfolder)
 
     def pull(self, name: str | None = None, *, all: bool = False) -> list[dict[str, Any]]:
         """Update one link or each, here or in `all` of this user's projects.
@@ -610,19 +610,19 @@ class Vault:
         Each result has `name`, `state`, the commits `from` and `to`, and the facts `gained`,
         `changed` and `lost`. One that failed has an `error`, and its old copy stays in use.
         """
-        from mpfs.features.layers import linking
+        from mpfs.layers import links
 
-        return self._run(linking.pull, name, all)
+        return self._run(links.pull, name, all)
 
     def unlink(self, name: str) -> dict[str, Any]:
         """Take a link out of `mpfs.toml`, and remove its copy. Its source is left alone."""
-        from mpfs.features.layers import linking
+        from mpfs.layers import links
 
-        return self._run(linking.unlink, name)
+        return self._run(links.unlink, name)
 
     def status(self) -> dict[str, Any]:
         """Counts of the caller's facts, what needs attention, the models and the settings."""
-        from mpfs.features import status
+        from mpfs.review import status
 
         return self._run(status.status)
 
@@ -631,7 +631,7 @@ class Vault:
 
         Committed facts are never touched. Returns `expired` (ids), `sessions` and `dry_run`.
         """
-        from mpfs.features import maintenance
+        from mpfs.review import maintenance
 
         return self._run(maintenance.gc, dry_run=dry_run)
 
@@ -640,15 +640,15 @@ class Vault:
 
         Usage is kept. Returns `facts`, `chunks`, `skipped`, `model` and `context_model`.
         """
-        from mpfs.features import maintenance
+        from mpfs.review import maintenance
 
         return self._run(maintenance.reindex)
 
     def restore_missing(self) -> list[Fact]:
         """Bring back, from their safety copies, facts that have gone and that git does not have."""
-        from mpfs.features import missing
+        from mpfs.facts import recovery
 
-        return self._run(missing.restore_missing)
+        return self._run(recovery.restore_missing)
 
 
 def _given(names: dict[str, Any]) -> dict[str, Any]:

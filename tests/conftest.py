@@ -130,7 +130,7 @@ def vault(repo, clock, request):
 @pytest.fixture
 def llm(monkeypatch):
     """A scripted model for capture, whose retries do not wait."""
-    monkeypatch.setattr("mpfs.extraction.client.sleep", lambda seconds: None)
+    monkeypatch.setattr("mpfs.capture.client.sleep", lambda seconds: None)
     with ScriptedModel() as server:
         monkeypatch.setenv("MPFS_LLM_URL", server.url)
         yield server

@@ -111,7 +111,7 @@ class Repo:
         with (
             contextlib.chdir(self.path),
             mock.patch.multiple(sys, stdin=source, stdout=out, stderr=err),
-            mock.patch("mpfs.servers.hooks.run._GIVE_UP_AFTER", 3600),  # it would end the test run
+            mock.patch("mpfs.servers.hooks.process._GIVE_UP_AFTER", 3600),  # it would end the run
         ):
             status = run([str(argument) for argument in arguments])
         result = Result(status, out.buffer.getvalue().decode(), err.buffer.getvalue().decode())

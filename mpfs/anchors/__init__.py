@@ -1,1 +1,1 @@
-"""Parts of files that a fact can be about: definitions and lines. Nothing here reads a file."""
+"""Keeping facts true to their code: finding the part that one is about, and how it has changed."""

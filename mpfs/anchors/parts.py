@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from mpfs.anchors import definitions, languages
 from mpfs.anchors.lines import Lines, Trace
 from mpfs.errors import UsageError
-from mpfs.model import globs
+from mpfs.model import about_paths
 
 State = Literal["same", "modified", "removed", "broken"]
 
@@ -63,7 +63,7 @@ def agree(one: str | None, other: str | None) -> bool:
 
 def state(anchor: str, value: str | None, text: str) -> State:
     """`value` is the anchor's record. Without one, a part can only be gone or unreadable."""
-    path, name, numbers = globs.split(anchor)
+    path, name, numbers = about_paths.split(anchor)
     record = parse(value)
     if value and not record:
         return "modified"
@@ -88,7 +88,7 @@ def state(anchor: str, value: str | None, text: str) -> State:
 
 def select(anchor: str, blob: str, source: str) -> Part:
     """The part that `anchor` names. Raises UsageError, with candidates, unless it is just one."""
-    path, name, numbers = globs.split(anchor)
+    path, name, numbers = about_paths.split(anchor)
     if numbers:
         return _select_lines(path, *numbers, blob, source)
     found = definitions.of(path, source)
@@ -118,7 +118,7 @@ def follow(
     anchor: str, record: Record, blob: str, source: str, old: str | None = None
 ) -> Part | None:
     """The recorded part in `source`, changed or not. `old` is its recorded text, if known."""
-    path, name, _ = globs.split(anchor)
+    path, name, _ = about_paths.split(anchor)
     if record.trace:
         lines = Lines(source)
         numbers = lines.find(record.trace) or lines.successor(record.trace, old)

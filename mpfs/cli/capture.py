@@ -10,7 +10,7 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command
 from mpfs.errors import FileError, RefusedError, UsageError
-from mpfs.model.display import count
+from mpfs.text.display import count
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
@@ -45,7 +45,7 @@ def extract(file: str | None, source: str | None, dry_run: bool, queued: bool) -
 
 def _transcript(file: str | None) -> tuple[str, str]:
     """Its text, and a name without the folders: a fact's source is published with it."""
-    from mpfs.extraction import messages
+    from mpfs.capture import messages
 
     if file is None and (not sys.stdin or sys.stdin.isatty()):
         raise UsageError("give a FILE, or pipe a conversation in")

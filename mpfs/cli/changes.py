@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from mpfs.cli import output
-from mpfs.model.display import one_line, printable
+from mpfs.text.display import one_line, printable
 
 _TEXTS = ("content", "summary")
 _LONG = 8  # lines, from which a text is shown as a patch and not whole

@@ -7,7 +7,7 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command
 from mpfs.errors import FileError
-from mpfs.model.display import count, one_line
+from mpfs.text.display import count, one_line
 
 _COLOURS = {"error": "red", "warning": "yellow", "fixed": "green"}
 
@@ -21,7 +21,7 @@ def check(fix: bool, stale: bool, strict: bool) -> int:
 
     It exits 1 if it finds an error. Only --fix changes files.
     """
-    from mpfs.features.check import run as checking
+    from mpfs.review import check as checking
     from mpfs.store.layout import find
 
     layout = find(common.given("vault"))

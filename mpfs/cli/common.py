@@ -124,7 +124,7 @@ def shown_file(fact: "Fact") -> str:
 def show(result: T, as_text: Callable[[T], None]) -> None:
     """Print a result of the API: as JSON if that was asked for, else with `as_text`."""
     if given("json"):
-        from mpfs.model.display import to_json
+        from mpfs.text.display import to_json
 
         click.echo(to_json(result, indent=2))
     else:
@@ -136,7 +136,7 @@ def text_of(words: tuple[str, ...] | str) -> str:
     text = words if isinstance(words, str) else " ".join(words)
     if text != "-":
         return text
-    from mpfs.model import limits
+    from mpfs import limits
     from mpfs.store import textfile
 
     return textfile.decode(sys.stdin.buffer.read(limits.REQUEST_BYTES), "stdin")[0].rstrip("\n")

@@ -7,7 +7,8 @@ import click
 
 from mpfs.cli import changes, common, output
 from mpfs.cli.common import command
-from mpfs.model.display import one_line
+from mpfs.model.schema import DELIVERY
+from mpfs.text.display import one_line
 
 _SECTIONS = {
     "gained": "Gained",
@@ -15,7 +16,6 @@ _SECTIONS = {
     "lost": "Lost",
     "touched": "About code that changed",
 }
-_WHEN_GIVEN = ("always", "applies_to", "before", "hold")
 _MOST_FILES = 10
 _MOST_IDS = 20
 _NOTHING = "No change to the team's memory."
@@ -127,7 +127,7 @@ def _patch(section: str, entry: dict[str, Any]) -> list[str]:
     if "content" not in named:
         patch[:0] = changes.marked({"gained": "+", "lost": "-"}.get(section, " "), entry["content"])
     if section != "touched":
-        unchanged = [name for name in _WHEN_GIVEN if name in entry and name not in named]
+        unchanged = [name for name in DELIVERY if name in entry and name not in named]
         patch += [f"  {name}: {changes.value(entry[name])}" for name in unchanged]
     elif lines := entry.get("changed_lines"):
         patch += [line if line[:1] in "+- …" else f"! {line}" for line in lines.split("\n")]

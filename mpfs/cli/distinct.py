@@ -6,7 +6,7 @@ import click
 
 from mpfs.cli import common, output
 from mpfs.cli.common import command
-from mpfs.model.display import one_line
+from mpfs.text.display import one_line
 
 
 @command("distinct")
@@ -18,7 +18,7 @@ def distinct(a: str, b: str, undo: bool) -> None:
 
     They are no longer reported as a contradiction or as duplicates, until either is reworded.
     """
-    from mpfs.features.distinct import distinct as declare
+    from mpfs.contradictions.distinct import distinct as declare
 
     connection = common.connection()
 

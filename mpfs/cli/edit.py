@@ -48,7 +48,7 @@ def edit_fact(vault: "Vault", ref: str, allow_secret: bool) -> "Fact":
     """Open the editor until the text is saved, or the user gives up."""
     from shlex import quote
 
-    from mpfs.features.edit import OvertakenError
+    from mpfs.review.edit import OvertakenError
 
     file = vault.read_file(ref)
     path, original = file["path"], file["text"]
@@ -128,7 +128,7 @@ def _editor() -> str:
 
 
 def _read(path: str) -> str:
-    from mpfs.model import limits
+    from mpfs import limits
     from mpfs.store import disk, textfile
 
     return textfile.decode(disk.read(os.path.realpath(path), limits.RECORD_BYTES) or b"", path)[0]

@@ -6,7 +6,7 @@ import click
 
 from mpfs.cli import changes, common, output
 from mpfs.cli.common import command
-from mpfs.model.display import one_line
+from mpfs.text.display import one_line
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact

@@ -9,8 +9,8 @@ import click
 from mpfs.cli import common, layers, output
 from mpfs.cli.common import command
 from mpfs.errors import UsageError
-from mpfs.model.display import count
 from mpfs.runtime.options import COMMAND
+from mpfs.text.display import count
 
 _MOST_NAMESPACES = 12
 
@@ -21,9 +21,9 @@ _MOST_NAMESPACES = 12
 @click.option("--personal", is_flag=True, help="Create your own vault, which every project reads.")
 def init(folder: str | None, default_scope: str | None, personal: bool) -> None:
     """Create a vault, in .mpfs unless DIR is given."""
-    from mpfs.features.rules.files import invitation
     from mpfs.runtime.opening import connect
     from mpfs.store import layout
+    from mpfs.transfer.notices import invitation
     from mpfs.vault import Vault
 
     path = folder or common.given("vault") or os.environ.get("MPFS_VAULT") or ".mpfs"

@@ -9,7 +9,7 @@ from mpfs.cli.common import command
 from mpfs.cli.edit import edit_fact
 from mpfs.cli.write import allow_secret_option, print_saved
 from mpfs.errors import MpfsError, UsageError
-from mpfs.model.display import count, one_line
+from mpfs.text.display import count, one_line
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
@@ -29,7 +29,7 @@ def merge_driver(base: str, ours: str, theirs: str, path: str | None) -> int:
 
     The result replaces OURS. With a conflict it has markers, and the exit status is 1.
     """
-    from mpfs.git import driver
+    from mpfs.merge import driver
 
     name = path or ours
     driver.check_format(name)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mpfs.model.display import columns, fit, fitting, one_line, printable
+from mpfs.text.display import columns, fit, fitting, one_line, printable
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact

@@ -7,7 +7,7 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import COUNT, command
 from mpfs.cli.search import at_option, file_option
-from mpfs.model.display import count
+from mpfs.text.display import count
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact

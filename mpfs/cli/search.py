@@ -7,8 +7,8 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import COUNT, command, options
 from mpfs.errors import UsageError
-from mpfs.model import outline
-from mpfs.model.display import clip, count, one_line
+from mpfs.text import outline
+from mpfs.text.display import clip, count, one_line
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
@@ -54,7 +54,7 @@ def search(query: tuple[str, ...], **given: Any) -> None:
     if not query and not given["files"]:
         raise UsageError("give a QUERY or --file; `mpfs facts list` shows every fact")
     opened = common.connection(for_one_search=given["mode"] != "text" and not given["at"])
-    from mpfs.features import search as feature  # `Vault` would load every other feature too
+    from mpfs.search import find as feature  # `Vault` would load every other feature too
 
     common.show(opened.run(feature.search, common.text_of(query), **given), _print_hits)
 

@@ -7,7 +7,7 @@ import click
 
 from mpfs.cli import common, output
 from mpfs.cli.common import command
-from mpfs.model.display import to_json
+from mpfs.text.display import to_json
 
 _COLOURS = {"added": "green", "changed": "yellow", "removed": "red"}
 
@@ -38,7 +38,7 @@ def hook(event: str, client: str | None) -> int:
     Stop, or the name that Gemini CLI or Cursor has for it. `mpfs setup` writes these commands.
     """
     from mpfs.servers.hooks.call import Call
-    from mpfs.servers.hooks.run import run
+    from mpfs.servers.hooks.process import run
 
     return run(Call(event, common.given("vault"), common.given("agent"), client))
 

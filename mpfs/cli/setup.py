@@ -45,13 +45,13 @@ def setup(client: str, dry_run: bool, remove: bool) -> None:
 
 def _about_rule_files() -> list[str]:
     """Which are not imported yet, and which are imported and still in place."""
-    from mpfs.features.rules import files
+    from mpfs.transfer import notices
 
     if _vault() is None:
         return []
     try:
         connection = common.connection()
-        return connection.run(files.invitation) + connection.run(files.advice)
+        return connection.run(notices.invitation) + connection.run(notices.advice)
     except MpfsError as error:  # the client is set up all the same
         output.warn(str(error))
         return []

@@ -10,7 +10,7 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command
 from mpfs.errors import UsageError
-from mpfs.model.display import count, printable, to_json
+from mpfs.text.display import count, printable, to_json
 
 _MOST_LISTED = 20
 
@@ -45,10 +45,10 @@ def import_(
     or - for standard input. Running it again changes nothing. A bad record is named and left out,
     and the exit status is then 1. With --sync and no FILE, every imported file is read again.
     """
-    from mpfs.features import transfer
+    from mpfs.transfer import export
 
     given = [sys.stdin.buffer if file == "-" else file for file in files]
-    report = transfer.import_files(common.connection(), given, scope, dry_run, allow_secret, sync)
+    report = export.import_files(common.connection(), given, scope, dry_run, allow_secret, sync)
     _warn_of(report["failed"], "")
     common.show(report, lambda shown: _print_report(shown, sync))
     return 1 if report["failed"] else 0
@@ -152,9 +152,9 @@ def _print_report(report: dict[str, Any], is_sync: bool) -> None:
     if report["added"] and all(ref.startswith("private:") for ref in report["added"]):
         output.note("They are private. Share one with `mpfs facts promote REF --scope shared`.")
     if (report["added"] or report["updated"]) and not report["dry_run"] and not is_sync:
-        from mpfs.features.rules import files
+        from mpfs.transfer import notices
 
-        for advice in common.connection().run(files.advice):
+        for advice in common.connection().run(notices.advice):
             output.note(advice)
 
 

@@ -8,8 +8,8 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command, more_refs_argument, options, ref_argument
 from mpfs.errors import UsageError
-from mpfs.model.display import count
 from mpfs.model.schema import OPTIONAL, Field
+from mpfs.text.display import count
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
@@ -85,7 +85,7 @@ def print_saved(fact: "Fact") -> None:
     for line in _advice(fact):
         output.line(line)
     if fact.similar or fact.replaced:
-        from mpfs.features import similar
+        from mpfs.contradictions import similar
 
         mpfs = _mpfs().replace("{", "{{").replace("}", "}}")
         retire = f"run `{mpfs} forget {{ref}}`, or pass --replaces next time"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mpfs.embeddings.cache import Builder, Notify, Prepared
 from mpfs.errors import ModelError
-from mpfs.model.labels import FILLERS
+from mpfs.text.labels import FILLERS
 
 DEFAULT_ENCODING = "cl100k_base"
 _GPT2 = "openai-community/gpt2"

@@ -1,1 +1,1 @@
-"""Merging, comparing and reading facts through git."""
+"""Reading commits, trees and logs, and what the committed facts were at each."""

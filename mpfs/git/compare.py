@@ -6,18 +6,19 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mpfs.errors import FileError, UsageError
-from mpfs.git import code, log, objects, states
+from mpfs.git import log, objects, states
 from mpfs.git.log import Change
+from mpfs.git.snapshot import committed
 from mpfs.index.project import Version, blob_id
-from mpfs.model import globs
+from mpfs.model import about_paths
 from mpfs.model.fact import Place
-from mpfs.model.fields import Fields, value_of
+from mpfs.model.fields import Fields, is_active
+from mpfs.model.schema import DELIVERY
 from mpfs.store import gitrun, history
 from mpfs.store.history import Record
 from mpfs.store.layout import Layout
 
 _ENDED = {"superseded": "deleted", "expired": "expired"}
-_WHEN_GIVEN = ("always", "applies_to", "before", "hold")
 
 
 class Side(NamedTuple):
@@ -52,9 +53,7 @@ class Range:
     def at_start(self, path: str) -> Version | None:
         """A text file as it was where the range starts."""
         if path not in self._old_versions:
-            self._old_versions[path] = (
-                code.committed(self._top, self.old, path) if self.old else None
-            )
+            self._old_versions[path] = committed(self._top, self.old, path) if self.old else None
         return self._old_versions[path]
 
     def pairs(self) -> tuple[list[tuple[Side | None, Side | None]], set[Place]]:
@@ -152,19 +151,21 @@ def entry(side: Side, how: str) -> dict[str, Any]:
     place, fields = side
     where = {"id": place.id, "scope": place.scope_with(fields), "path": place.path}
     said = {"how": how, "content": fields["content"]}
-    return where | said | {name: fields[name] for name in _WHEN_GIVEN if fields.get(name)}
+    return where | said | {name: fields[name] for name in DELIVERY if fields.get(name)}
 
 
 def _is_renumbering(change: dict[str, Any]) -> bool:
     """Whether only the numbers of line anchors differ, as when lines that moved are verified."""
     if change["field"] != "about":
         return False
-    old, new = ([globs.split(anchor) for anchor in change[end] or ()] for end in ("from", "to"))
+    old, new = (
+        [about_paths.split(anchor) for anchor in change[end] or ()] for end in ("from", "to")
+    )
     return [(p, name, bool(n)) for p, name, n in old] == [(p, name, bool(n)) for p, name, n in new]
 
 
 def _is_active(side: Side) -> bool:
-    return bool(value_of(side.fields, "status") == "active")
+    return is_active(side.fields)
 
 
 def _described(side: Side) -> Fields:

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from mpfs import limits
 from mpfs.errors import UsageError, VaultError
-from mpfs.model import limits
 from mpfs.store import gitrun
 from mpfs.store.layout import Layout
 

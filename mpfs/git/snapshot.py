@@ -1,13 +1,16 @@
 """One commit's files, read from git with no checkout."""
 
+import bisect
 from typing import Any
 
-from mpfs.git import code, objects, states
-from mpfs.index import anchors
+from mpfs.git import objects, states
 from mpfs.index.project import READ_BYTES, Project, Version, blob_id_of, version_of
+from mpfs.model import about_paths
 from mpfs.model.fact import Place
-from mpfs.model.fields import Fields
+from mpfs.model.fields import Fields, is_active
+from mpfs.store import disk
 from mpfs.store.layout import Layout
+from mpfs.store.paths import is_of_a_vault
 
 
 class Snapshot(Project):
@@ -18,7 +21,7 @@ class Snapshot(Project):
         self.top = objects.top_of(layout)
         self.tree = objects.tree(self.top, commit)
         self._prefix = layout.prefix
-        self._code = sorted(path for path in self.tree if code.is_code(layout, path))
+        self._code = sorted(path for path in self.tree if is_code(layout, path))
         self._submodules = [p for p in self._code if self.tree[p].mode == objects.SUBMODULE]
         self._covered: dict[str, list[str]] = {}
         self._with_lf: dict[str, str] = {}
@@ -40,7 +43,7 @@ class Snapshot(Project):
             if b"about" in texts.get(blob, b"").replace(b"\0", b"").lower()
             and (fields := states.parse(texts[blob]))
             and "about" in fields
-            and fields.get("status", "active") == "active"
+            and is_active(fields)
         }
 
     def documents(self, pattern: str) -> list[str]:
@@ -73,19 +76,42 @@ class Snapshot(Project):
     def save(self) -> None:
         """There is nothing to keep: git answers for a whole commit at once."""
 
-    def drift(self, fields: Fields) -> anchors.Drift:
-        """Anchors within a submodule are left out, as this repository lacks their files."""
+    def outside_submodules(self, about: list[str]) -> list[str]:
+        """The anchors whose files this repository has."""
         inner = tuple(f"{path}/" for path in self._submodules)
-        about = [anchor for anchor in fields.get("about", []) if not f"{anchor}/".startswith(inner)]
-        fields = fields | {"about": about}
-        # `verified` has SHA-1 ids of files with LF line ends, and git may have other ids.
-        changed = anchors.drift(self, fields).changed
-        doubted = {self.tree[path].blob for anchor in changed for path in self.documents(anchor)}
+        return [anchor for anchor in about if not f"{anchor}/".startswith(inner)]
+
+    def hash_again(self, about: list[str]) -> None:
+        """Give these anchors' files the ids that `verified` has: SHA-1, with LF line ends."""
+        doubted = {self.tree[path].blob for anchor in about for path in self.documents(anchor)}
         texts = objects.read(self.top, doubted - self._with_lf.keys(), None)
         self._with_lf |= {blob: blob_id_of(data) for blob, data in texts.items()}
-        return anchors.drift(self, fields)
 
     def _under(self, pattern: str) -> list[str]:
         if pattern not in self._covered:
-            self._covered[pattern] = code.covered(pattern, self._code)
+            self._covered[pattern] = covered_by(pattern, self._code)
         return self._covered[pattern]
+
+
+def is_code(layout: Layout, path: str) -> bool:
+    """No vault's files are what an anchor means, even one that names the whole project."""
+    ours = (layout.prefix,) if layout.prefix else ("shared/", "protected/", "private/")
+    is_fact = path.startswith(ours) or is_of_a_vault(layout.project, path)
+    return not is_fact and disk.is_text(path)
+
+
+def covered_by(pattern: str, paths: list[str]) -> list[str]:
+    """Those of the sorted `paths` that an anchor covers."""
+    start = "" if (fixed := about_paths.fixed_part(pattern)) == "." else fixed
+    first, last = (bisect.bisect_left(paths, start + end) for end in ("", "\U0010ffff"))
+    return [path for path in paths[first:last] if about_paths.covers(pattern, path)]
+
+
+def committed(top: str, commit: str, path: str) -> Version | None:
+    """A text file as a commit has it."""
+    return next(iter(versions(top, [f"{commit}:{path}"])), None)
+
+
+def versions(top: str, blobs: list[str]) -> list[Version]:
+    texts = objects.read(top, blobs, READ_BYTES)
+    return [version for data in texts.values() if (version := version_of(data))]

@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+from mpfs import limits
 from mpfs.errors import FileError, MpfsError
-from mpfs.model import limits
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields, essential, same_text, value_of
 from mpfs.store import disk, history, names

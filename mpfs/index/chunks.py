@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from mpfs.model import limits
-from mpfs.model.fences import fenced
+from mpfs import limits
 from mpfs.store import textfile
+from mpfs.text.outline import fenced
 
 _CHARS = 1500
 _LONGEST_LINE = 4000

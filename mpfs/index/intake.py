@@ -6,13 +6,15 @@ import os
 import stat
 from typing import NamedTuple
 
+from mpfs import limits
 from mpfs.errors import FileError
 from mpfs.index.catalog import DOCUMENTS, Doc, File
-from mpfs.model import dates, layer, limits
+from mpfs.model import layer
 from mpfs.model.fact import EXTENSIONS, Place, Seen, pointer_of
 from mpfs.model.fields import SCOPES, Fields, value_of
 from mpfs.store import disk, history, names, paths, scan
 from mpfs.store.layout import Layout
+from mpfs.text import dates
 
 
 class Problem(NamedTuple):

@@ -1,9 +1,10 @@
 """The questions that operations ask of the catalog, each answered for given audiences only."""
 
+import json
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
-from mpfs.index.catalog import DOCUMENTS, Catalog, Row
+from mpfs.index.catalog import DOCUMENTS, HAS_TRIGGER, Catalog, Row
 from mpfs.index.filters import Filter
 
 
@@ -91,3 +92,57 @@ class Lookup:
 
     def _rows(self, where: str, *values: object) -> list[Row]:
         return self._catalog.rows(f"+{self._where} AND {where}", [*self._values, *values])
+
+
+# JOINED Finding the rows whose fields say when they are due, without reading the others.
+
+
+class Triggers(NamedTuple):
+    n: int
+    always: bool
+    applies_to: list[str]
+    before: list[str]
+
+
+def triggers(catalog: Catalog, only: Filter) -> list[Triggers]:
+    where, values = only.sql()
+    said = "json_extract(fields, '$.always', '$.applies_to', '$.before')"
+    sql = f"SELECT n, {said} FROM docs WHERE {HAS_TRIGGER} AND +status = 'active' AND +{where}"
+    found = ((n, *json.loads(text)) for n, text in catalog.query(sql, values))
+    return [
+        Triggers(n, bool(always), globs or [], patterns or [])
+        for n, always, globs, patterns in found
+        if n not in only.without
+    ]
+
+
+def count_live(catalog: Catalog, only: Filter, most: int) -> int:
+    """How many active rows there are, counted no further than `most`."""
+    where, values = only.sql()
+    sql = f"SELECT count(*) FROM (SELECT 1 FROM docs WHERE {where} AND status = 'active' LIMIT ?)"
+    return int(catalog.query(sql, [*values, most])[0][0])
+
+
+# JOINED What can be told of a large vault without reading each row.
+
+
+def weightiest(catalog: Catalog, only: Filter, most: int) -> list[Row]:
+    """The live rows that are most important, and then newest."""
+    live, values = _live(only)
+    return catalog.rows(f"{live} ORDER BY weight DESC, changed DESC LIMIT ?", [*values, most])
+
+
+def groups(catalog: Catalog, only: Filter) -> list[tuple[str, str, int]]:
+    """For the live rows of each topic: the id and pointer of one, and their number."""
+    live, values = _live(only)
+    topic = "substr(pointer, 1, instr(pointer, ': '))"
+    folder = "rtrim(id, replace(id, '/', ''))"
+    group = f"CASE {topic} WHEN '' THEN {folder} ELSE {topic} END"
+    sql = f"SELECT id, pointer, count(*) FROM docs WHERE {live} GROUP BY {group} ORDER BY 3 DESC"
+    return catalog.query(sql, values)
+
+
+def _live(only: Filter) -> tuple[str, list[object]]:
+    where, values = only.sql()
+    condition = f"+{where} AND +status = 'active' AND n NOT IN (SELECT value FROM json_each(?))"
+    return condition, [*values, json.dumps([*only.without])]

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from mpfs.index.catalog import Catalog, Row
 from mpfs.index.filters import Filter
 from mpfs.model import layer
+from mpfs.model.schema import DELIVERY
 
-_WHEN_DUE = ("always", "applies_to", "before", "hold")
 _TWINS = """+status = 'active' AND +{audiences} AND {column} IN (
     SELECT {column} FROM docs WHERE {column} NOT NULL GROUP BY {column} HAVING count(*) > 1
 )"""
@@ -39,7 +39,7 @@ def overridden(catalog: Catalog, only: Filter, order: tuple[str, ...]) -> dict[i
     for row in sorted(found.values(), key=lambda row: (ranks[layer.prefix_of(row.path)], row.path)):
         own = _Claim(ranks[layer.prefix_of(row.path)], row.place.namespace.lower(), row)
         key = row.fields.get("key")
-        text = repr([row.fields["content"].split(), *map(row.fields.get, _WHEN_DUE)])
+        text = repr([row.fields["content"].split(), *map(row.fields.get, DELIVERY)])
         rivals = [claim for claim in claims.get(key or "", ()) if _is_beside(own, claim)]
         rivals += [texts[text]] if text in texts else []
         if winner := next((claim for claim in rivals if claim.rank < own.rank), None):

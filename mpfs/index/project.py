@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from mpfs.errors import MpfsError
 from mpfs.index.catalog import BusyError, Catalog, DamagedError
-from mpfs.model import globs
+from mpfs.model import about_paths
 from mpfs.store import disk, gitrun
 from mpfs.store.layout import Layout
 from mpfs.store.paths import inside, is_of_a_vault
@@ -106,13 +106,13 @@ class Project:
         if is_file and keep_named_file:
             memo = {"watched": {}, "files": {pattern: memo["files"].get(pattern)}}
         elif not memo["watched"] or any(self._stamp(p) != s for p, s in memo["watched"].items()):
-            start = pattern if self._mode(pattern) else globs.fixed_part(pattern)
+            start = pattern if self._mode(pattern) else about_paths.fixed_part(pattern)
             paths, watched = (
                 self._list(start) if self._is_inside(f"{start}/.") or is_file else ([], [])
             )
             memo = {
                 "watched": {path: self._stamp(path, settled=True) for path in watched},
-                "files": {p: memo["files"].get(p) for p in paths if globs.covers(pattern, p)},
+                "files": {p: memo["files"].get(p) for p in paths if about_paths.covers(pattern, p)},
             }
             self._changed.add(name)
         self._memos[name] = memo

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from mpfs.model import labels, layer
+from mpfs.model import layer
 from mpfs.model.fields import READERS, SCOPES, Fields, Scope
+from mpfs.text import labels
 
 EXTENSIONS = (".yaml", ".yml")
 _OCCASIONAL = (

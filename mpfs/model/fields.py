@@ -10,9 +10,10 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal
 
+from mpfs import limits
 from mpfs.errors import UsageError
-from mpfs.model import commands, dates, limits, patterns
 from mpfs.model.schema import FIELDS
+from mpfs.text import dates, globs, shell
 
 Fields = dict[str, Any]
 """A fact's values as stored: only those that are set, each in its normal form."""
@@ -118,18 +119,18 @@ def lines(value: object) -> list[str]:
     return [unicodedata.normalize("NFC", each) for each in found]
 
 
-def globs(value: object) -> list[str]:
+def glob_list(value: object) -> list[str]:
     """A comma outside braces separates globs too."""
     if isinstance(value, str) and not re.match(r"""\s*\[\s*["'\]]""", value):
         value = [value]  # `[ab].[ch]` is a glob, and no list
-    return lines([glob for line in lines(value) for glob in patterns.split(line)])
+    return lines([glob for line in lines(value) for glob in globs.split(line)])
 
 
 def delivery_faults(values: Mapping[str, Any]) -> dict[str, str]:
     """By field, why its globs or patterns cannot work."""
     faults = {
-        "applies_to": patterns.fault(values.get("applies_to") or ()),
-        "before": commands.fault(values.get("before") or ()),
+        "applies_to": globs.fault(values.get("applies_to") or ()),
+        "before": shell.fault(values.get("before") or ()),
     }
     return {name: fault for name, fault in faults.items() if fault}
 
@@ -218,7 +219,7 @@ _BY_KIND: dict[str, Callable[[object], Any]] = {
     "text": text,
     "keywords": keywords,
     "paths": paths,
-    "globs": globs,
+    "globs": glob_list,
     "commands": lines,
     "fraction": fraction,
     "status": one_of(*STATUSES),
@@ -285,6 +286,11 @@ def essential(fields: Mapping[str, Any]) -> Fields:
 
 def value_of(fields: Mapping[str, Any], name: str) -> Any:
     return fields.get(name, DEFAULTS.get(name))
+
+
+def is_active(fields: Mapping[str, Any]) -> bool:
+    """Whether a fact's file calls it neither deleted nor expired. Its time may be up even so."""
+    return bool(value_of(fields, "status") == "active")
 
 
 def confirmed(confidence: float) -> float:

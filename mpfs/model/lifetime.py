@@ -3,9 +3,9 @@
 import math
 from typing import NamedTuple
 
-from mpfs.model import dates
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
+from mpfs.text import dates
 
 
 class Use(NamedTuple):

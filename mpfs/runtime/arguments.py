@@ -4,9 +4,11 @@ import os
 import re
 from typing import Any
 
+from mpfs import limits
 from mpfs.errors import UsageError
-from mpfs.model import dates, fields, globs, limits
+from mpfs.model import about_paths, fields
 from mpfs.model.fields import SCOPES, Scope
+from mpfs.text import dates
 
 Words = str | list[str] | tuple[str, ...] | None
 
@@ -78,7 +80,7 @@ def project_paths(name: str, given: object, top: str, *, strict: bool = True) ->
     separators = r"\n" if listed or os.path.lexists(os.path.join(top, str(given))) else r"[\n,]"
     found = []
     for each in fields.argument(name, given, lambda value: fields.items(value, separators)):
-        path = each if os.path.lexists(each) else globs.path_of(each)
+        path = each if os.path.lexists(each) else about_paths.path_of(each)
         part = each.removeprefix(path)
         is_local = os.path.lexists(path) and (".." in path or not os.path.lexists(f"{top}/{path}"))
         if "\0" not in path and (os.path.isabs(path) or is_local):

@@ -34,8 +34,6 @@ def connect(
 
     connection = Connection.open(found, options, agent, Notices(warn, progress))
     if for_one_search:
-        from mpfs.retrieval import search  # noqa: F401
-
         models, settings = connection.workspace.models, connection.settings()
         if models.embedder(settings.embedding_model):
             models.encoder(settings.context_model)

@@ -10,7 +10,6 @@ from mpfs.index.catalog import Catalog
 from mpfs.index.intake import Problem
 from mpfs.index.lookup import Lookup
 from mpfs.model import layer
-from mpfs.model.display import count, one_line
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields, Scope
 from mpfs.runtime.caller import Caller
@@ -19,6 +18,7 @@ from mpfs.runtime.source import Source, is_document
 from mpfs.runtime.workspace import Workspace
 from mpfs.store import names, strays
 from mpfs.store.settings import Settings
+from mpfs.text.display import count, one_line
 
 if TYPE_CHECKING:
     from mpfs.index.project import Project

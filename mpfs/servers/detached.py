@@ -47,8 +47,8 @@ def _claim(vault: str) -> bool:
 
 
 def _run(job: str, path: str, agent: str) -> None:
-    from mpfs.features import maintenance
-    from mpfs.features.capture.run import drain
+    from mpfs.capture.operations import drain
+    from mpfs.review import maintenance
 
     connection = connect(DETACHED, path, agent, lambda message: None)
     with contextlib.closing(connection.workspace):

@@ -5,8 +5,8 @@ import random
 import threading
 
 from mpfs.errors import MpfsError
-from mpfs.features import meaning
 from mpfs.runtime.connection import Connection
+from mpfs.search import context_vectors
 
 _BATCH = 16
 
@@ -35,8 +35,8 @@ class EncodingThread:
     def _run(self) -> None:
         while self._take_turn():
             with contextlib.suppress(MpfsError):
-                for batch in _batches(self._connection.run(meaning.unread)):
-                    self._connection.run(meaning.job, batch)()
+                for batch in _batches(self._connection.run(context_vectors.unread)):
+                    self._connection.run(context_vectors.job, batch)()
                     if self._is_due or self._stopped.is_set():
                         break
 

@@ -9,9 +9,8 @@ import threading
 import time
 from typing import BinaryIO
 
+from mpfs import limits
 from mpfs.errors import MpfsError, VaultError
-from mpfs.model import limits
-from mpfs.model.display import printable
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.opening import connect
 from mpfs.runtime.options import SERVER
@@ -19,6 +18,7 @@ from mpfs.servers.hooks import worktrees
 from mpfs.servers.hooks.listener import Listener
 from mpfs.servers.indexer import Indexer
 from mpfs.store.layout import find
+from mpfs.text.display import printable
 from mpfs.vault import Vault
 
 _M_ARENA_MAX = -8

@@ -6,14 +6,15 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from mpfs.capture.operations import drain
 from mpfs.errors import MpfsError
-from mpfs.features import maintenance, meaning
-from mpfs.features.capture.run import drain
 from mpfs.index.watcher import Watcher
-from mpfs.model import globs
+from mpfs.model import about_paths
 from mpfs.model.fact import Place
+from mpfs.review import maintenance
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
+from mpfs.search import context_vectors
 from mpfs.servers.encoding import EncodingThread
 from mpfs.store import settings
 
@@ -82,7 +83,7 @@ class Indexer:
                 self.watcher.watch_documents(self._document_folders())
                 connection.run(maintenance.catch_up, thorough=thorough)
                 changes = connection.run(self._changes) if self._report else []
-                if not connection.run(meaning.encoder):  # the graph is of static vectors
+                if not connection.run(context_vectors.encoder):  # the graph is of static vectors
                     self._grow_graph()
         except MpfsError as error:
             connection.caller.notices.warn_once(str(error))
@@ -129,7 +130,7 @@ class Indexer:
         """The folders to watch for documents, and whether in depth, which the top never is."""
         top, folders = self._source.layout.project, {}
         for pattern in self._source.settings.knowledge_paths:
-            fixed = globs.fixed_part(pattern)
+            fixed = about_paths.fixed_part(pattern)
             folders[f"{top}/{fixed}"] = fixed != "."
             folders.setdefault(f"{top}/{fixed.rpartition('/')[0] or '.'}", False)
         return folders

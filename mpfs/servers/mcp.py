@@ -15,12 +15,12 @@ from mcp.server.stdio import stdio_server
 
 from mpfs import __version__
 from mpfs.errors import MpfsError
-from mpfs.model.display import one_line, printable, untagged
 from mpfs.servers.host import TOO_LONG, Host, read_line, request_id, say
 from mpfs.servers.mcp_instructions import instructions
 from mpfs.servers.mcp_replies import explained
 from mpfs.servers.mcp_schema import TOOLS
 from mpfs.servers.mcp_tools import Tools
+from mpfs.text.display import one_line, printable, untagged
 
 T = TypeVar("T")
 _SCHEME = "mpfs://"

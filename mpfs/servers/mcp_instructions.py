@@ -4,17 +4,17 @@ import os
 import re
 import threading
 
+from mpfs import limits
+from mpfs.delivery import render
+from mpfs.delivery.render import Entry
 from mpfs.errors import MpfsError
-from mpfs.features.applying import Applying
-from mpfs.features.facts import everywhere, facts_of
-from mpfs.model import limits
-from mpfs.model.display import count
-from mpfs.retrieval import injection
-from mpfs.retrieval.injection import Entry
+from mpfs.lookup.rows import everywhere, facts_of
+from mpfs.lookup.triggers import Applying
 from mpfs.runtime.request import Request
 from mpfs.servers.host import Host, say
 from mpfs.servers.mcp_schema import INSTRUCTIONS
 from mpfs.store import disk
+from mpfs.text.display import count
 
 _BYTES = 2_040  # Claude Code cuts instructions at 2 KB
 _MOST_TRIED = 200
@@ -51,7 +51,7 @@ def _with_rules(request: Request) -> str:
     def text(given: list[Entry]) -> str:
         left = len(rows) - len(given)
         note = f"{_ASK} {count(left, 'more rule' if given else 'rule')} for all work."
-        parts = [INSTRUCTIONS, injection.markdown(given), note if left else ""]
+        parts = [INSTRUCTIONS, render.markdown(given), note if left else ""]
         return "\n".join(filter(None, parts))
 
     if len(text(entries).encode()) <= _BYTES:

@@ -4,16 +4,17 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from mpfs.contradictions import similar
 from mpfs.errors import MpfsError
-from mpfs.features import similar
-from mpfs.model.display import clip, count, one_line, untagged
 from mpfs.model.fact import Fact
+from mpfs.model.schema import DELIVERY
+from mpfs.text.display import clip, count, one_line, untagged
 
 REPLY_CHARS = 60_000  # clients cut a result at about 25,000 tokens
 _HISTORY = 10
 _NEAREST = 3
 _INSPECTED = (
-    "key", "pointer", "keywords", "about", "always", "applies_to", "before", "hold", "confidence",
+    "key", "pointer", "keywords", "about", *DELIVERY, "confidence",
     "importance", "version", "source", "ttl_days", "expires", "pinned",
 )  # fmt: skip
 _REMEDIES = {

@@ -4,24 +4,25 @@ import os
 import re
 from typing import Any
 
+from mpfs.anchors.changes import changed_lines_of
+from mpfs.contradictions import alarms
 from mpfs.errors import MpfsError, NotFoundError, UsageError
-from mpfs.features import contradictions, search
-from mpfs.features.anchors.changes import changed_lines_of
-from mpfs.features.layers import finding
+from mpfs.lookup import guesses
 from mpfs.model import fields
-from mpfs.model.display import one_line, untagged
 from mpfs.model.fact import Fact
 from mpfs.model.layer import PERSONAL, PROJECT
 from mpfs.model.schema import OPTIONAL
 from mpfs.runtime.caller import Notices
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
+from mpfs.search import find
 from mpfs.servers import mcp_arguments
 from mpfs.servers import mcp_replies as replies
 from mpfs.servers.host import Host
 from mpfs.servers.mcp_arguments import Arguments
 from mpfs.servers.mcp_schema import ACTIONS
 from mpfs.store import names
+from mpfs.text.display import one_line, untagged
 from mpfs.vault import Vault
 
 _IN_FULL_UP_TO = 800
@@ -211,14 +212,14 @@ class _Call:
 
 
 def _recalled(request: Request, query: str, scope: object = None, limit: int = 5) -> str:
-    hits, is_good = search.recall_judged(request, query, scope=scope, namespace=None, limit=limit)
+    hits, is_good = find.recall_judged(request, query, scope=scope, namespace=None, limit=limit)
     facts = [hit.fact for hit in hits]
     if not is_good:
         return replies.no_good_match(facts)
     rows = {row.ref: row for row in request.visible.at(f.path for f in facts if f.vault == PROJECT)}
-    others = (finding.qualified(request, fact.ref)[0] for fact in facts if fact.vault != PROJECT)
+    others = (guesses.qualified(request, fact.ref)[0] for fact in facts if fact.vault != PROJECT)
     rows |= {row.ref: row for row in others if row}
-    marks = contradictions.marks(request, rows.values())
+    marks = alarms.marks(request, rows.values())
     notes = {ref: marks.get(row.path, "") for ref, row in rows.items()}
     entries = _entries(request, facts, _IN_FULL_UP_TO, notes)
     return replies.within_limit(entries, "\n", "ask for fewer")

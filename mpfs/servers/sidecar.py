@@ -7,8 +7,8 @@ import sys
 from typing import Any
 
 from mpfs.errors import MpfsError, UsageError
-from mpfs.model.display import to_json
 from mpfs.servers.host import TOO_LONG, Host, read_line, request_id
+from mpfs.text.display import to_json
 
 OPERATIONS = (
     "bulk", "check", "compact", "conflicts", "context", "diff", "distinct", "edit", "expand",

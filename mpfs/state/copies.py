@@ -13,12 +13,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from mpfs.errors import FileError
-from mpfs.model.dates import DAY
 from mpfs.model.fact import Place, Seen
 from mpfs.state.localdb import LocalDb
 from mpfs.store import disk
 from mpfs.store.layout import Layout
 from mpfs.store.names import text_hash
+from mpfs.text.dates import DAY
 
 KEEP_DAYS = 30
 _SCHEMA = """

@@ -8,10 +8,11 @@ import zlib
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from mpfs.model.dates import DAY
 from mpfs.model.fact import Seen
+from mpfs.model.fields import is_active
 from mpfs.model.lifetime import Use
 from mpfs.state.localdb import LocalDb
+from mpfs.text.dates import DAY
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS usage (
@@ -154,4 +155,4 @@ def session_state(text: str | None) -> dict[str, Any]:
 
 
 def _is_mortal(fields: dict[str, Any]) -> bool:
-    return fields.get("status", "active") == "active" and not fields.get("pinned")
+    return is_active(fields) and not fields.get("pinned")

@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from mpfs import limits
 from mpfs.errors import FileError, RefusedError, UsageError
-from mpfs.model import dates, limits
 from mpfs.model import fields as field_rules
 from mpfs.model.fact import EXTENSIONS, Place, pointer_of
 from mpfs.model.fields import DEFAULTS, Fields, Scope
@@ -14,6 +14,7 @@ from mpfs.store import factfile, history, names, secrets, unmerged
 from mpfs.store.factfile import FactFile
 from mpfs.store.transaction import Transaction
 from mpfs.store.yaml import writer
+from mpfs.text import dates
 
 ALLOW_SECRET = "# mpfs: allow-secret"
 

@@ -9,8 +9,8 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from mpfs import limits
 from mpfs.errors import FileError, VaultError
-from mpfs.model import limits
 from mpfs.store import disk, home
 from mpfs.store.layout import SETTINGS_NAME, Layout
 from mpfs.store.links import Link

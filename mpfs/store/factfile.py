@@ -3,9 +3,9 @@
 import re
 from typing import Any, NamedTuple
 
+from mpfs import limits
 from mpfs.errors import FileError
 from mpfs.model import fields as field_rules
-from mpfs.model import limits
 from mpfs.model.fields import READERS, TEXT_FIELDS, Fields
 from mpfs.model.schema import DELIVERY
 from mpfs.store import textfile

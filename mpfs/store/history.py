@@ -7,12 +7,13 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from mpfs import limits
 from mpfs.errors import FileError, MpfsError
-from mpfs.model import dates, limits
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields, essential
 from mpfs.store import disk
 from mpfs.store.layout import Layout
+from mpfs.text import dates
 
 Record = dict[str, Any]
 """`action`, `at`, `by`, `agent` and `fact`. A move or promotion has `from`, the ref before it."""

@@ -6,12 +6,12 @@ was promoted to a wider scope, moved on another branch, or removed by hand.
 
 from collections.abc import Callable, Iterable
 
-from mpfs.model import dates
 from mpfs.model.fact import EXTENSIONS, Place
 from mpfs.model.fields import SCOPES, Fields
 from mpfs.store import history
 from mpfs.store.history import Record
 from mpfs.store.layout import Layout
+from mpfs.text import dates
 
 Records = dict[str, Record]
 """By file name, oldest first."""

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from mpfs import limits
 from mpfs.errors import FileError
-from mpfs.model import layer, limits
+from mpfs.model import layer
 from mpfs.store import disk, textfile, tomlread
 from mpfs.store.layout import SETTINGS_NAME, Layout
 

@@ -6,8 +6,8 @@ import re
 import unicodedata
 
 from mpfs.errors import UsageError
-from mpfs.model import labels, wording
 from mpfs.model.fields import same_text
+from mpfs.text import labels, wording
 
 _SAFE = r"[a-z0-9]+(?:[._-][a-z0-9]+)*"
 _DEVICE = r"(?i)(?:con|prn|aux|nul|(?:com|lpt)[\d¹²³]|conin\$|conout\$|git~1) *(?:\.|$)"

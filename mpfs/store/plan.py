@@ -13,8 +13,8 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from mpfs import limits
 from mpfs.errors import MpfsError
-from mpfs.model import limits
 from mpfs.model.fact import EXTENSIONS
 from mpfs.model.fields import SCOPES
 from mpfs.store import disk

@@ -8,8 +8,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from mpfs import limits
 from mpfs.errors import FileError, VaultError
-from mpfs.model import fields, limits
+from mpfs.model import fields
 from mpfs.model.fields import SCOPES, Scope
 from mpfs.store import disk, home, textfile, tomlread
 from mpfs.store.layout import SETTINGS_NAME, Layout

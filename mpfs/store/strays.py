@@ -8,8 +8,8 @@ import os
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from mpfs import limits
 from mpfs.errors import FileError, MpfsError
-from mpfs.model import limits
 from mpfs.model.fact import EXTENSIONS, Place
 from mpfs.store import disk, gitrun, paths
 from mpfs.store.layout import Layout

@@ -5,8 +5,8 @@ import re
 import tomllib
 from typing import Any
 
+from mpfs import limits
 from mpfs.errors import FileError
-from mpfs.model import limits
 from mpfs.store.textfile import line_at
 
 # tomllib takes quadratic time and memory over a name with many dots.

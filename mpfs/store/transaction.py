@@ -9,8 +9,8 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from mpfs import limits
 from mpfs.errors import FileError, MpfsError, StorageError, VaultError
-from mpfs.model import limits
 from mpfs.store import disk
 from mpfs.store.layout import Layout
 from mpfs.store.lease import Lease

@@ -8,8 +8,9 @@ import pytest
 from support import Repo, hook, ids, mcp_client
 
 from mpfs import RefusedError, UsageError, Vault
-from mpfs.features.anchors.changes import changed_lines, made_stale
-from mpfs.features.refs import resolve_ref
+from mpfs.anchors.changes import changed_lines, made_stale
+from mpfs.lookup.refs import resolve_ref
+from mpfs.lookup.rows import everywhere
 from mpfs.runtime.opening import connect
 from mpfs.runtime.options import COMMAND
 
@@ -259,7 +260,8 @@ def test_the_facts_that_an_edit_made_stale(repo, vault, facts):
     repo.commit()
     edit(repo, "src/pool.py", "retries = 3", "retries = 5")
     edit(repo, "app.toml", "8080", "9090")
-    assert [row.place.id for row in run(repo, made_stale, ["src/pool.py"])] == ["retry"]
+    stale = run(repo, lambda it: made_stale(it, ["src/pool.py"], everywhere(it)))
+    assert [row.place.id for row in stale] == ["retry"]
 
 
 def test_the_hook_tells_an_agent_what_its_edit_made_stale(repo, facts):

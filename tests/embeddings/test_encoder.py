@@ -20,9 +20,9 @@ from mpfs import Vault
 from mpfs.embeddings import hub, transformer
 from mpfs.embeddings.encoder import Encoder
 from mpfs.embeddings.loader import Models
-from mpfs.features import meaning
 from mpfs.runtime.opening import connect
 from mpfs.runtime.options import SERVER
+from mpfs.search import context_vectors
 from mpfs.servers.indexer import Indexer
 
 FACTS = {
@@ -63,8 +63,8 @@ def test_a_small_vault_is_complete_after_its_first_search(repo):
 
 
 def test_a_large_backlog_waits_for_reindex(repo, read, monkeypatch):
-    monkeypatch.setattr(meaning, "_MOST_WHILE_WAITING", 3)
-    monkeypatch.setattr(meaning, "_BATCH", 1)
+    monkeypatch.setattr(context_vectors, "_MOST_WHILE_WAITING", 3)
+    monkeypatch.setattr(context_vectors, "_BATCH", 1)
     first, second = (repo.mpfs("search", "soup") for _ in range(2))
     assert "canteen" in first.out and read == []
     assert ("mpfs reindex" in first.err, second.err) == (True, "")
@@ -139,7 +139,7 @@ def test_a_hook_leaves_the_reading_to_another_process(repo):
 
 def test_a_fact_without_its_vector_is_unknown_and_not_unlike(repo, monkeypatch):
     best(repo)
-    monkeypatch.setattr(meaning, "_MOST_WHILE_WAITING", 0)
+    monkeypatch.setattr(context_vectors, "_MOST_WHILE_WAITING", 0)
     repo.fact("shared/late.yaml", "content: The canteen serves soup on Mondays in winter too.\n")
     asked = "canteen soup in winter"
     assert ids(repo.mpfs("search", asked, "--json").json)[:2] == ["late", "lunch"]

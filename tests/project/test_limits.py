@@ -12,8 +12,8 @@ import sys
 import pytest
 from support import ids
 
+from mpfs import limits
 from mpfs.errors import FileError, UsageError
-from mpfs.model import limits
 
 resource = pytest.importorskip("resource")
 LONG = limits.CONTENT_CHARS
@@ -41,8 +41,10 @@ TOO_MUCH = {
 SWEEP = r"""
 import contextlib
 from mpfs.errors import MpfsError
-from mpfs.index import anchors, chunks
-from mpfs.model import commands, display, fields, globs, labels, patterns
+from mpfs.anchors import freshness
+from mpfs.index import chunks
+from mpfs.model import about_paths, fields
+from mpfs.text import display, globs, labels, shell
 from mpfs.model.fact import Place
 from mpfs.store import factfile, names, tomlread
 from mpfs.store.yaml import writer
@@ -60,12 +62,12 @@ WORK = [
     lambda text: labels.pointer(f"{text[:5000]} ›\n{text}", None, ""),
     names.namespace, names.checked_id, *dict.fromkeys(fields.READERS.values()),
     lambda text: fields.same_text(fields.text(text)),
-    lambda text: anchors.mentioned(".", text),
+    lambda text: freshness.mentioned(".", text),
     lambda text: chunks.split(text.encode(), "a.md"),
     lambda text: tomlread.parse(text * 2, ""),
-    lambda text: globs.covers(text[:1000], "a/" * 20 + "a" * 200),
-    lambda text: patterns.matching([text[:1000]], "a/" * 20 + "a" * 200),
-    lambda text: commands.matching([text[:1000], "a *a*a*b"], commands.simple_commands(text)),
+    lambda text: about_paths.covers(text[:1000], "a/" * 20 + "a" * 200),
+    lambda text: globs.matching([text[:1000]], "a/" * 20 + "a" * 200),
+    lambda text: shell.matching([text[:1000], "a *a*a*b"], shell.simple_commands(text)),
 ]
 for unit in (" ", "\t", "\n", "\r", "a", "a.", "a-", "1", "#", "`", "[", "*a", "**/", ' |', '."',
              "{a,", "$(", "sudo ", "sh -c ", "<<a\n", "'"):

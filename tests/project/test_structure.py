@@ -18,13 +18,18 @@ from mpfs.servers.mcp_schema import TOOLS
 from mpfs.store import scaffold
 
 TOP = Path(mpfs.__file__).parent
+FEATURES = """anchors lookup contradictions facts search merge transfer layers capture checks
+    delivery review""".split()
+"""Each may use those before it."""
 LAYERS = [
-    {"errors", "model"},
-    {"store", "anchors", "claims"},
+    {"errors", "limits"},
+    {"text"},
+    {"model"},
+    {"store"},
     {"index", "embeddings", "state"},
-    {"retrieval", "extraction", "git", "formats"},
+    {"git"},
     {"runtime"},
-    {"features"},
+    *({feature} for feature in FEATURES),
     {"vault"},
     {"cli", "servers", "__main__", "__init__"},
 ]
@@ -111,7 +116,7 @@ def test_sql_lives_beside_its_tables():
         for node in ast.walk(tree)
         if isinstance(node, ast.Constant) and statement.search(str(node.value))
     }
-    assert holders == {"index", "state"}
+    assert holders == {"index", "state", "contradictions"}
 
 
 def test_a_class_of_ours_has_one_base_at_most():

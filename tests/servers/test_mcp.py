@@ -9,7 +9,7 @@ import pytest
 from mcp import MCPError
 from support import Repo, eventually, hook, mcp_client
 
-from mpfs.model import limits
+from mpfs import limits
 from mpfs.model.schema import OPTIONAL
 
 

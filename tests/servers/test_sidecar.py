@@ -4,7 +4,7 @@ import json
 
 from support import ids, sidecar
 
-from mpfs.model import limits
+from mpfs import limits
 
 
 def test_the_sidecar_is_the_python_api(repo):

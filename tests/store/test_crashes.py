@@ -8,7 +8,7 @@ import pytest
 from faults import FAULTS, WRITES, Scene, at_step, die, fork, is_killed_at, is_sound, trials
 from support import ids
 
-from mpfs.git import driver
+from mpfs.merge import driver
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and signals")
 

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 from mpfs.errors import FileError, UsageError
-from mpfs.model import dates, fields
+from mpfs.model import fields
 from mpfs.model.fact import Place
 from mpfs.store import factfile, history, names, scaffold
 from mpfs.store.yaml import writer
+from mpfs.text import dates
 
 PLACE = Place("private", "default", "a")
 TRICKY = [

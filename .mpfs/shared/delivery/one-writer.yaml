@@ -2,8 +2,8 @@
 key: one-writer
 content: Hooks of one conversation run at once, so delivery reads its state, decides, and saves only if nobody else has; otherwise it decides again. Never search while holding that database's lock, as a stopped server would block every hook. A hold that cannot be saved is not made, or it would refuse the command for ever.
 about:
-  - mpfs/features/delivery/run.py::deliver
+  - mpfs/delivery/turn.py::deliver
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T17:01:14Z
 verified:
-  mpfs/features/delivery/run.py::deliver: def 7f9083c628d7efb2 5f8daace852ab359
+  mpfs/delivery/turn.py::deliver: def 7f9083c628d7efb2 5f8daace852ab359

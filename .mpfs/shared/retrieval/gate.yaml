@@ -3,7 +3,7 @@ key: gate
 summary: A rank cannot tell whether a fact bears on a prompt.
 content: Something always ranks first, even for an unrelated prompt. So the gate weighs each match on its own, by the prompt's words that it has and by likeness. Do not replace that with a cut on rank or score.
 about:
-  - mpfs/retrieval/gate.py
+  - mpfs/search/gate.py
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/retrieval/gate.py: "185d0f6cc6557296e4433ac66b2203e1fe86ad24"
+  mpfs/search/gate.py: "185d0f6cc6557296e4433ac66b2203e1fe86ad24"

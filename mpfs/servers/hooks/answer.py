@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from mpfs.errors import MpfsError
-from mpfs.model.display import one_line
 from mpfs.servers.hooks import dialects, place, tools, worktrees
 from mpfs.servers.hooks import payload as payloads
 from mpfs.servers.hooks.call import Call
+from mpfs.text.display import one_line
 
 if TYPE_CHECKING:
-    from mpfs.features.delivery import Moment
+    from mpfs.delivery.moment import Moment
     from mpfs.runtime.connection import Connection
     from mpfs.runtime.workspace import Workspace
 
@@ -96,14 +96,14 @@ class _Hook:
         detached.start(name, self.layout.root, self._call.agent)
 
     def _deliver(self, connection: "Connection") -> str:
-        from mpfs.features.delivery import deliver
+        from mpfs.delivery.turn import deliver
 
         given = connection.run(deliver, self._moment())
         return self._dialect.output(self._call.event, given.text, is_hold=given.is_hold)
 
     def _capture(self, connection: "Connection") -> str:
         """Queue the turn that ended. There is no output: any would make the agent go on."""
-        from mpfs.features.capture import run as capture
+        from mpfs.capture import operations as capture
 
         names = ("transcript_path", "session_id", "last_assistant_message")
         if capture.queue_turn(connection, *(payloads.text(self._payload, n) for n in names)):
@@ -111,7 +111,7 @@ class _Hook:
         return ""
 
     def _moment(self) -> "Moment":
-        from mpfs.features.delivery import Moment
+        from mpfs.delivery.moment import Moment
 
         step, action = self._step, self._action
         reasons = {
@@ -138,7 +138,7 @@ class _Hook:
 
     def _loaded(self) -> list[str]:
         """The rule files that the client reads by itself, some only as it opens a file nearby."""
-        from mpfs.formats import rule_files
+        from mpfs.transfer.formats import rule_files
 
         if payloads.text(self._payload, "agent_type").lower() in _WITHOUT_RULE_FILES:
             return []

@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any
 
+from mpfs import limits
 from mpfs.errors import UsageError
-from mpfs.model import limits
 
 Payload = dict[str, Any]
 

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from mpfs.model import commands, limits
+from mpfs import limits
 from mpfs.servers.hooks.payload import Payload, text
+from mpfs.text import shell
 
 _SHELLS = {"bash", "powershell", "shell", "runshellcommand", "runinterminal", "runterminalcommand"}
 _READS = {"", "read", "view", "readfile", "readmanyfiles"}
@@ -65,7 +66,7 @@ def _paths(given: dict[str, Any]) -> Iterator[str]:
 def _printed(command: str, folder: str) -> tuple[str, ...]:
     """The files that a command prints. Codex has no other way to read one."""
     named = []
-    for program, *words in commands.simple_commands(command):
+    for program, *words in shell.simple_commands(command):
         if program == "cd" and words:
             folder = os.path.join(folder, words[0])
         elif program.lower() in _PAGERS:

@@ -9,10 +9,10 @@ import os
 import time
 
 from mpfs.errors import MpfsError
-from mpfs.model.dates import DAY
 from mpfs.servers.hooks.call import Call
 from mpfs.store import disk, home, layout
 from mpfs.store.layout import Layout
+from mpfs.text.dates import DAY
 
 
 def note(call: Call, current: Layout) -> None:

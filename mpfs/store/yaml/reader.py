@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import yaml
 
+from mpfs import limits
 from mpfs.errors import FileError
-from mpfs.model import limits
 from mpfs.store.textfile import line_at
 from mpfs.store.yaml.spaces import plain_spaces
 

@@ -1,0 +1,1 @@
+"""Learning facts from conversations, and reviewing what was learnt."""

@@ -1,0 +1,1 @@
+"""Facts that say the same, or that cannot both hold."""

@@ -1,0 +1,148 @@
+"""Pairs of facts that cannot both hold, and that nobody has declared distinct."""
+
+import functools
+import itertools
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from mpfs.contradictions.claims import compare, pairs
+from mpfs.contradictions.claims.compare import Clash, Text
+from mpfs.contradictions.distinct import is_settled
+from mpfs.contradictions.topic_index import label_of
+from mpfs.index.catalog import Row
+from mpfs.lookup.rows import live_rows
+from mpfs.model import about_paths
+from mpfs.runtime.request import Request
+from mpfs.text import dates, outline
+
+_FEW = 12  # rows, up to which every two are compared
+_MOST_RIVALS = 3
+
+
+class Pair(NamedTuple):
+    older: Row
+    newer: Row
+    older_says: str
+    newer_says: str
+    """The two sentences that clash."""
+    is_dated: bool
+    """False if the files do not tell which is newer."""
+
+
+def among(request: Request, rows: Iterable[Row]) -> list[Pair]:
+    """The pairs among some rows, such as those that an agent is about to be given.
+
+    It takes about half a millisecond a row, and loads no index and no model.
+    """
+    facts = sorted({r.path: r for r in rows if not r.is_chunk}.values(), key=lambda row: row.path)
+    texts = [text_of(row) for row in facts]
+    if len(facts) > _FEW:
+        return _open_pairs(request, facts, pairs.contradictions(texts))
+    every = itertools.combinations(range(len(facts)), 2)
+    found = {
+        (a, b): clash for a, b in every if (clash := compare.contradiction(texts[a], texts[b]))
+    }
+    return _open_pairs(request, facts, found)
+
+
+def marks(request: Request, rows: Iterable[Row]) -> dict[str, str]:
+    """By path, what to tell an agent of each row that another of the rows contradicts."""
+    rivals: dict[str, list[str]] = {}
+    for pair in among(request, rows):
+        for own, other, age in (
+            (pair.older, pair.newer, "newer"),
+            (pair.newer, pair.older, "older"),
+        ):
+            name = f"the {age} {other.ref}" if pair.is_dated else other.ref
+            rivals.setdefault(own.path, []).append(name)
+    return {path: f"contradicts {' and '.join(names)}" for path, names in rivals.items()}
+
+
+def in_vault(request: Request) -> list[Pair]:
+    """The pairs among the caller's live facts. What was found is kept until a fact changes."""
+    rows = sorted(live_rows(request), key=lambda row: row.path)
+    name, state = f"contradictions {request.audiences}", hash(tuple(row.n for row in rows))
+    known, kept = request.catalog.memo(name) or (None, [])
+    if known != state:
+        texts = [Text(row.fields["content"], label_of(row)) for row in rows]
+        kept = [[*pair, *clash] for pair, clash in pairs.contradictions(texts).items()]
+        request.catalog.keep(name, [state, kept])
+    return _open_pairs(request, rows, {(a, b): Clash(*said) for a, b, *said in kept})
+
+
+def text_of(row: Row) -> Text:
+    return _text(row.fields["content"], label_of(row))
+
+
+def can_meet(one: Row, other: Row) -> bool:
+    """False for facts that hold for different files, as a folder's own rule and the general one."""
+    ours, theirs = (
+        set(row.fields["applies_to"]) if outline.is_restricted(row.fields) else set()
+        for row in (one, other)
+    )
+    if (ours or theirs) and not ours & theirs:
+        return False
+    paths = itertools.product(one.fields.get("about", ()), other.fields.get("about", ()))
+    verdicts = [_are_siblings(about_paths.path_of(a), about_paths.path_of(b)) for a, b in paths]
+    return not verdicts or not all(verdicts)
+
+
+def _are_siblings(path: str, other: str) -> bool:
+    """Whether they are the same part of two projects, as `api/pom.xml` and `web/pom.xml` are."""
+    if about_paths.covers(path, other) or about_paths.covers(other, path):
+        return False
+    names = [os.path.basename(each) for each in (path, other)]
+    return path != other and (names[0] == names[1] or not any("." in name for name in names))
+
+
+@functools.lru_cache(maxsize=512)
+def _text(content: str, label: str) -> Text:
+    return Text(content, label)
+
+
+def limited(
+    found: Iterable[tuple[int, int]], is_open: Callable[[int, int], bool]
+) -> list[tuple[int, int]]:
+    """The open pairs. Many like facts would make a pair of every two, so each is in only a few."""
+    rivals: Counter[int] = Counter()
+    kept = []
+    for a, b in sorted(found):
+        fewer, more = sorted((rivals[a], rivals[b]))
+        if (not fewer or more < _MOST_RIVALS) and is_open(a, b):
+            rivals.update((a, b))
+            kept.append((a, b))
+    return kept
+
+
+def _open_pairs(
+    request: Request, rows: list[Row], found: dict[tuple[int, int], Clash]
+) -> list[Pair]:
+    def is_open(a: int, b: int) -> bool:
+        return can_meet(rows[a], rows[b]) and not is_settled(request, rows[a], rows[b])
+
+    return [_ordered(request, rows[a], rows[b], found[a, b]) for a, b in limited(found, is_open)]
+
+
+def _ordered(request: Request, one: Row, other: Row, clash: Clash) -> Pair:
+    for ours, theirs in zip(_ages(request, one), _ages(request, other), strict=False):
+        if ours is None or theirs is None:
+            break
+        if ours > theirs:
+            return Pair(other, one, clash.theirs, clash.ours, True)
+        if ours < theirs:
+            return Pair(one, other, clash.ours, clash.theirs, True)
+    return Pair(one, other, clash.ours, clash.theirs, False)
+
+
+def _ages(request: Request, row: Row) -> Iterator[float | None]:
+    """When a fact was last stated or changed. Within one second, its file's time decides."""
+    stated = dates.timestamp(row.updated or row.fields.get("created"))
+    yield stated
+    try:
+        saved = os.stat(request.layout.locate(row.path)).st_mtime
+    except OSError:
+        return
+    if stated and "seq" not in row.fields and abs(saved - stated) < 2:  # else a checkout's time
+        yield saved

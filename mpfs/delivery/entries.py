@@ -1,0 +1,80 @@
+"""From chosen facts to text that fits a limit."""
+
+from collections.abc import Callable
+
+from mpfs.anchors.changes import changed_lines
+from mpfs.delivery.moment import Item
+from mpfs.delivery.render import Entry
+from mpfs.lookup.rows import facts_of, live_rows
+from mpfs.model.results import LEVELS
+from mpfs.runtime.request import Request
+
+Pair = tuple[Item, Entry]
+Fits = Callable[[list[Pair]], bool]
+_MOST_WITH_CHANGES = 3  # each asks git
+_MOST_COMPARED = 100
+
+
+def paired(request: Request, items: list[Item]) -> list[Pair]:
+    """Each fact once, for the first reason. A level set by hand holds unless the fact is due."""
+    first = {item.row.path: item for item in reversed(items)}
+    distinct = [first[path] for path in dict.fromkeys(item.row.path for item in items)]
+    facts = facts_of(request, [item.row for item in distinct])
+    return [
+        (item, Entry(fact, "full" if item.is_due else LEVELS[fact.compaction_level]))
+        for item, fact in zip(distinct, facts, strict=True)
+    ]
+
+
+def with_warnings(request: Request, pairs: list[Pair], earlier: list[str]) -> list[Pair]:
+    """Stale facts get their changed lines, and facts that contradict another get its name.
+
+    `earlier` holds the paths of the facts that the conversation has already.
+    """
+    from mpfs.contradictions import alarms
+
+    known = request.catalog.rows_among("path", earlier[-_MOST_COMPARED:])
+    rows = {row.n: row for row in live_rows(request, known)} if known and pairs else {}
+    rows |= {item.row.n: item.row for item, _ in pairs}
+    notes = alarms.marks(request, rows.values()) if len(rows) > 1 else {}
+    stale = [item.row.n for item, entry in pairs if entry.fact.stale][:_MOST_WITH_CHANGES]
+    return [
+        (
+            item,
+            entry._replace(
+                note=notes.get(item.row.path, ""),
+                changes=changed_lines(request, item.row) if item.row.n in stale else "",
+            ),
+        )
+        for item, entry in pairs
+    ]
+
+
+def fit_due(due: list[Pair], fits: Fits) -> list[Pair]:
+    """In full, as far as there is room. Only a fact too long for any block becomes a summary."""
+    if fits(due):
+        return due
+    kept: list[Pair] = []
+    misses = 0
+    for item, entry in due:
+        if not fits([(item, entry)]):
+            entry = entry._replace(level="summary", changes="")
+        if fits([*kept, (item, entry)]):
+            kept.append((item, entry))
+        elif (misses := misses + 1) > 20:
+            break
+    return kept
+
+
+def fit_retrieved(kept: list[Pair], best: list[Pair], fits: Fits) -> list[Pair]:
+    """`kept` and some of `best`, which become summaries from the last up before one is dropped."""
+    for size in range(len(best), 0, -1):
+        for in_full in range(size, -1, -1):
+            shorter = [(item, _shortened(entry)) for item, entry in best[in_full:size]]
+            if fits(chosen := [*kept, *best[:in_full], *shorter]):
+                return chosen
+    return kept
+
+
+def _shortened(entry: Entry) -> Entry:
+    return entry._replace(level="summary" if entry.level == "full" else entry.level, changes="")

@@ -1,0 +1,95 @@
+"""The facts that no field makes due, but that bear on a prompt, a file or a command.
+
+A prompt may be small talk, so it gets only what clearly answers it. Imported rules that fit it less
+well wait until a tool shows that work has begun: the agent used to have all of them.
+"""
+
+import math
+import re
+from typing import NamedTuple
+
+from mpfs.delivery.moment import Item
+from mpfs.delivery.scene import Scene, is_order
+from mpfs.index.catalog import Row
+from mpfs.search import find
+from mpfs.text import outline
+
+_JUDGED = 12
+_MOST_QUESTIONS = 4
+_BLOCKS = 4  # of `inject_max_items` facts: the most that one question brings, over time
+_CLEAR = 1.0
+_ENOUGH = {"the prompt": 0.9, "the command": 0.95, "the path": 1.1}
+_UNBUDGETED = 0.35  # how much less will do for a rule, where the user has set no `start_budget`
+_ORDER_BONUS = 0.15
+_USUAL_CHARS = 150
+_PER_TENFOLD_LONGER = 0.25
+_MOST_BACKGROUND = 0.7
+
+
+class Question(NamedTuple):
+    kind: str
+    text: str
+
+
+def about_files(scene: Scene) -> list[Item]:
+    """Facts anchored to the files in use, the most specific anchor first."""
+    found = find.about_first(scene.request, [], scene.files, scene.only)
+    return [
+        Item(each.row, f"about {', '.join(each.row.fields['about'])}", score=math.inf)
+        for each in found
+        if "about" in each.row.fields
+    ]
+
+
+def questions(scene: Scene) -> list[Question]:
+    asked = [Question("the prompt", scene.moment.prompt)]
+    asked += [Question("the path", " ".join(re.findall(r"[^\W_]+", p))) for p in scene.files]
+    run = (words for words in scene.commands if words[0] != "cd")
+    asked += [Question("the command", " ".join(words[:12])[:200]) for words in run]
+    return [each for each in dict.fromkeys(asked) if each.text.strip()][:_MOST_QUESTIONS]
+
+
+def retrieved(scene: Scene, question: Question) -> list[Item]:
+    """The best first."""
+    if question.kind != "the prompt":
+        return _standing_out(scene, question)
+    request = scene.request
+    most = max(request.settings.inject_max_items, _JUDGED)
+    found = find.find(request, question.text, scene.only, most, weigh=True, judge=True)
+    clear = [
+        Item(each.row, f"bears on the prompt ({each.relevance:.2f})", score=each.relevance)
+        for each in found
+        if each.is_relevant and outline.STAMP not in each.row.fields
+    ]
+    if not any(outline.STAMP in each.row.fields for each in found):
+        return clear
+    rules = [item for item in _standing_out(scene, question) if outline.STAMP in item.row.fields]
+    return sorted(clear + rules, key=lambda item: -item.score)
+
+
+def _standing_out(scene: Scene, question: Question) -> list[Item]:
+    """Words that most facts share, such as the project's name in a path, single out none."""
+    request = scene.request
+    (judged,) = find.relevance(request, [question.text], scene.only)
+    background = min(sum(judged.values()) / (len(judged) + 10), _MOST_BACKGROUND)
+    enough = for_a_rule = _ENOUGH[question.kind]
+    if request.settings.start_budget == "auto":
+        for_a_rule -= _UNBUDGETED
+    likely = [n for n, relevance in judged.items() if relevance - background > for_a_rule - 0.3]
+    items = []
+    for row in request.catalog.rows_among("n", likely):
+        score = judged[row.n] - background + _worth(row)
+        is_rule = outline.STAMP in row.fields
+        if score >= for_a_rule if is_rule else score >= enough and judged[row.n] >= 1:
+            can_wait = question.kind == "the prompt" and min(judged[row.n], score) < _CLEAR
+            why = f"bears on {question.kind} ({judged[row.n]:.2f})"
+            items.append(Item(row, why, score=score, needs_work=can_wait))
+    items.sort(key=lambda item: (-item.score, item.row.path))
+    return items[: _BLOCKS * request.settings.inject_max_items]
+
+
+def _worth(row: Row) -> float:
+    """A short order costs little to give, and much to miss."""
+    longer = math.log10(max(len(outline.split(row.fields["content"])[1]) / _USUAL_CHARS, 0.3))
+    bonus = _ORDER_BONUS if is_order(row) else 0
+    return float(bonus - _PER_TENFOLD_LONGER * longer + row.fields.get("importance", 0.5) - 0.5)

@@ -1,1 +1,0 @@
-"""Learning facts from conversations."""

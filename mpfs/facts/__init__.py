@@ -1,0 +1,1 @@
+"""Stating, changing, moving, deleting and recovering facts."""

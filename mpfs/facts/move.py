@@ -1,0 +1,263 @@
+"""Renaming a fact, changing its scope, and removing it for good."""
+
+import os
+from collections.abc import Container
+from typing import TYPE_CHECKING
+
+from mpfs.errors import RefusedError
+from mpfs.facts.recovery import lost_files
+from mpfs.facts.write import plan_amending, saved_fact
+from mpfs.facts.write_rules import Step, carry_out, check_key_is_free
+from mpfs.lookup.refs import load_row, resolve_ref
+from mpfs.lookup.rows import facts_of
+from mpfs.model.fact import EXTENSIONS, Fact, Place
+from mpfs.model.fields import SCOPES, Fields
+from mpfs.runtime import arguments
+from mpfs.runtime.request import Request
+from mpfs.store import disk, history, lineage, names
+
+if TYPE_CHECKING:
+    from mpfs.store.batch import Batch, Stored
+
+_IN_GIT = "if it was ever committed, git history still holds its text"
+
+
+def move(request: Request, ref: str, id: str) -> Fact:
+    row = resolve_ref(request, ref)
+    new_id = arguments.text("id", id)
+    for extension in EXTENSIONS:
+        new_id = new_id.removesuffix(extension)
+    if new_id.endswith("/"):
+        new_id += row.place.id.rpartition("/")[2]
+    place = row.place._replace(id=names.checked_id(new_id))
+    if place == row.place:
+        return saved_fact(request, place, row.fields, "unchanged")
+    _check_spelling(request, place)
+    if "key" in row.fields:
+        check_key_is_free(request, row.fields["key"], place, row)
+
+    def write(batch: "Batch") -> Fields:
+        if batch.load_id(place):
+            raise RefusedError(f"the id {place.id} is taken; choose another")
+        return _relocate(request, batch, load_row(request, batch, row), place, {}, "move")
+
+    # Nothing is published that was not before.
+    return _arrived(request, row.place, place, request.write(write, allow_secret=None), "moved")
+
+
+def promote(
+    request: Request,
+    ref: str,
+    scope: str,
+    *,
+    replace: bool = False,
+    confirm: bool = False,
+    allow_secret: bool = False,
+) -> Fact:
+    step = plan_promotion(request, ref, scope, replace=replace, confirm=confirm)
+    return carry_out(request, [step], arguments.flag("allow_secret", allow_secret))[0]
+
+
+def plan_promotion(
+    request: Request, ref: str, scope: str, *, replace: bool = False, confirm: bool = False
+) -> Step:
+    target = arguments.choice("scope", scope, *SCOPES)
+    request.check_may_write(target)
+    row = resolve_ref(request, ref, away_from=target)
+    place = row.place._replace(scope=target, owner=request.owner if target == "private" else "")
+    if place == row.place:
+        return plan_amending(request, row, {"scope": None}, "update", "unchanged")
+    is_demotion = row.place.committed and not place.committed
+    if is_demotion and not arguments.flag("confirm", confirm):
+        raise RefusedError(f"this takes {row.place.id} away from the team", remedy="confirm")
+    if "key" in row.fields:
+        check_key_is_free(request, row.fields["key"], place, row)
+
+    def write(batch: "Batch") -> tuple[Place, Fields]:
+        stored, there = load_row(request, batch, row), batch.load_id(place)
+        changes: Fields = {"scope": None} if "scope" in stored.fields else {}
+        if there is None:
+            return place, _relocate(request, batch, stored, place, changes, "promote")
+        if not request.may_see(there.place, there.fields):
+            raise RefusedError(f"the id {place.id} cannot be used there; move the fact first")
+        if not arguments.flag("replace", replace):
+            raise RefusedError(f"{target}:{place.id} exists", remedy="replace")
+        batch.record(there.place, there.fields, "replace")
+        changes["version"] = max(each.fields.get("version", 1) for each in (stored, there)) + 1
+        return there.place, _relocate(request, batch, stored, there.place, changes, "promote")
+
+    def finish(written: tuple[Place, Fields]) -> Fact:
+        new, values = written
+        if is_demotion:
+            request.warn(f"{row.place.id} is private now; {_IN_GIT}")
+        elif new.committed and "ttl_days" in values and "expires" not in values:
+            request.warn("a committed fact ignores ttl_days; update it with an `expires` date")
+        return _arrived(request, row.place, new, values, "promoted")
+
+    return Step(row, write, finish)
+
+
+def purge(request: Request, ref: str, *, confirm: bool = False) -> Fact:
+    row = resolve_ref(request, ref, prefer=None, match="exact")
+    if not arguments.flag("confirm", confirm):
+        raise RefusedError(f"purging {row.place.id} cannot be undone", remedy="confirm")
+    (fact,) = facts_of(request, [row])
+
+    missing = set(lost_files(request))
+
+    def write(batch: "Batch") -> Traces:
+        stored = load_row(request, batch, row)
+        found = Traces(request, batch, stored)
+        batch.remove(stored.place)
+        found.remove_records(missing)
+        _tell_capture(request, batch, row.place, None)
+        return found
+
+    request.write(write).drop_copies()
+    request.usage.moved(row.path, None)
+    request.catalog.empty_log()
+    if row.place.committed:
+        request.warn(f"{row.place.id} is purged; {_IN_GIT}")
+    fact.action = "purged"
+    return fact
+
+
+def _relocate(
+    request: Request, batch: "Batch", stored: "Stored", place: Place, changes: Fields, action: str
+) -> Fields:
+    from mpfs.store.yaml import writer
+
+    old = stored.place
+    carry(request, batch, stored, place, action)
+    saved = batch.save(place, writer.relocated(stored.file, place), changes)
+    batch.remove(old)
+    _tell_capture(request, batch, old, place)
+    return saved.fields
+
+
+def _tell_capture(request: Request, batch: "Batch", old: Place, new: Place | None) -> None:
+    """Move or drop the proposals and rejected changes that hold text about this fact."""
+    from mpfs.store.ledger import Ledger
+
+    Ledger(request.layout, request.owner).follow(batch.files, old.path, new.path if new else None)
+
+
+def _arrived(request: Request, old: Place, new: Place, values: Fields, action: str) -> Fact:
+    request.usage.moved(old.path, new.path)
+    return saved_fact(request, new, values, action)
+
+
+def _check_spelling(request: Request, place: Place) -> None:
+    """Refuse a name that differs from another only in case: on many disks the two are one."""
+    folder = place.folder
+    for part in (place.id + place.extension).split("/"):
+        for name in disk.names_in(request.layout.locate(folder)):
+            if name != part and name.casefold() == part.casefold():
+                raise RefusedError(f"{part} differs only in case from a name in {folder}/")
+        folder += f"/{part}"
+
+
+# JOINED A fact's history wherever it lies, so that a move takes all of it along and a purge
+# JOINED leaves none.
+# JOINED Besides the fact's own folder, that is each stricter scope that it was promoted from,
+# JOINED and any
+# JOINED earlier id under which another branch went on changing it.
+
+
+def carry(request: Request, batch: "Batch", stored: "Stored", new: Place, action: str) -> None:
+    """Record a move, and take the records along unless they would reach a wider audience."""
+    old, fields = stored.place, stored.fields
+    own = set(lineage.own(old, fields, batch.records(old)))
+    before = set(batch.history_paths(old))
+    batch.record(old, fields, action, **{"from": f"{old.scope}:{old.id}"})
+    own.update(path.rpartition("/")[2] for path in set(batch.history_paths(old)) - before)
+    if not lineage.is_wider(new, old):
+        batch.move_records(old, sorted(own), new)
+    for former in lineage.narrower(old, request.owner) if new.id != old.id else ():
+        left = lineage.left_behind(former, fields, batch.records(former))
+        batch.move_records(former, list(left), former._replace(id=new.id))
+
+
+class Traces:
+    """What tells the states of one fact from those of any other."""
+
+    def __init__(self, request: Request, batch: "Batch", stored: "Stored") -> None:
+        self._request, self._batch = request, batch
+        self._place, self._now = place, now = stored.place, stored.fields
+        self._records = lineage.without_promoted(place, now, batch.records(place))
+        own = lineage.own(place, now, self._records).values()
+        self._texts = lineage.texts(now, own)
+        self._ids = {place.id, *(lineage.source(record)[1] for record in own)}
+        self._births = {now.get("created"), *(record["fact"].get("created") for record in own)}
+
+    def remove_records(self, missing: set[str]) -> None:
+        """`missing` names facts whose files have gone, but whose history is still theirs."""
+        batch, layout = self._batch, self._request.layout
+        batch.move_records(self._place, list(self._records), None)
+        folders = (f"private/{self._request.owner}", "protected", "shared")
+        for other in (place for folder in folders for place in history.places(layout, folder)):
+            if other.history != self._place.history:
+                batch.move_records(other, self._records_under(other, missing), None)
+
+    def drop_copies(self) -> None:
+        """Those whose files had gone before the purge."""
+        from mpfs.git import states
+
+        request, dropped = self._request, []
+        lost = lost_files(request)
+        for path, data in lost.items():
+            place = Place.of(path) or history.place_of(path)
+            if place is None or place.owner not in ("", request.owner):
+                continue
+            state = states.parse(data) if Place.of(path) else history.load(path, lost.get)["fact"]
+            if not self._is_ours(place, state or {}):
+                continue
+            if not self._is_taken(place, lost) or (state or {}).get("content") in self._texts:
+                dropped.append(path)
+        request.copies.drop(dropped)
+        request.copies.empty_log()
+
+    def _records_under(self, other: Place, missing: set[str]) -> list[str]:
+        is_taken = self._is_taken(other, missing)
+        is_named = other.id.rpartition("/")[2] == names.encode(self._now.get("key") or "/")
+        if is_taken and not (other.id in self._ids or is_named):
+            return []
+        records = self._batch.records(other)
+        ours = {name for name, record in records.items() if self._is_ours(other, record["fact"])}
+        if not is_taken:
+            replaced = {r["fact"].get("created") for r in records.values() if _is_replaced(r)}
+            earlier = {n for n, r in records.items() if r["fact"].get("created") in replaced}
+            return sorted(ours | earlier) if ours else []
+        return sorted(ours - self._of_occupant(other, records))
+
+    def _is_taken(self, place: Place, missing: Container[str]) -> bool:
+        locate, files = self._request.layout.locate, lineage.files_of(place)
+        return any(path in missing or os.path.lexists(locate(path)) for path in files)
+
+    def _of_occupant(self, other: Place, records: lineage.Records) -> set[str]:
+        """The records of the fact that has that id now. All, if it cannot be read."""
+        from mpfs.git import states
+
+        found = (states.read(self._request.layout, path) for path in lineage.files_of(other))
+        occupant = states.parse(next(filter(None, found), None))
+        if occupant is None:
+            return set(records) - set(lineage.left_behind(other, self._now, records))
+        own = lineage.own(other, occupant, records)
+        if other.scope == self._place.scope and other.id in self._ids:
+            return {
+                n for n, record in own.items() if record["fact"].get("content") not in self._texts
+            }
+        return set(own)
+
+    def _is_ours(self, place: Place, state: Fields) -> bool:
+        if not state or not self._is_born_with(state):
+            return False
+        has_key = "created" in state and "key" in state and state["key"] == self._now.get("key")
+        return has_key or place.id in self._ids or state.get("content") in self._texts
+
+    def _is_born_with(self, state: Fields) -> bool:
+        return state.get("created") in self._births
+
+
+def _is_replaced(record: history.Record) -> bool:
+    return bool(record["action"] == "replace")

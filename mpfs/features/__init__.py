@@ -1,1 +1,0 @@
-"""The operations, as plain functions of a request."""

@@ -1,1 +1,0 @@
-"""Keeping facts true to their code: anchoring them, and saying what has changed."""

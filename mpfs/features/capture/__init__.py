@@ -1,1 +1,0 @@
-"""Learning from conversations, and reviewing what was learnt."""

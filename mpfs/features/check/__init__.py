@@ -1,1 +1,0 @@
-"""Finding and mending faults in a vault."""

@@ -1,0 +1,1 @@
+"""Several vaults as one memory: links, the personal vault, and routing between them."""

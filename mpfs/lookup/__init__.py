@@ -1,0 +1,1 @@
+"""Finding facts by name, filter or trigger, and turning the catalog's rows into facts."""

@@ -1,0 +1,51 @@
+"""Which facts their fields make due: always, for some files, or before a command."""
+
+from collections.abc import Sequence
+
+from mpfs.index import lookup
+from mpfs.index.catalog import Row
+from mpfs.index.filters import Filter
+from mpfs.runtime.request import Request
+from mpfs.text import globs, outline, shell
+
+
+class Applying:
+    """Rows come back with the most important first, and a file's rules in their order."""
+
+    def __init__(self, request: Request, only: Filter) -> None:
+        self._catalog = request.catalog
+        self._triggers = lookup.triggers(request.catalog, only)
+
+    def always(self) -> list[Row]:
+        return self._rows([each.n for each in self._triggers if each.always])
+
+    def to_files(self, paths: Sequence[str]) -> list[tuple[Row, str]]:
+        """Each row whose `applies_to` covers one of `paths`, and the glob that does."""
+        found = {
+            each.n: glob
+            for each in self._triggers
+            for path in paths
+            if (glob := globs.matching(each.applies_to, path))
+        }
+        return [(row, found[row.n]) for row in self._rows([*found])]
+
+    def before(self, run: list[shell.Words]) -> list[tuple[Row, str]]:
+        """Each row whose `before` matches one of these commands, and the pattern that does."""
+        matches = ((each.n, shell.matching(each.before, run)) for each in self._triggers if run)
+        found = {n: pattern for n, pattern in matches if pattern}
+        return [(row, found[row.n]) for row in self._rows([*found])]
+
+    def _rows(self, numbers: list[int]) -> list[Row]:
+        return sorted(self._catalog.rows_among("n", numbers), key=precedence) if numbers else []
+
+
+def precedence(row: Row) -> tuple[float, str, int, str]:
+    fields = row.fields
+    return -fields.get("importance", 0.5), fields.get("source", ""), fields.get("seq", 0), row.path
+
+
+def is_for_other_files(row: Row, paths: Sequence[str]) -> bool:
+    """Whether the fact holds only for certain files, and `paths` names others."""
+    if not paths or not outline.is_restricted(row.fields):
+        return False
+    return not any(globs.matching(row.fields["applies_to"], path) for path in paths)

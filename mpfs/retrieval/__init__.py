@@ -1,1 +1,0 @@
-"""Fusion, ranking and packing."""

@@ -1,0 +1,1 @@
+"""Looking a vault over and mending it: check, diff, inspect, edit, status and collection."""

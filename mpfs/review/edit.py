@@ -1,0 +1,164 @@
+"""Replacing a fact's whole file with text that a person typed."""
+
+from typing import TYPE_CHECKING
+
+from mpfs.errors import FileError, NotFoundError, RefusedError, UsageError
+from mpfs.facts.write import saved_fact
+from mpfs.facts.write_rules import check_key_is_free, derived
+from mpfs.index.catalog import Row
+from mpfs.lookup.refs import resolve_ref
+from mpfs.merge.resolve import mark_merged, may_open, named_among, text_of, text_on_disk
+from mpfs.model.fact import Fact, Place
+from mpfs.model.fields import Fields
+from mpfs.runtime import arguments
+from mpfs.runtime.request import Request
+
+if TYPE_CHECKING:
+    from mpfs.merge.conflicts import Conflict
+    from mpfs.merge.resolve import Outcome
+    from mpfs.store.batch import Batch
+    from mpfs.store.factfile import FactFile
+    from mpfs.store.unmerged import Stages
+
+
+class OvertakenError(RefusedError):
+    """The file became `current` during an edit. `marked` has both changes, between markers."""
+
+    def __init__(self, path: str, current: str, marked: str) -> None:
+        super().__init__(f"{path} changed while you edited the same lines; settle the two versions")
+        self.current = current
+        self.marked = marked
+
+
+def read_file(request: Request, ref: str) -> dict[str, str]:
+    from mpfs.merge import conflicts
+
+    place = _editable(request, ref)
+    stages = conflicts.unmerged(request.layout)
+    return {
+        "path": place.path,
+        "text": _opened(request, place, text_on_disk(request, place)[0], stages)[0],
+    }
+
+
+def edit(
+    request: Request,
+    ref: str,
+    text: str,
+    *,
+    original: str | None = None,
+    allow_secret: bool = False,
+) -> Fact:
+    from mpfs.merge import conflicts
+    from mpfs.store import factfile
+
+    typed = _as_text("text", text)
+    base = None if original is None else _as_text("original", original)
+    place = _editable(request, ref)
+    unmerged = conflicts.unmerged(request.layout)
+    proposed = factfile.parse(typed.encode(), place.path)
+    key = proposed.fields.get("key")
+    if key and all(row.path != place.path for row in request.visible.with_key(key)):
+        check_key_is_free(request, key, place, Row(0, "", place.path, None, proposed.fields))
+
+    def write(batch: "Batch") -> tuple["Outcome", list[str]]:
+        on_disk, style = text_of(place, batch.files.read(place.path))
+        current, conflict = _opened(request, place, on_disk, unmerged)
+        merged = typed if base in (None, current) else _caught_up(place, base or "", typed, current)
+        file = factfile.parse(style.encode(merged), place.path)
+        changes = _record_edit(request, batch, place, current, conflict, file)
+        values = batch.save(place, file, changes).fields
+        action = "resolved" if conflict else "updated" if batch.files.written else "unchanged"
+        return (place, values, action), list(batch.files.written)
+
+    outcome, written = request.write(
+        write, allow_secret=arguments.flag("allow_secret", allow_secret)
+    )
+    mark_merged(request, [place], written, unmerged)
+    for remark in factfile.remarks(proposed):
+        request.warn_once(f"{place.path}:{remark.line}: {remark.message}")
+    return saved_fact(request, *outcome)
+
+
+def _editable(request: Request, ref: object) -> Place:
+    request.refresh(quietly=True)
+    skipped = [p.path for p in request.problems() if p.skipped and p.code != "leftover"]
+    try:
+        return resolve_ref(request, ref).place
+    except (FileError, NotFoundError):
+        broken = list(filter(None, map(Place.of, skipped)))
+        if place := named_among(request, arguments.text("ref", ref), broken):
+            return place
+        raise
+
+
+def _opened(
+    request: Request, place: Place, text: str, unmerged: dict[str, "Stages"]
+) -> tuple[str, "Conflict | None"]:
+    """What there is to edit: with a conflict, markers around only what really clashes."""
+    from mpfs.merge import conflicts, three_way
+    from mpfs.merge.places import Unmerged
+    from mpfs.store.unmerged import DISPLACED
+
+    state = Unmerged(request.layout, unmerged)
+    if state.dispute(place):
+        raise FileError(DISPLACED, place.path, kind="unmerged")
+    conflict = conflicts.read(request.layout, text, unmerged.get(place.path, {}))
+    if (conflict or not three_way.parsed(text)) and not may_open(
+        request, state, place, text, *(conflict.sides if conflict else ())
+    ):
+        raise NotFoundError(f"no fact is named {place.id!r}; search or list facts to find it")
+    ours, theirs = conflict.choices if conflict else (None, None)
+    return (three_way.Merged((ours, theirs)).text if ours and theirs else text), conflict
+
+
+def _record_edit(
+    request: Request,
+    batch: "Batch",
+    place: Place,
+    current: str,
+    conflict: "Conflict | None",
+    new: "FactFile",
+) -> Fields:
+    """Returns the changes that follow from those that were typed."""
+    from mpfs.merge import conflicts, fieldwise
+    from mpfs.merge.resolve import settle
+
+    if conflict:
+        return settle(batch, place, conflict, new.fields)
+    old = conflicts.fields_of(current)
+    typed = {name: new.fields.get(name) for name in fieldwise.differing((old, new.fields))}
+    if not typed:
+        return {}
+    batch.record(place, old, "edit")
+    summary = new.fields.get("summary")
+    is_left = summary and "content" in typed and "summary" not in typed
+    texts = old["content"], new.fields["content"]
+    if is_left and fieldwise.is_outdated(old["summary"], *texts):
+        request.warn_once("the summary described the old text, so it has gone into the history")
+        summary = None
+    follows = derived(request, place, typed, old, is_confirmed="content" in typed)
+    version = max(each.get("version", 1) for each in (old, new.fields)) + 1
+    own: Fields = {
+        name: follows[name] for name in ("ttl_days", "expires", "verified") if name in follows
+    }
+    if follows.get("about") and follows["about"] != new.fields.get("about"):
+        own["about"] = follows["about"]  # a part's full name, or its lines' new numbers
+    return own | {"summary": summary, "version": version}
+
+
+def _as_text(name: str, value: object) -> str:
+    from mpfs.store import textfile
+
+    if not isinstance(value, str):
+        raise UsageError(f"{name} must be the text of a YAML file")
+    return textfile.decode(value.encode(errors="surrogatepass"), name)[0]
+
+
+def _caught_up(place: Place, original: str, typed: str, current: str) -> str:
+    from mpfs.merge import three_way
+
+    merged = three_way.texts(original, (typed, current))
+    if not merged.is_clean:
+        raise OvertakenError(place.path, current, merged.text)
+    return merged.text

@@ -1,0 +1,231 @@
+"""The rules of `check`. Each is given only what the caller may see."""
+
+import shlex
+import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+from mpfs.anchors.freshness import Drift
+from mpfs.contradictions import alarms
+from mpfs.contradictions.claims import compare
+from mpfs.contradictions.claims.compare import Text
+from mpfs.contradictions.distinct import is_settled
+from mpfs.errors import FileError, UsageError
+from mpfs.git import log, objects, states
+from mpfs.index.catalog import Row
+from mpfs.index.intake import Problem
+from mpfs.lookup.rows import live_rows
+from mpfs.model.fields import TEXT_FIELDS, is_active
+from mpfs.runtime.request import Request
+from mpfs.store import factfile, names, secrets, textfile
+from mpfs.store.batch import ALLOW_SECRET
+from mpfs.store.layout import Layout
+from mpfs.text import outline
+from mpfs.text.display import clip, count, one_line
+
+Severity = Literal["error", "warning", "fixed"]
+_MOST_FILES = 10
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int | None
+    code: str
+    message: str
+    severity: Severity = "warning"
+
+
+def of_problem(problem: Problem) -> Finding:
+    severity: Severity = "error" if problem.skipped or problem.code == "scope" else "warning"
+    return Finding(problem.path, problem.line, problem.code, problem.message, severity)
+
+
+def of_settings(layout: Layout, error: FileError, severity: Severity) -> Finding:
+    path = layout.relative(error.path) or error.path
+    return Finding(path, error.line, "settings", error.reason, severity)
+
+
+def credentials(layout: Layout, rows: list[Row]) -> Iterator[Finding]:
+    """Credentials in committed files, in comments and deleted facts too."""
+    for row in rows:
+        data = states.read(layout, row.path) if row.place.committed else None
+        try:
+            text = textfile.decode(data or b"", row.path)[0]
+        except FileError:
+            continue
+        if not text or ALLOW_SECRET in text:
+            continue
+        found = {text.count("\n", 0, s.start) + 1: s.kind for s in secrets.find(text)}
+        if not found and "\\" in text:  # an escape in quoted text can hide one
+            values = (row.fields[name] for name in TEXT_FIELDS if name in row.fields)
+            found = {1: hidden[0].kind} if (hidden := secrets.find("\n".join(values))) else {}
+        for line, kind in found.items():
+            advice = f"remove it and revoke it, or add the line `{ALLOW_SECRET}`"
+            message = f"looks like a credential ({kind}); {advice}"
+            yield Finding(row.path, line, "credential", message, "error")
+
+
+def doubled(rows: list[Row]) -> Iterator[Finding]:
+    """One id under both extensions, or one key in two live facts of a folder."""
+    first: dict[tuple[str, ...], str] = {}
+    for row in sorted(rows, key=lambda row: (not _is_named_for_key(row), row.path)):
+        place, key = row.place, row.fields.get("key")
+        if (other := first.setdefault((place.folder, place.id), row.path)) != row.path:
+            message = f"has the same id as {other}; rename or delete one of them"
+            yield Finding(row.path, None, "duplicate-id", message)
+        elif key and is_active(row.fields):
+            other = first.setdefault((place.folder, place.namespace, key), row.path)
+            if other != row.path:
+                message = f"has the key {key!r}, as {other} does; change or remove it in one"
+                yield Finding(row.path, None, "duplicate-key", message)
+
+
+def unportable(paths: list[str]) -> Iterator[Finding]:
+    """Names that a teammate's disk would merge or refuse."""
+    spellings: dict[str, str] = {}
+    reported = set()
+    for path in sorted(paths):
+        parts = path.split("/")
+        for name in ("/".join(parts[:depth]) for depth in range(2, len(parts) + 1)):
+            other = spellings.setdefault(unicodedata.normalize("NFC", name).casefold(), name)
+            if other != name and name not in reported:
+                reported.add(name)
+                message = f"{name} and {other} are one name on macOS and Windows; rename one"
+                yield Finding(path, None, "name", message)
+                break
+        try:
+            names.checked_id(path.partition("/")[2])
+        except UsageError:
+            message = "cannot be checked out on Windows; rename it with `mpfs facts move`"
+            yield Finding(path, None, "name", message)
+
+
+def tracked_private(layout: Layout, folder: str) -> Iterator[Finding]:
+    """Private files that git tracks, counted by folder so that no other agent's fact is named."""
+    top, prefix = layout.repository, layout.prefix
+    paths = [path[len(prefix) :] for path in log.listed(top, [prefix + folder])] if top else []
+    folders = Counter("/".join(path.split("/")[:2]) for path in paths)
+    for name, number in folders.items():
+        if name != "private/.gitignore":
+            message = (
+                f"git tracks {count(number, 'private file')} here; "
+                f"run `git rm -r --cached {prefix}{name}`"
+            )
+            yield Finding(name, None, "tracked-private", message)
+
+
+def ignored(layout: Layout, visible: set[str]) -> Iterator[Finding]:
+    top, how = layout.repository, ("--others", "--ignored", "--exclude-standard")
+    for path in log.listed(top, objects.committed_folders(layout), *how) if top else ():
+        if path[len(layout.prefix) :] in visible:
+            message = "is ignored by git and will not reach the team; see `git check-ignore -v`"
+            yield Finding(path[len(layout.prefix) :], None, "ignored", message)
+
+
+def left_out(layout: Layout, row: Row) -> Finding:
+    message = (
+        "is `always`, but does not fit at the start of a conversation, so it is only named there; "
+        "shorten the `always` facts, give some `applies_to` or `before` instead, or raise "
+        "`start_budget` if you set it"
+    )
+    return Finding(row.path, _line(layout, row, "always"), "always-over-budget", message)
+
+
+def stale(layout: Layout, row: Row, drift: Drift, changes: list[dict[str, Any]]) -> Finding:
+    named = [f"{change['path']} ({change.get('error', change['change'])})" for change in changes]
+    more = f" and {len(named) - _MOST_FILES:,} more" if len(named) > _MOST_FILES else ""
+    files = ", ".join(named[:_MOST_FILES]) + more
+    advice = f"reread the fact, then update it or run `mpfs facts verify {row.place.id}`"
+    if drift.gone:
+        advice = "run `mpfs check --fix` to follow a rename, or else update or delete the fact"
+    code, state = ("orphaned", "is gone") if drift.orphaned else ("stale", "has changed")
+    message = f"its code {state}: {files}; {advice}"
+    return Finding(row.path, _line(layout, row, "about"), code, message, "error")
+
+
+def _line(layout: Layout, row: Row, field: str) -> int | None:
+    try:
+        return factfile.parse(states.read(layout, row.path) or b"", row.path).entries[field].line
+    except (FileError, KeyError):
+        return None
+
+
+def _is_named_for_key(row: Row) -> bool:
+    key = row.fields.get("key")
+    return bool(key and row.place.id.rpartition("/")[2] == names.encode(key))
+
+
+# JOINED The findings about two facts: that they say the same, or that they cannot both hold.
+
+_QUOTED = 200
+
+
+def findings(request: Request) -> Iterator[Finding]:
+    for first, second in duplicates(request):
+        message = (
+            f"says much the same as {first.path}; merge them and delete one, "
+            f"or run `{_command(first, second)}`"
+        )
+        yield Finding(second.path, None, "duplicate", message)
+    for pair in alarms.in_vault(request):
+        older = f"the older {pair.older.ref}" if pair.is_dated else pair.older.ref
+        message = (
+            f"{pair.newer.ref} says {_quoted(pair.newer_says)}, but {older} says "
+            f"{_quoted(pair.older_says)}; update or delete the wrong one, or if both hold, run "
+            f"`{_command(pair.older, pair.newer)}`"
+        )
+        yield Finding(pair.newer.path, None, "contradiction", message)
+
+
+def duplicates(request: Request) -> list[tuple[Row, Row]]:
+    """Pairs of live facts that say the same. A model helps if it is there; none is fetched.
+
+    The answer is kept until a fact changes, since `status` asks for it each time.
+    """
+    from mpfs.embeddings.loader import Models
+
+    catalog, rows = request.catalog, sorted(live_rows(request), key=lambda row: row.path)
+    if len(rows) < 2:
+        return []
+    embedder = Models("never", _ignore, _ignore).embedder(request.settings.embedding_model)
+    name = f"duplicates {request.audiences}"
+    state = [embedder and embedder.id, hash(tuple(row.n for row in rows))]
+    known, pairs = catalog.memo(name) or (None, [])
+    if known != state:
+        from mpfs.contradictions.duplicates import find
+
+        pairs = find([outline.split(row.fields["content"])[1] for row in rows], embedder)
+        catalog.keep(name, [state, pairs])
+    found = ((rows[first], rows[second]) for first, second in pairs)
+    return [pair for pair in found if _says_it_again(*pair) and not is_settled(request, *pair)]
+
+
+def _says_it_again(one: Row, other: Row) -> bool:
+    """False for one rule under two headings of a file, and for two items under one lead-in."""
+    if not alarms.can_meet(one, other):
+        return False
+    (trail, body), (trail_too, body_too) = (
+        outline.split(r.fields["content"]) for r in (one, other)
+    )
+    is_one_file = one.fields.get("source") == other.fields.get("source")
+    if is_one_file and trail and trail_too and trail != trail_too:
+        return False
+    ours, theirs = body.split("\n"), body_too.split("\n")
+    lines = enumerate(zip(ours, theirs, strict=False))
+    lead = next((number for number, (a, b) in lines if a != b), 0)
+    if not lead:
+        return True
+    return compare.relation(*(Text("\n".join(each[lead:])) for each in (ours, theirs))) == "same"
+
+
+def _command(one: Row, other: Row) -> str:
+    return shlex.join(["mpfs", "facts", "distinct", one.ref, other.ref])
+
+
+def _quoted(sentence: str) -> str:
+    return f'"{clip(one_line(sentence), _QUOTED)}"'
+
+
+def _ignore(message: str) -> None:
+    """Drops the news that there is no model, which a check does well without."""

@@ -1,0 +1,232 @@
+"""`check --fix`: recording hand edits, and following renamed code."""
+
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from mpfs.anchors.code import Code
+from mpfs.anchors.freshness import drift_of
+from mpfs.anchors.moves import Renames, followed
+from mpfs.errors import FileError
+from mpfs.git import log, objects, states
+from mpfs.git.log import Change, Commit
+from mpfs.index.catalog import Row
+from mpfs.index.project import blob_id_of
+from mpfs.lookup.rows import live_rows
+from mpfs.model import fields
+from mpfs.model.fact import Place
+from mpfs.model.fields import Fields
+from mpfs.review.findings import Finding
+from mpfs.runtime.request import Request
+from mpfs.store import gitrun, history
+from mpfs.store.batch import Batch, Stored
+from mpfs.store.history import Record
+from mpfs.store.layout import Layout
+from mpfs.text import dates
+from mpfs.text.display import count
+
+_AT_ONCE = 200
+
+
+def fix_all(request: Request) -> list[Finding]:
+    """Record edits, then follow renames, which would raise the version that shows an edit."""
+    top = request.layout.repository
+    if top and is_merging(top):
+        request.warn("nothing is fixed in the middle of a merge; commit it, then run this again")
+        return []
+    return _record_edits(request, top) + (_follow_renames(request, top) if top else [])
+
+
+def _record_edits(request: Request, top: str | None) -> list[Finding]:
+    layout, rows, copies = request.layout, request.visible.all(), request.copies.recorded()
+    in_git = {row.place: row.fields for row in rows if top and row.place.committed}
+    found = Committed(layout, top).edits(in_git, copies) if top and in_git else {}
+    for row in rows:
+        if row.place not in found:
+            found[row.place] = since_copy(layout, row.place, row.fields, copies.get(row.path))
+
+    def record(batch: Batch, stored: Stored) -> Finding:
+        made = found[stored.place]
+        for before, commit in made:
+            if commit:  # the same record in every clone, so two that fix it merge as one
+                said = {"action": "edit", "at": dates.from_timestamp(commit.time)}
+                batch.add_record(stored.place, said | {"by": commit.author, "fact": before})
+            else:
+                batch.record(stored.place, before, "edit")
+        old = states.version(stored.fields)
+        version = max(old, states.version(made[0].before) + len(made))
+        batch.save(stored.place, stored.file, {"version": version} if version != old else {})
+        message = f"recorded {count(len(made), 'hand edit')}; this is version {version}"
+        return Finding(stored.place.path, None, "hand-edit", message, "fixed")
+
+    done = _mend(request, [row for row in rows if found[row.place]], record)
+    # A file whose version was raised by hand has not been written, but it is accounted for.
+    request.copies.wrote({each.path: states.read(layout, each.path) for each in done})
+    return done
+
+
+def _follow_renames(request: Request, top: str) -> list[Finding]:
+    code = Code(request.layout, request.project)
+    renames = Renames(top, request.project, code)
+    found: dict[Place, dict[str, object]] = {}
+    rows = [
+        row
+        for row in live_rows(request, request.visible.anchored())
+        if (d := drift_of(request, row)) and d.stale
+    ]
+    for row in rows:
+        found[row.place] = followed(request, renames.follow(row.fields), code, renames)
+
+    def follow(batch: Batch, stored: Stored) -> Finding:
+        about = batch.change(stored, found[stored.place], "rename").fields["about"]
+        message = f"followed renamed code; it is about {', '.join(about)}"
+        return Finding(stored.place.path, None, "renamed", message, "fixed")
+
+    moved = [row for row in rows if states.differing(row.fields, row.fields | found[row.place])]
+    return _mend(request, moved, follow)
+
+
+def _mend(
+    request: Request, rows: list[Row], change: Callable[[Batch, Stored], Finding]
+) -> list[Finding]:
+    """A file that has changed since it was looked at is left for the next run."""
+    done = []
+    for start in range(0, len(rows), _AT_ONCE):
+
+        def write(batch: Batch, share: list[Row] = rows[start : start + _AT_ONCE]) -> list[Finding]:
+            loaded = ((row, _load(batch, row)) for row in share)
+            return [change(batch, now) for row, now in loaded if now and now.fields == row.fields]
+
+        done += request.write(write, allow_secret=None)
+    return done
+
+
+def _load(batch: Batch, row: Row) -> Stored | None:
+    try:
+        return batch.load(row.place)
+    except FileError:
+        return None
+
+
+# JOINED Hand edits that history does not hold yet.
+# JOINED mpfs raises `version` and adds a record whenever it changes a fact. So a commit that
+# JOINED changes one
+# JOINED and does neither is a hand edit, and it stops being one to record once the version has
+# JOINED risen.
+
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+
+
+class Edit(NamedTuple):
+    """The state that an edit replaced, and the commit that made it, if one has."""
+
+    before: Fields
+    commit: Commit | None = None
+
+
+def is_merging(top: str) -> bool:
+    """Until a merge is committed, the other side's changes look like uncommitted edits."""
+    folder = os.fsdecode(gitrun.attempt(top, "rev-parse", "--absolute-git-dir") or b"").strip()
+    return any(os.path.exists(f"{folder}/{name}") for name in _UNFINISHED)
+
+
+def since_copy(layout: Layout, place: Place, now: Fields, copy: bytes | None) -> list[Edit]:
+    if copy is None or copy == states.read(layout, place.path):
+        return []
+    before = states.parse(copy)
+    is_edited = states.is_last_write(place, before, now, history.read(layout, place))
+    return [Edit(before)] if before and is_edited else []
+
+
+class Committed:
+    """What git knows of every committed fact's past, read in a few runs."""
+
+    def __init__(self, layout: Layout, top: str) -> None:
+        self._layout, self._top = layout, top
+        folders, head = objects.committed_folders(layout), objects.find(top, "HEAD")
+        self._head = objects.tree(top, head.id, folders) if head else {}
+        self._changes: dict[str, list[tuple[Commit, Change]]] = defaultdict(list)
+        self._records: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for commit in log.commits(top, folders):
+            for change in commit.changes:
+                if record := states.record_of(layout.prefix, change.path):
+                    self._records[commit.id, record[0]].append(record[1])
+                else:
+                    self._changes[change.path].append((commit, change))
+        self._blobs: dict[str, bytes] = {}
+
+    def edits(
+        self, facts: dict[Place, Fields], copies: dict[str, bytes]
+    ) -> dict[Place, list[Edit]]:
+        """For each fact, oldest first."""
+        dirty = {place for place in facts if self._differs_from_head(place)}
+        changed = (change for place in facts for _, change in self._modifications(place))
+        blobs = [blob for change in changed for blob in (change.old, change.new)]
+        self._blobs = objects.read(self._top, [*blobs, *map(self._in_head, dirty)])
+        found = {}
+        for place, now in facts.items():
+            latest = self._uncommitted(place, now, copies.get(place.path)) if place in dirty else []
+            version = states.version(latest[0].before if latest else now)
+            found[place] = [*reversed([*self._in_commits(place, version)]), *latest]
+        return found
+
+    def _in_head(self, place: Place) -> str:
+        entry = self._head.get(self._layout.prefix + place.path)
+        return entry.blob if entry else ""
+
+    def _differs_from_head(self, place: Place) -> bool:
+        return blob_id_of(states.read(self._layout, place.path) or b"") != self._in_head(place)
+
+    def _modifications(self, place: Place) -> Iterator[tuple[Commit, Change]]:
+        """Newest first, back to the file's creation. What a merge made is no hand edit."""
+        for commit, change in self._changes.get(self._layout.prefix + place.path, ()):
+            if len(commit.parents) < 2:
+                if not (change.old and change.new):
+                    return
+                yield commit, change
+
+    def _uncommitted(self, place: Place, now: Fields, copy: bytes | None) -> list[Edit]:
+        """Since HEAD; or, if mpfs has written the fact after that, since this machine's copy."""
+        head = states.parse(self._blobs.get(self._in_head(place)))
+        if head is None:
+            return since_copy(self._layout, place, now, copy)
+        folder = self._layout.prefix + place.history
+        records = [
+            record
+            for name, record in history.by_name(self._layout, place).items()
+            if f"{folder}/{name}" not in self._head and states.is_in_effect(record, now)
+        ]
+        if not records:
+            return [Edit(head)] if _is_by_hand(head, now, []) else []
+        edits = since_copy(self._layout, place, now, copy)
+        if edits and not states.is_same(records[0]["fact"], history.redacted(head)):
+            # HEAD may have moved under the write, as with a stash, bringing changes of its own.
+            mine = set(states.differing(edits[0].before, now)) & set(states.differing(head, now))
+            return edits if mine else []
+        return edits
+
+    def _in_commits(self, place: Place, version: int) -> Iterator[Edit]:
+        seen: list[Fields] = []
+        for commit, change in self._modifications(place):
+            old, new = (states.parse(self._blobs.get(blob)) for blob in (change.old, change.new))
+            if new and states.version(new) != version:
+                return
+            if old is None or old in seen or states.version(old) != version:
+                continue
+            names = self._records.get((commit.id, place.history), [])
+            records = [
+                history.by_name(self._layout, place).get(name, {"action": ""}) for name in names
+            ]
+            if new is None or _is_by_hand(old, new, records):
+                seen.append(old)
+                yield Edit(old, commit)
+
+
+def _is_by_hand(old: Fields, new: Fields, records: list[Record]) -> bool:
+    """`records` came with the change. `git commit -a` leaves them behind, being new files."""
+    if any(record["action"] not in states.CONFIRMING for record in records):
+        return False
+    confirmed = fields.confirmed(fields.value_of(old, "confidence")) == new.get("confidence")
+    explained = states.CONFIRMED if records or confirmed else ("verified",)
+    return any(name not in explained for name in states.differing(old, new))

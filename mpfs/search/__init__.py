@@ -1,0 +1,1 @@
+"""Finding and ranking the facts that answer a query."""

@@ -1,0 +1,1 @@
+"""Import, sync and export."""

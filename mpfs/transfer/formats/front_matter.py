@@ -1,0 +1,100 @@
+"""What a rule file declares of all its rules: by its place, and in each client's front matter."""
+
+import re
+from typing import Any, NamedTuple
+
+from mpfs.errors import FileError
+from mpfs.text import globs, outline
+from mpfs.text.display import clip
+from mpfs.transfer.formats.markdown import LABEL_CHARS
+
+GLOB_NAMES = ("globs", "paths", "applyto", "filematchpattern")
+STATUS_NAMES = (
+    "status",
+    "statut",
+    "estado",
+    "stato",
+    "статус",
+    "状态",
+    "状態",
+    "ステータス",
+    "상태",
+)
+_ALWAYS = {"alwaysapply": "true", "trigger": "always_on", "inclusion": "always"}
+_EVERY_FILE = ("*", "**", "**/*", "**/*.*", "*.*")
+_RETIRED = (
+    r"(?i)^\W*(?:\d[\d-]+\W*)?(?:super[sc]eded|deprecated|rejected|obsol[eè]t|replaced|withdrawn"
+    r"|retired|abandoned|ersetzt|abgelehnt|veraltet|remplacé|reemplazad|rechazad|廃止|却下|置き?換え"
+    r"|已?废弃|已?被?取代|폐기|대체)|(?:super[sc]eded|replaced) by"
+    r"|[.→] \W*(?:deprecated|super[sc]eded)\W*$"
+)
+_IN_PART = r"(?i)\bpart(?:ly|ial|ially)?\b"
+
+
+class Declared(NamedTuple):
+    """`steps` start the trail of each rule, and `fields` are set on each."""
+
+    steps: list[str]
+    fields: dict[str, Any]
+
+
+def declared(front: dict[str, Any], folder: str) -> Declared:
+    """`folder` is the one to which the file's place confines it, if any."""
+    globs = _globs(next((front[name] for name in GLOB_NAMES if front.get(name)), []))
+    is_always = any(str(front.get(name)).lower() == value for name, value in _ALWAYS.items())
+    if globs and all(glob in _EVERY_FILE for glob in globs):
+        globs, is_always = [], True
+    steps: list[str] = []
+    fields: dict[str, Any] = {}
+    if folder:
+        escaped = re.sub(r"[][*?{}]", r"\\\g<0>", folder)
+        globs = [_within(escaped, glob) for glob in (globs if globs and not is_always else ["**"])]
+    elif is_always:
+        fields["always"] = True
+    if globs:
+        fields["applies_to"] = globs
+        steps += [] if "always" in fields else [outline.only_in(globs)]
+    if status := status_of(front):
+        steps.append(f"Status: {status}")
+        fields |= {"status": "superseded"} if is_retired(status) else {}
+    if description := " ".join(str(front.get("description") or "").split()):
+        steps.append(clip(description, LABEL_CHARS))
+    return Declared(steps, fields)
+
+
+def status_of(front: dict[str, Any]) -> str:
+    given = next((front[name] for name in STATUS_NAMES if front.get(name)), "")
+    successor = (
+        front.get("superseded_by") or front.get("superseded-by") or front.get("supersededby")
+    )
+    if successor and not is_retired(str(given)):
+        given = f"superseded by {successor}"
+    return clip(" ".join(str(given).split()), 120)
+
+
+def is_retired(status: str) -> bool:
+    """`Accepted. Supersedes 3` is not. A word that is not known still stands in the trail."""
+    return bool(re.search(_RETIRED, status) and not re.search(_IN_PART, status))
+
+
+def _within(folder: str, glob: str) -> str:
+    sign, glob = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
+    if glob.startswith(f"{folder}/"):
+        return sign + glob
+    is_anchored = "/" in glob.rstrip("/") or glob == "**"
+    return f"{sign}{folder}/{'' if is_anchored else '**/'}{glob.lstrip('/')}"
+
+
+def _globs(given: object) -> list[str]:
+    """From a list, or from one text with commas, which within braces separate nothing."""
+    text = ",".join(map(str, given)) if isinstance(given, list) else str(given).strip()
+    if text.startswith("[") and text.endswith("]"):
+        text = text[1:-1]
+    found = (re.sub(r"^(!?)\./", r"\1/", glob.strip(" \"'")) for glob in globs.split(text))
+    listed = [re.sub(r", +", ",", glob) for glob in dict.fromkeys(found) if glob]
+    listed = [re.sub(r"\\(?=[\w*])", "/", glob) for glob in listed]  # as typed on Windows
+    if listed and all(glob[0] == "!" for glob in listed):
+        listed.insert(0, "**")
+    if fault := globs.fault(listed):
+        raise FileError(f"its front matter {fault}", line=1)
+    return listed

@@ -1,0 +1,137 @@
+"""The records in JSON or JSON Lines, each with the line that it starts on."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from mpfs import limits
+from mpfs.transfer.formats.records import Raw, Skip
+
+# Members under which programs put their list of records.
+_LISTS = ("facts", "memories", "results", "entities", "relations", "records", "items", "data")
+_STRING_OR_CLUTTER = r'("(?:[^"\\]++|\\.)*+"?)|(?://|#|```).*|,(?=\s*+[}\]])'
+_GAP = re.compile(r"[\s,:\ufeff\x1a\x1e]*")
+
+
+class _Repeating(dict[str, Any]):
+    """An object in which a name came twice, so that one of its values would be lost."""
+
+    name = ""
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    unique = dict(pairs)
+    if len(unique) == len(pairs):
+        return unique
+    repeating = _Repeating(unique)
+    repeating.name = next((name for name, value in pairs if unique[name] != value), "")
+    return repeating
+
+
+_decode = json.JSONDecoder(strict=False, object_pairs_hook=_object).raw_decode
+
+
+def read(text: str) -> list[Raw | Skip]:
+    """Where records have a line each, a broken one costs only itself."""
+    try:
+        return _scan(text, 1)
+    except (ValueError, RecursionError) as error:
+        lines = text.split("\n")
+        filled = [line.strip() for line in lines if line.strip()]
+        if 2 * sum(line.startswith('{"') for line in filled) < len(filled) - 2:
+            return [_fault(error, getattr(error, "lineno", 1))]
+        return [item for number, line in enumerate(lines, 1) for item in _read_line(line, number)]
+
+
+def _read_line(line: str, number: int) -> list[Raw | Skip]:
+    try:
+        return [] if line.strip() in ("[", "]") else _scan(line, number)
+    except (ValueError, RecursionError) as error:
+        return [_fault(error, number)]
+
+
+def _scan(text: str, first_line: int) -> list[Raw | Skip]:
+    """Comments, a closing comma and a Markdown fence are not JSON, but they are not unclear."""
+    try:
+        return list(_Scanner(text, first_line).records())
+    except json.JSONDecodeError:
+        tidy = re.sub(_STRING_OR_CLUTTER, lambda found: found[1] or " " * len(found[0]), text)
+        return list(_Scanner(tidy, first_line).records())
+
+
+def _fault(error: Exception, line: int) -> Skip:
+    if isinstance(error, json.JSONDecodeError):
+        problem = error.msg.removesuffix(" at")
+        return Skip(line, f"is not valid JSON ({problem} at column {error.colno}); fix it there")
+    if isinstance(error, RecursionError):
+        return Skip(line, "is nested too deep; flatten it")
+    return Skip(line, "holds a number too long to read; put it in quotes")
+
+
+class _Scanner:
+    """Walks the outer lists by itself: the decoder tells nothing of where a value stood."""
+
+    def __init__(self, text: str, line: int = 1) -> None:
+        self._text = text
+        self._position = 0
+        self._line = line
+        self._counted = 0
+
+    def records(self) -> Iterator[Raw | Skip]:
+        while opening := self._peek():
+            if opening == "[":
+                yield from self._items()
+                continue
+            start, value = self._position, self._value()
+            if _wraps_records(value):
+                self._position = start + 1
+                yield from self._members()
+            else:  # text counts as a record only in a list; alone it is a stray piece of one
+                yield self._record(start, value if isinstance(value, dict) else None)
+
+    def _members(self) -> Iterator[Raw | Skip]:
+        while self._peek() != "}":
+            if self._value().lower() in _LISTS and self._peek() == "[":
+                yield from self._items()
+            else:
+                self._value()
+        self._position += 1
+
+    def _items(self) -> Iterator[Raw | Skip]:
+        self._position += 1
+        while self._peek() != "]":
+            yield self._record(self._position, self._value())
+        self._position += 1
+
+    def _peek(self) -> str:
+        """Move to the next value or bracket, and give its first character."""
+        if gap := _GAP.match(self._text, self._position):
+            self._position = gap.end()
+        return self._text[self._position : self._position + 1]
+
+    def _value(self) -> Any:
+        self._peek()
+        value, self._position = _decode(self._text, self._position)
+        return value
+
+    def _record(self, start: int, value: Any) -> Raw | Skip:
+        self._line += self._text.count("\n", self._counted, start)
+        self._counted = start
+        has_history = isinstance(value, dict) and isinstance(value.get("history"), list)
+        if self._position - start > limits.RECORD_BYTES and not (
+            has_history and "derived" in value
+        ):
+            megabytes = limits.RECORD_BYTES >> 20
+            return Skip(self._line, f"is larger than {megabytes} MB; split it into several facts")
+        if isinstance(value, _Repeating) and value.name:
+            return Skip(self._line, f"sets `{value.name[:40]}` twice; keep one")
+        return Raw(self._line, value)
+
+
+def _wraps_records(value: Any) -> bool:
+    if not isinstance(value, dict) or "content" in value or "memory" in value:
+        return False
+    names = {name.lower(): held for name, held in value.items()}
+    has_text = any(name in names for name in ("content", "text", "fact"))
+    return not has_text and any(isinstance(names.get(name), list) for name in _LISTS)

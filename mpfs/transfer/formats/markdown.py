@@ -1,0 +1,198 @@
+"""A Markdown file as front matter and sections of blocks, each block with its text as written."""
+
+import functools
+import json
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from mpfs.errors import FileError
+from mpfs.store.yaml import reader
+from mpfs.text import labels
+from mpfs.text.display import clip
+from mpfs.transfer.formats import markup
+
+_FRONT_MATTER = r"\s*---[ \t]*\n((?:(?:#.*)?\n)*+[ \t]*[\w\"'][^\n:]*:(?s:.*?)\n|\n*)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"  # noqa: E501
+LABEL_CHARS = 300  # of a heading, title or lead-in, which many facts may repeat
+_HEADING_CHARS = 80  # of a line that a ruler under it makes a heading
+_KINDS = {
+    "paragraph_open": "paragraph",
+    "blockquote_open": "paragraph",
+    "heading_open": "heading",
+    "fence": "code",
+    "code_block": "indented",
+    "bullet_list_open": "bullets",
+    "ordered_list_open": "steps",
+    "table_open": "table",
+}
+
+
+class Block(NamedTuple):
+    """`kind` is paragraph, code, bullets, steps, table, heading or item.
+
+    A list has its `items`, whose text lacks their `mark`: `-` or `3.`. A heading's mark is `##`.
+    """
+
+    kind: str
+    line: int
+    text: str
+    items: tuple["Block", ...] = ()
+    mark: str = ""
+
+
+@dataclass(eq=False)
+class Section:
+    """What stands under one heading, or within one pair of tags, where `level` is 0."""
+
+    heading: str = ""
+    level: int = 0
+    line: int = 1
+    parent: "Section | None" = None
+    blocks: list[Block] = field(default_factory=list)
+    has_sections: bool = False
+
+    def lineage(self) -> list["Section"]:
+        """The sections that hold this one, outermost first, and itself."""
+        return [*self.parent.lineage(), self] if self.parent else [self]
+
+
+class Page(NamedTuple):
+    """`sections` are in the file's order. `top` is the one whose heading titles the whole file."""
+
+    front: dict[str, Any]
+    top: Section | None
+    sections: list[Section]
+
+    @property
+    def title(self) -> str:
+        return self.top.heading if self.top else ""
+
+    def path(self, section: Section) -> tuple[str, ...]:
+        """The headings above a section's text, without the title."""
+        return tuple(s.heading for s in section.lineage() if s.heading and s is not self.top)
+
+
+def parse(text: str) -> Page:
+    """Raises FileError, with a line and no path, for front matter that cannot be read."""
+    if conflict := re.search(r"(?m)^<{7} ", text):
+        line = text.count("\n", 0, conflict.start()) + 1
+        raise FileError("has merge conflict markers; resolve them first", line=line)
+    text = text.replace("\xa0", " ")  # pasted from a web page, it would hide headings and bullets
+    text = re.sub(r"\x1b\[[\d;]*m", "", text)  # as would a terminal's colours
+    front: dict[str, Any] = {}
+    if notice := re.match(r"(?s)\s*<!--.*?-->", text):  # generators put one above the front matter
+        text = "\n" * notice[0].count("\n") + text[notice.end() :]
+    if match := re.match(_FRONT_MATTER, text):
+        front = _front_matter("\n" * text.count("\n", 0, match.start(1)) + match[1])
+        text = "\n" * match[0].count("\n") + text[match.end() :]
+    sections = _sections(markup.plain(textwrap.dedent(text)))
+    tops = [section for section in sections if section.level == 1]
+    has_title = len(tops) == 1 and tops[0] is sections[1]
+    return Page(front, tops[0] if has_title else None, sections)
+
+
+def blocks_of(text: str, line: int) -> Iterator[Block]:
+    """The outermost blocks of a text that starts on `line`."""
+    tokens, lines = _parser().parse(text), text.split("\n")
+    for index, token in enumerate(tokens):
+        if not token.map or token.level > 0 or token.type == "hr":
+            continue
+        first, last = token.map
+        block = Block(_KINDS[token.type], line + first, _joined(lines[first:last]))
+        if block.kind == "heading":
+            yield _heading(block, token, tokens[index + 1].content)
+        elif block.kind == "indented" and re.match(r"[-+*] |\d+[.)] ", block.text):
+            yield from blocks_of(block.text, block.line)
+        elif block.kind == "indented":
+            fence = "~~~~" if "```" in block.text else "```"
+            yield Block("code", block.line, f"{fence}\n{block.text}\n{fence}")
+        elif block.kind not in ("bullets", "steps"):
+            yield block
+        elif items := tuple(_items(tokens, index, lines, line)):
+            yield block._replace(items=items)
+
+
+def namespace_of(titles: Iterable[str]) -> str:
+    """Folders from headings or names of any length: `2. Code style` gives `code-style`."""
+    unnumbered = (re.sub(r"^\d+(\.\d+)*[.)]\s+|['’]", "", title) for title in titles)
+    slugs = (labels.slug(clip(title, 40))[:40] for title in unnumbered)
+    return "/".join([slug for slug in slugs if slug][:3])
+
+
+def _front_matter(text: str) -> dict[str, Any]:
+    """Cursor writes `globs: *.ts` and people write `title: a: b`. Neither is YAML until quoted."""
+    if not text.strip():
+        return {}
+    try:
+        entries = reader.entries(text, "")
+    except FileError:
+        unquoted = r"""(?m)^([\w-]+:)[ \t]+(?!["'|>].*["'|>-]$|[|>]$|\[[^*]*\]$|\[\s*["'])(\S.*)"""
+        quoted = re.sub(
+            unquoted, lambda m: f"{m[1]} {json.dumps(m[2].strip(), ensure_ascii=False)}", text
+        )
+        try:
+            entries = reader.entries(quoted, "")
+        except FileError as error:
+            raise FileError(f"its front matter {error.reason}", line=error.line) from None
+    return {entry.name.strip().lower(): reader.typed(entry.value) for entry in entries}
+
+
+@functools.cache
+def _parser() -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "reference", "html_block"])
+
+
+def _sections(lines: list[str]) -> list[Section]:
+    """A pair of tags holds its own headings, which end where it closes."""
+    current = Section()
+    sections, start = [current], 0
+    for edge in [*markup.edges(lines), markup.Edge(len(lines), False)]:
+        for block in blocks_of(textwrap.dedent("\n".join(lines[start : edge.at])), start + 1):
+            if block.kind != "heading":
+                current.blocks.append(block)
+                continue
+            while current.parent and current.level >= len(block.mark):
+                current = current.parent
+            current.has_sections = True
+            current = Section(block.text, len(block.mark), block.line, current)
+            sections.append(current)
+        if edge.opens:
+            current.has_sections = True
+            current = Section(clip(edge.label, LABEL_CHARS), 0, edge.at + 1, current)
+            sections.append(current)
+        else:
+            tag = next(section for section in reversed(current.lineage()) if not section.level)
+            current = tag.parent or tag
+        start = edge.at + 1
+    return sections
+
+
+def _heading(block: Block, token: Any, text: str) -> Block:
+    """People put a ruler right under a paragraph, which Markdown then takes for a heading."""
+    is_prose = "\n" in text or len(text) > _HEADING_CHARS or text.endswith((".", "!", "。", "！"))
+    if len(text) > LABEL_CHARS or (token.markup == "-" and is_prose):
+        return Block("paragraph", block.line, text)
+    mark = "#" * int(token.tag[1])
+    return Block("heading", block.line, " ".join(text.split()), mark=mark)
+
+
+def _items(tokens: list[Any], opening: int, lines: list[str], line: int) -> Iterator[Block]:
+    number = tokens[opening].attrs.get("start", 1)
+    index = opening + 1
+    while (token := tokens[index]).level > 0:
+        if token.level == 1 and token.type == "list_item_open":
+            first, last = token.map
+            head = re.sub(r"^\s*(?:[-+*]|\d+[.)])\s*", "", lines[first])
+            rest = textwrap.dedent("\n".join(lines[first + 1 : last]))
+            if text := _joined([head, *rest.split("\n")]):
+                yield Block("item", line + first, text, mark=f"{number}." if token.info else "-")
+            number += 1
+        index += 1
+
+
+def _joined(lines: list[str]) -> str:
+    return textwrap.dedent("\n".join(line.rstrip() for line in lines)).strip("\n")

@@ -1,0 +1,123 @@
+"""One import, from the documents that were read to its report."""
+
+from functools import partial
+from typing import Any, NamedTuple
+
+from mpfs.model.fields import SCOPES, Scope
+from mpfs.runtime import arguments
+from mpfs.runtime.request import Request
+from mpfs.store.batch import Batch
+from mpfs.store.transaction import Transaction
+from mpfs.text.display import count
+from mpfs.text.outline import STAMP
+from mpfs.transfer import comparison, stamp
+from mpfs.transfer.formats.records import Raw, Skip
+from mpfs.transfer.formats.sources import Document
+from mpfs.transfer.importer import Importer
+from mpfs.transfer.plan import Planner
+from mpfs.transfer.steps import Outcome, Revision, Step
+
+_BATCH = 500
+
+
+class How(NamedTuple):
+    scope: Scope | None
+    is_dry: bool
+    allows_secret: bool
+    is_sync: bool
+
+    @classmethod
+    def checked(
+        cls, scope: object, dry_run: object, allow_secret: object, sync: object = False
+    ) -> "How":
+        return cls(
+            arguments.choice("scope", scope, *SCOPES) if scope else None,
+            arguments.flag("dry_run", dry_run),
+            arguments.flag("allow_secret", allow_secret),
+            arguments.flag("sync", sync),
+        )
+
+
+def run(request: Request, documents: list[Document] | None, how: How) -> dict[str, Any]:
+    """Without `documents`, those that were imported before are read again."""
+    if how.scope:
+        request.check_may_write(how.scope)
+    request.refresh()
+    rows = request.visible.all()
+    imported = comparison.by_source(rows)
+    if documents is None:
+        documents = comparison.imported_documents(request, imported)
+    planner = Planner(request, imported, how.scope, how.is_sync)
+    planned: list[Step | Revision | Outcome] = []
+    items: list[tuple[str, Raw | Skip]] = []
+    for document in documents:
+        file, is_mirrored = str(document.source.path), comparison.is_mirrored(document)
+        planned += planner.plan(document) if is_mirrored else ()
+        items += [(file, i) for i in document.items if isinstance(i, Skip) or not is_mirrored]
+        if how.is_sync and not is_mirrored and any(isinstance(i, Raw) for i in document.items):
+            request.warn(f"{file} holds records, which --sync adds and updates but never deletes")
+    importer = Importer(request, rows if items else [], how.scope)
+    of_records, outcomes = importer.plan(items)
+    outcomes += [each for each in planned if isinstance(each, Outcome)]
+    steps = [*(each for each in planned if not isinstance(each, Outcome)), *of_records]
+    written = _write(request, importer, steps, how)
+    _warn_of_published(request, steps, written, how)
+    return _report(outcomes + written) | {"dry_run": how.is_dry}
+
+
+def _write(
+    request: Request, importer: Importer, steps: list[Step | Revision], how: How
+) -> list[Outcome]:
+    """An outcome for each step."""
+    files = Transaction(request.layout)
+    rehearsal = Batch(files, request.now(), request.agent, None, how.allows_secret)
+    outcomes: list[Outcome] = []
+    for start in range(0, len(steps), _BATCH):
+        write = partial(importer.write, steps=steps[start : start + _BATCH])
+        if how.is_dry:
+            outcomes += write(rehearsal)
+        else:
+            outcomes += request.write(write, allow_secret=how.allows_secret)
+        if len(steps) > _BATCH:
+            request.progress("importing", min(start + _BATCH, len(steps)), len(steps))
+    return outcomes
+
+
+def _warn_of_published(
+    request: Request, steps: list[Step | Revision], outcomes: list[Outcome], how: How
+) -> None:
+    """`--scope` overrides a record's own scope, and its owner may not have looked."""
+    for marked in SCOPES[: SCOPES.index(how.scope)] if how.scope else ():
+        number = sum(
+            isinstance(step, Step) and step.scope == how.scope and _marked(step) == marked
+            for step, outcome in zip(steps, outcomes, strict=True)
+            if outcome.action in ("added", "updated")
+        )
+        if number:
+            request.warn(
+                f"{count(number, 'record')} marked {marked} {'would go' if how.is_dry else 'went'} "
+                f"into {how.scope}, which is committed; leave --scope out to keep them {marked}"
+            )
+
+
+def _marked(step: Step) -> Scope | None:
+    record = step.record
+    is_users = (record.id or f"{record.namespace}/").startswith("user/")
+    return record.scope or ("private" if is_users and STAMP not in record.fields else None)
+
+
+def _report(outcomes: list[Outcome]) -> dict[str, Any]:
+    report: dict[str, Any] = {}
+    for action in ("added", "updated", "unchanged", "deleted"):
+        report[action] = [outcome.detail for outcome in outcomes if outcome.action == action]
+    for action in ("skipped", "failed"):
+        left_out = [outcome for outcome in outcomes if outcome.action == action]
+        left_out.sort(key=lambda outcome: (outcome.file, outcome.line or 0))
+        report[action] = [{"file": o.file, "line": o.line, "reason": o.detail} for o in left_out]
+    report["inferred"] = [
+        {"ref": outcome.detail} | due
+        for outcome in outcomes
+        if (written := outcome.written or {}).get(STAMP)
+        if (due := {name: written[name] for name in stamp.INFERRED if written.get(name)})
+    ]
+    return report
