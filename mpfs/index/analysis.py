@@ -9,27 +9,12 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-import tantivy
-
 from mpfs.index.catalog import Row
 from mpfs.model import layer
+from mpfs.text.wording import STOP_WORDS as STOP_WORDS
+from mpfs.text.wording import humps
+from mpfs.text.wording import stem as stem
 
-_STOP_WORDS = """
-a about above after again all also am an and any are as at be because been before being below
-between both but by can could did do does doing down during each few for from further had has have
-having he her here hers herself him himself his how i if in into is it its itself just me more most
-my myself no nor not of off on once only or other our ours ourselves out over own same she should so
-some such than that the their theirs them themselves then there these they this those through to too
-under until up us very was we were what when where which while who whom whose why will with would
-you your yours yourself
-"""
-STOP_WORDS = frozenset(_STOP_WORDS.split())
-
-_STEMMER = (
-    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
-    .filter(tantivy.Filter.stemmer("english"))
-    .build()
-)
 _SEARCHED = ("heading", "key", "pointer", "summary", "content")
 _PUNCTUATION = "\"'.,;:!?()[]`*"
 _LONGEST_TERM = 200
@@ -38,7 +23,6 @@ _CACHED_LENGTH = 60
 
 # Patterns are compiled when first used: those with wide ranges take a millisecond each.
 _CONTRACTION = r"(?i)\b[a-z]{2,6}n't\b|(?<=\w)'(?:s|d|m|ll|re|ve)\b"
-_CAMEL_JOINT = r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _ASCII_WORD = r"[A-Za-z0-9]+(?:(?:\+\+|#)(?!\w))?"
 _ANY_WORD = r"(?:[^\W_]|[\u0900-\u0963\u0981-\u0df3])+"  # Indic vowel signs are not letters to `re`
 _UNSPACED = (  # Thai and Lao, Burmese, Khmer, kana, Han, Hangul
@@ -84,10 +68,6 @@ def date_terms(row: Row) -> list[str]:
     return [f"@{day[:4]}", f"@{day[5:7]}", f"@{day[5:10]}"] if day else []
 
 
-def stem(word: str) -> str:
-    return _STEMMER.analyze(word)[0]
-
-
 def unaccented(text: str) -> str:
     if text.isascii():
         return text
@@ -122,13 +102,13 @@ def _add_compound(piece: Piece, compound: str, word: str) -> None:
         pairs = itertools.pairwise(parts)
         piece.fragments.extend(compound[a.start() : b.end()].casefold() for a, b in pairs)
     for part in [match[0] for match in parts] or [compound]:
-        humps = [part] if part.islower() else re.split(_CAMEL_JOINT, part)
+        named = humps(part)
         is_code = len(part) > 3 and not (part.isalpha() or part.isdigit())
-        if len(humps) > 1:
+        if len(named) > 1:
             piece.identifiers.append(stem(part.casefold()))
         elif is_code and len(parts) < 2 and part.isascii():
             piece.identifiers.append(stem(part.lower()))
-        piece.words.extend(hump for hump in map(str.casefold, humps) if hump not in STOP_WORDS)
+        piece.words.extend(hump for hump in map(str.casefold, named) if hump not in STOP_WORDS)
 
 
 class _Terms(dict[str, str]):

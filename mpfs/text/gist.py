@@ -76,7 +76,7 @@ def _of_sentence(sentence: str) -> str:
 
 def headline(text: str) -> str:
     """A heading or a lead-in: word for word if it is short, and else its two ends."""
-    words = wording.words(text)
+    words = _spoken(text)
     if len(whole := " ".join(words)) <= _HEADLINE_CHARS:
         return (wording.sign(text) + whole).strip()
     if wording.negations(text) or not _is_english(text):
@@ -90,6 +90,12 @@ def is_aside(text: str) -> bool:
     """Whether this is a long English sentence that forbids nothing."""
     is_long = len(text) > _ASIDE_CHARS
     return is_long and _is_english(text) and not (wording.negations(text) or wording.sign(text))
+
+
+def _spoken(text: str) -> list[str]:
+    """The runs of a text, but an apostrophe inside a word stays."""
+    joined = re.sub(r"(?<=\w)['’](?=\w)", "ʼ", text)  # this apostrophe counts as a letter
+    return [word for run in wording.runs(joined) if (word := run.replace("ʼ", "'").strip("'"))]
 
 
 def _opening(text: str) -> str:
@@ -235,7 +241,7 @@ def _code(code: str) -> str:
 
 
 def _quoted(sentence: str) -> str:
-    words = wording.words(sentence.lower())
+    words = _spoken(sentence.lower())
     if wording.is_unspaced(sentence):
         return _quoted_letters(" ".join(words))
     size = 2

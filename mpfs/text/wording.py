@@ -1,32 +1,57 @@
-"""What labels and summaries need to know about words, in any script."""
+"""Words, sentences, stems and stop words, in any script. Split text here and nowhere else.
 
+Labels, and so the names of files, are derived with `runs`, `FILLERS`, `SENTENCE_END` and the
+negations. The index is built with `STOP_WORDS`, `humps` and `stem`.
+"""
+
+import functools
+import itertools
 import re
 import unicodedata
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import tantivy
 
 
 def listed(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-# Words that hold a sentence together, and verbs too general to say what it is about.
-FILLERS = listed("""
-a about above after again against all almost along already also always am among an and another
-any anyone anything are around as at back be because been before behind being below between both
-but by call called calls came can cannot come comes could currently did do does doing done down
-during each either else even ever every everyone everything few first for from get gets getting
-give gives go goes going gone good got great had happen happens has have having he her here hers
-hey hi him his how however i if important in inside instead into is it its itself just keep keeps
-kept know last least less let like live lives long lot made make makes many may me mean means
-might more most much must my need needed needs neither never new next no nor not note nothing now
-of off often oh ok okay on once one only onto or other others otherwise our ours out outside over
-own per please put quite rather really remember run running runs said same say says see set sets
-several shall she should since so some someone something still such sure take takes than thank
-thanks that the their them then there these they thing things think this those though through to
-too two under unless until up upon us use used uses using usually very via want wants was way we
-well were what whatever when whenever where whether which while who whom whose why will with
-within without would wow yeah yes yet you your yours
+_GRAMMAR = listed("""
+a about above after again all also am an and any are as at be because been before being below
+between both but by can could did do does doing down during each few for from had has have having
+he her here hers him his how i if in into is it its itself just me more most my no nor not of off
+on once only or other our ours out over own same she should so some such than that the their them
+then there these they this those through to too under until up us very was we were what when where
+which while who whom whose why will with would you your yours
 """)
-SENTENCE_END = r"[.!?](?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<!\betc.)(?=\s+[^a-z\s]|\s*$)|。|！|？|।"
+STOP_WORDS = _GRAMMAR | listed("""
+further herself himself myself ourselves theirs themselves yourself
+""")
+"""Words that only hold a sentence together. They are not indexed."""
+FILLERS = _GRAMMAR | listed("""
+against almost along already always among another anyone anything around back behind call called
+calls came cannot come comes currently done either else even ever every everyone everything first
+get gets getting give gives go goes going gone good got great happen happens hey hi however
+important inside instead keep keeps kept know last least less let like live lives long lot made
+make makes many may mean means might much must need needed needs neither never new next note
+nothing now often oh ok okay one onto others otherwise outside per please put quite rather really
+remember run running runs said say says see set sets several shall since someone something still
+sure take takes thank thanks thing things think though two unless upon use used uses using usually
+via want wants way well whatever whenever whether within without wow yeah yes yet
+""")
+"""Those, and words too general to say what a sentence is about. "Run" and "set" are among them,
+and must be found by a search, so these are only weighed down or left out of labels."""
+
+_STOP = r"[.!?](?<!\be\.g.)(?<!\bi\.e.)(?<!\bvs.)(?<!\betc.)"
+SENTENCE_END = rf"{_STOP}(?=\s+[^a-z\s]|\s*$)|。|！|？|।"
+"""Where a label or a summary may be cut: as in `sentences`, but never before a small letter."""
+_SENTENCE_GAP = (  # the stop after the number of a list item ends nothing
+    rf"(?m){_STOP}(?<!^\d\.)(?<!^\d\d\.)\s+|[。！？।]\s*|\n\s*\n"
+    r"|\n(?=[ \t]*+(?:[-*+] |\d{1,9}[.)] |[|#]))"
+)
+_HUMP_JOINT = r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 
 # The grammar's own words for "no" are few. They are the second line of defence: `gist` first
 # keeps the places where any language puts them.
@@ -75,16 +100,50 @@ def has_verb_last(text: str) -> bool:
 
 
 def runs(text: str) -> list[str]:
-    """The runs of letters and digits. Vowel signs and other marks stay with their letters."""
+    """The runs of letters and digits, as spelled. Vowel signs and other marks stay with their
+    letters; an underscore or an apostrophe parts two runs."""
     if text.isascii():
         return re.findall(r"[A-Za-z0-9]+", text)
     return "".join(each if is_letter(each) else " " for each in text).split()
 
 
 def words(text: str) -> list[str]:
-    """As `runs`, but an apostrophe inside a word stays."""
-    joined = re.sub(r"(?<=\w)['’](?=\w)", "ʼ", text)  # this apostrophe counts as a letter
-    return [word for run in runs(joined) if (word := run.replace("ʼ", "'").strip("'"))]
+    """The runs, in lower case."""
+    return runs(text.lower())
+
+
+def humps(run: str) -> list[str]:
+    """The parts of a name such as `parseHTTPBody`. Any other run is its one part."""
+    return [run] if run.islower() else re.split(_HUMP_JOINT, run)
+
+
+def stems(text: str) -> set[str]:
+    """What a text speaks of: its words' stems, with names taken apart and without stop words."""
+    parts = {hump.lower() for run in runs(text) for hump in humps(run)}
+    return set(map(stem, parts - STOP_WORDS))
+
+
+@functools.lru_cache(8192)
+def stem(word: str) -> str:
+    """The English stem of a word in lower case. The first call loads tantivy."""
+    return _stemmer().analyze(word)[0]
+
+
+@functools.cache
+def _stemmer() -> "tantivy.TextAnalyzer":
+    import tantivy
+
+    builder = tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.raw())
+    return builder.filter(tantivy.Filter.stemmer("english")).build()
+
+
+def sentences(text: str) -> list[str]:
+    """The sentences, each with the space after it, so that joined they give the text back.
+
+    A blank line, a list item, a table row and a heading start one. Any other line break does not.
+    """
+    ends = [0, *(gap.end() for gap in re.finditer(_SENTENCE_GAP, text)), len(text)]
+    return [text[start:end] for start, end in itertools.pairwise(ends) if start < end]
 
 
 def is_letter(character: str) -> bool:
