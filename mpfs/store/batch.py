@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from mpfs import limits
 from mpfs.errors import FileError, RefusedError, UsageError
 from mpfs.model import fields as field_rules
 from mpfs.model.fact import EXTENSIONS, Place, pointer_of
@@ -92,13 +91,6 @@ class Batch:
     def create(self, place: Place, fields: Fields) -> Place:
         """Write a new fact with exactly these fields."""
         data = writer.new_file(place, fields)
-        if len(data) > limits.FACT_BYTES:
-            raise UsageError("this fact is too large for one file; split it into several")
-        if any(isinstance(fields[name], list | dict) for name in fields if name != "keywords"):
-            try:
-                factfile.parse(data, place.path)
-            except FileError as error:
-                raise UsageError(f"this fact {error.reason}") from None
         data += self._waiver(place, fields, "").encode()
         self._rescue(place, fields)
         self.files.put(place.path, data)
@@ -137,7 +129,7 @@ class Batch:
         elif ALLOW_SECRET in text and not any(map(secrets.find, _texts([edited.fields, text]))):
             # The waiver goes with its credential, or it would hide the next one from `check`.
             text = re.sub(rf"(?m)^{ALLOW_SECRET}[ \t]*(?:\r?\n|\Z)", "", text)
-        data = file.style.mark + text.encode(file.style.encoding)
+        data = file.style.encode_exact(text)
         self._rescue(place, edited.fields)
         self.files.put(place.path, data)
         return Stored(place, edited if text == edited.text else factfile.parse(data, place.path))

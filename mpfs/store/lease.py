@@ -19,7 +19,7 @@ from mpfs.store.heartbeat import Heartbeat, Silence, last_beat
 from mpfs.store.paths import inside
 
 PLAN, UNDO, RECEIPT = ".plan", ".undo", ".done"
-"""Endings of the files that `plan` names after a token."""
+"""Endings of the files that `transaction.Plan` names after a token."""
 
 _PATIENCE = 2.0
 _PATIENCE_WITH_THE_DEAD = 0.05

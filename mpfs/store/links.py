@@ -82,7 +82,7 @@ def record(layout: Layout, name: str, link: Link | None) -> None:
     edited = "".join(lines)
     if _parsed(edited, path) != wanted:
         raise FileError(f"has its links in a form that is not edited; change {name} by hand", path)
-    disk.replace(path, style.mark + edited.encode(style.encoding))
+    disk.replace(path, style.encode_exact(edited))
 
 
 def _line(what: str, value: object) -> str:

@@ -23,7 +23,12 @@ class Style(NamedTuple):
     newline: str = "\n"
 
     def encode(self, text: str) -> bytes:
-        return self.mark + text.replace("\n", self.newline).encode(self.encoding)
+        """The bytes of a text from `decode`."""
+        return self.encode_exact(text.replace("\n", self.newline))
+
+    def encode_exact(self, text: str) -> bytes:
+        """The bytes of a text from `decode_exact`, whose line ends stay as they are."""
+        return self.mark + text.encode(self.encoding)
 
 
 def decode(data: bytes, path: str) -> tuple[str, Style]:

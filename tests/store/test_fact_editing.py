@@ -85,6 +85,16 @@ CASES = {
         {"about": ["src", "b"]},
         "content: a\nabout:\n  - './src/'\n  - 'b'\n",
     ),
+    "new list of mappings": (
+        "content: a\n",
+        {"x-a": [{"b": r"\bc", "d": ["e", "f"]}, {"g": {}}]},
+        "content: a\nx-a:\n  - b: '\\bc'\n    d:\n      - e\n      - f\n  - g: {}\n",
+    ),
+    "list of mappings": (
+        "content: a\nx-a:\n  - b: 1 # why\n    c: [ d ]\n  - b: 2\n    c: e\nseq: 1\n",
+        {"x-a": [{"b": 1, "c": ["d"]}, {"b": 3, "c": "f"}]},
+        "content: a\nx-a:\n  - b: 1 # why\n    c: [ d ]\n  - b: 3\n    c: f\nseq: 1\n",
+    ),
     "mapping": (
         "content: a\nverified:\n    b: 1234 # why\n    d: 12e4\n    e: ff\n",
         {"verified": {"b": "aa", "c": "bb", "d": "12e4"}},

@@ -14,7 +14,6 @@ import yaml
 from mpfs import limits
 from mpfs.errors import FileError
 from mpfs.store.textfile import line_at
-from mpfs.store.yaml.spaces import plain_spaces
 
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _MARKER = r"(?<![^\r\n])(?:<{7,}+|>{7,}+)[ \r\n]"
@@ -34,6 +33,9 @@ _REMEDIES = {
     "scanning an alias": "a value that starts with *, as a glob may, needs quotes",
     "tab character": "indent the lines of a value alike, with spaces",
 }
+_BLANKS = " \t\xa0"
+_LAYOUT = r"[ \t\xa0]*+(?:-[ \t\xa0]++)*+(?:[\w./-]++[ \xa0]*+:[ \t\xa0]++)?"
+_OPENS_A_BLOCK = r"\s[|>][-+\d]{0,2}(?:\s++#|\s*+$)"
 
 
 class Plain(str):
@@ -69,7 +71,7 @@ def entries(text: str, path: str) -> list[Entry]:
         reason = "has a %TAG directive; remove it"
         raise FileError(reason, path, line_at(text, directive.start()), "yaml")
     if "\t" in text or "\xa0" in text:
-        text = plain_spaces(text)
+        text = _plain_spaces(text)
     is_masked = not text.isascii() and any(char in text for char in _BREAKS)
     if is_masked:
         text = text.translate(str.maketrans(_BREAKS, _STAND_INS))
@@ -235,3 +237,27 @@ def _explained(error: yaml.YAMLError, text: str, path: str) -> FileError:
     if "nesting depth" in problem:  # newer versions of libyaml stop before we do
         return FileError(_TOO_DEEP, path, line, "limit")
     return FileError(f"is not valid YAML ({problem}); {remedy}", path, line, "yaml")
+
+
+def _plain_spaces(text: str) -> str:
+    """The text with spaces for the tabs and no-break spaces that stand where YAML wants spaces.
+
+    One space stands for each, so every offset stays true. Inside a value they are left as typed.
+    """
+    lines = []
+    parent: int | None = None  # inside a block, the depth of the line that opened it
+    margin = 0
+    for line in re.findall(r"[^\r\n]*+(?:\r\n?|\n)", text):
+        depth = len(line) - len(line.lstrip(_BLANKS))
+        is_blank = line[depth] in "\r\n"
+        if parent is not None and (is_blank or depth > parent):
+            if not margin and not is_blank:
+                spaces = len(line) - len(line.lstrip(" "))
+                margin = spaces if spaces > parent else depth
+            width = min(depth, margin) if margin else depth
+        else:
+            width = next(re.finditer(_LAYOUT, line)).end()
+            opens = ("|" in line or ">" in line) and re.search(_OPENS_A_BLOCK, line)
+            parent, margin = (depth if opens else None), 0
+        lines.append(line[:width].replace("\t", " ").replace("\xa0", " ") + line[width:])
+    return "".join(lines)

@@ -1,6 +1,5 @@
 """Values as YAML text that every reader, of YAML 1.1 or 1.2, takes for the same values."""
 
-import io
 import json
 import re
 from collections.abc import Mapping
@@ -46,11 +45,11 @@ def joined(words: list[str], old: str) -> str | list[str]:
 def scalar(text: str, quote: str = "") -> str:
     """Text on one line, in the quotes that it had if it can be."""
     if _is_visible(text) and quote != '"':
-        if quote == "'":
-            return "'" + text.replace("'", "''") + "'"
         starts_well = text[:1].isalnum() and not re.fullmatch(_NOT_TEXT, text)
-        if starts_well and not re.search(r":\s|\s#|[:\s]$", text):
+        if quote != "'" and starts_well and not re.search(r":\s|\s#|[:\s]$", text):
             return text
+        if quote == "'" or "\\" in text:  # double quotes would double a pattern's backslashes
+            return "'" + text.replace("'", "''") + "'"
     quoted = json.dumps(text, ensure_ascii=False)
     if _is_visible(quoted):
         return quoted
@@ -72,6 +71,13 @@ def inline(value: Any, quote: str = "") -> str:
 def item(value: Any, quote: str = "") -> str:
     """Any value on one line, fit to follow a list's dash or a name's colon."""
     return scalar(value, quote) if isinstance(value, str) else inline(value)
+
+
+def element(value: Any, quote: str = "") -> str:
+    """What follows a list's dash: as `item`, but a collection takes a line for each of its own."""
+    if value and isinstance(value, list | dict):
+        return _collection(value).removeprefix("\n  ")
+    return item(value, quote)
 
 
 def _is_visible(text: str) -> bool:
@@ -117,31 +123,14 @@ def _wrapped(line: str, width: int) -> list[str]:
 
 
 def _collection(value: list[Any] | dict[str, Any]) -> str:
-    inner = value.values() if isinstance(value, dict) else value
-    if any(isinstance(each, list | dict) for each in inner):
-        return _nested(value)
+    """What follows a name's colon: a line for each item, indented."""
     if isinstance(value, list):
-        lines = [f"\n- {item(each)}" for each in value]
+        lines = [f"\n- {element(each)}" for each in value]
     else:
-        lines = [f"\n{label(name)} {item(each)}" for name, each in value.items()]
+        lines = [f"\n{_pair(name, each)}" for name, each in value.items()]
     return "".join(lines).replace("\n", "\n  ") or " " + inline(value)
 
 
-def _nested(value: Any) -> str:
-    """Only a user's own fields go deeper than one level, so only they pay for the import."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.scalarstring import DoubleQuotedScalarString
-
-    def styled(part: Any) -> Any:
-        if isinstance(part, list):
-            return [styled(each) for each in part]
-        if isinstance(part, dict):
-            return {styled(name): styled(each) for name, each in part.items()}
-        needs_quotes = isinstance(part, str) and scalar(part) != part
-        return DoubleQuotedScalarString(part) if needs_quotes else part
-
-    writer, out = YAML(), io.StringIO()
-    writer.width = 1 << 30
-    writer.indent(mapping=2, sequence=4, offset=2)
-    writer.dump({"v": styled(value)}, out)
-    return out.getvalue().removeprefix("v:").removesuffix("\n")
+def _pair(name: str, value: Any) -> str:
+    is_collection = isinstance(value, list | dict)
+    return label(name) + (_collection(value) if is_collection else f" {item(value)}")
