@@ -6,7 +6,7 @@ from typing import Any
 
 from mpfs.errors import FileError, MpfsError, UsageError
 from mpfs.facts import move, write
-from mpfs.facts.write_rules import Step, carry_out
+from mpfs.facts.write import PlannedWrite, carry_out
 from mpfs.model import fields
 from mpfs.model.fact import Fact
 from mpfs.model.schema import OPTIONAL
@@ -14,7 +14,7 @@ from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 from mpfs.text.display import clip, count
 
-_PLANS: dict[str, Callable[..., Step]] = {
+_PLANS: dict[str, Callable[..., PlannedWrite]] = {
     "delete": write.plan_deletion,
     "restore": write.plan_restoring,
     "verify": write.plan_verifying,
@@ -27,6 +27,7 @@ _MOST_FAULTS = 10
 def bulk(
     request: Request, /, action: str, refs: object, *, allow_secret: object = False, **given: Any
 ) -> list[Fact]:
+    """Plan `action` for each ref, and write all of them or, if any is refused, none."""
     action = arguments.choice("action", "delete" if action == "forget" else action, *_PLANS)
     named = fields.argument("refs", refs, _refs)
     _check_arguments(action, given, len(named))
@@ -36,7 +37,7 @@ def bulk(
     if len(named) > 1:
         request.is_bulk = True
         request.refresh()  # once, where each id would look at its own file
-    steps: dict[str, Step] = {}
+    steps: dict[str, PlannedWrite] = {}
     faults: list[MpfsError] = []
     for ref in named:
         try:

@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Container
-from typing import TYPE_CHECKING
 
 from mpfs.errors import RefusedError
 from mpfs.facts.recovery import lost_files
-from mpfs.facts.write import plan_amending, saved_fact
-from mpfs.facts.write_rules import Step, carry_out, check_key_is_free
+from mpfs.facts.write import PlannedWrite, carry_out, check_key_is_free, plan_amending, saved_fact
+from mpfs.git import states
 from mpfs.lookup.refs import load_row, resolve_ref
 from mpfs.lookup.rows import facts_of
 from mpfs.model.fact import EXTENSIONS, Fact, Place
@@ -15,9 +14,9 @@ from mpfs.model.fields import SCOPES, Fields
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 from mpfs.store import disk, history, lineage, names
-
-if TYPE_CHECKING:
-    from mpfs.store.batch import Batch, Stored
+from mpfs.store.batch import Batch, Stored
+from mpfs.store.ledger import Ledger
+from mpfs.store.yaml import writer
 
 _IN_GIT = "if it was ever committed, git history still holds its text"
 
@@ -36,7 +35,7 @@ def move(request: Request, ref: str, id: str) -> Fact:
     if "key" in row.fields:
         check_key_is_free(request, row.fields["key"], place, row)
 
-    def write(batch: "Batch") -> Fields:
+    def write(batch: Batch) -> Fields:
         if batch.load_id(place):
             raise RefusedError(f"the id {place.id} is taken; choose another")
         return _relocate(request, batch, load_row(request, batch, row), place, {}, "move")
@@ -60,7 +59,7 @@ def promote(
 
 def plan_promotion(
     request: Request, ref: str, scope: str, *, replace: bool = False, confirm: bool = False
-) -> Step:
+) -> PlannedWrite:
     target = arguments.choice("scope", scope, *SCOPES)
     request.check_may_write(target)
     row = resolve_ref(request, ref, away_from=target)
@@ -73,28 +72,20 @@ def plan_promotion(
     if "key" in row.fields:
         check_key_is_free(request, row.fields["key"], place, row)
 
-    def write(batch: "Batch") -> tuple[Place, Fields]:
-        stored, there = load_row(request, batch, row), batch.load_id(place)
-        changes: Fields = {"scope": None} if "scope" in stored.fields else {}
-        if there is None:
-            return place, _relocate(request, batch, stored, place, changes, "promote")
-        if not request.may_see(there.place, there.fields):
-            raise RefusedError(f"the id {place.id} cannot be used there; move the fact first")
-        if not arguments.flag("replace", replace):
-            raise RefusedError(f"{target}:{place.id} exists", remedy="replace")
-        batch.record(there.place, there.fields, "replace")
-        changes["version"] = max(each.fields.get("version", 1) for each in (stored, there)) + 1
-        return there.place, _relocate(request, batch, stored, there.place, changes, "promote")
+    def write(batch: Batch) -> tuple[Place, Fields]:
+        stored = load_row(request, batch, row)
+        new, changes = make_room(request, batch, stored, place, replace, f"{target}:{place.id}")
+        changes |= {"scope": None} if "scope" in stored.fields else {}
+        return new, _relocate(request, batch, stored, new, changes, "promote")
 
     def finish(written: tuple[Place, Fields]) -> Fact:
         new, values = written
         if is_demotion:
             request.warn(f"{row.place.id} is private now; {_IN_GIT}")
-        elif new.committed and "ttl_days" in values and "expires" not in values:
-            request.warn("a committed fact ignores ttl_days; update it with an `expires` date")
+        warn_of_ttl(request, new, values)
         return _arrived(request, row.place, new, values, "promoted")
 
-    return Step(row, write, finish)
+    return PlannedWrite(row, write, finish)
 
 
 def purge(request: Request, ref: str, *, confirm: bool = False) -> Fact:
@@ -105,12 +96,12 @@ def purge(request: Request, ref: str, *, confirm: bool = False) -> Fact:
 
     missing = set(lost_files(request))
 
-    def write(batch: "Batch") -> Traces:
+    def write(batch: Batch) -> _Traces:
         stored = load_row(request, batch, row)
-        found = Traces(request, batch, stored)
+        found = _Traces(request, batch, stored)
         batch.remove(stored.place)
         found.remove_records(missing)
-        _tell_capture(request, batch, row.place, None)
+        tell_capture(request, batch, row.place, None)
         return found
 
     request.write(write).drop_copies()
@@ -122,24 +113,58 @@ def purge(request: Request, ref: str, *, confirm: bool = False) -> Fact:
     return fact
 
 
-def _relocate(
-    request: Request, batch: "Batch", stored: "Stored", place: Place, changes: Fields, action: str
-) -> Fields:
-    from mpfs.store.yaml import writer
+def make_room(
+    request: Request, batch: Batch, stored: Stored, place: Place, replace: object, ref: str
+) -> tuple[Place, Fields]:
+    """Where a promoted fact goes, and its new version if it takes another's place there.
 
+    That other fact, which an error calls `ref`, goes into the history.
+    """
+    there = batch.load_id(place)
+    if there is None:
+        return place, {}
+    if not request.may_see(there.place, there.fields):
+        raise RefusedError(f"the id {place.id} cannot be used there; move the fact first")
+    if not arguments.flag("replace", replace):
+        raise RefusedError(f"{ref} exists", remedy="replace")
+    batch.record(there.place, there.fields, "replace")
+    version = max(each.fields.get("version", 1) for each in (stored, there)) + 1
+    return there.place, {"version": version}
+
+
+def warn_of_ttl(request: Request, place: Place, values: Fields) -> None:
+    if place.committed and "ttl_days" in values and "expires" not in values:
+        request.warn("a committed fact ignores ttl_days; update it with an `expires` date")
+
+
+def tell_capture(request: Request, batch: Batch, old: Place, new: Place | None) -> None:
+    """Move or drop the proposals and rejected changes that hold text about this fact."""
+    Ledger(request.layout, request.owner).follow(batch.files, old.path, new.path if new else None)
+
+
+def _relocate(
+    request: Request, batch: Batch, stored: Stored, place: Place, changes: Fields, action: str
+) -> Fields:
     old = stored.place
-    carry(request, batch, stored, place, action)
+    _move_history(request, batch, stored, place, action)
     saved = batch.save(place, writer.relocated(stored.file, place), changes)
     batch.remove(old)
-    _tell_capture(request, batch, old, place)
+    tell_capture(request, batch, old, place)
     return saved.fields
 
 
-def _tell_capture(request: Request, batch: "Batch", old: Place, new: Place | None) -> None:
-    """Move or drop the proposals and rejected changes that hold text about this fact."""
-    from mpfs.store.ledger import Ledger
-
-    Ledger(request.layout, request.owner).follow(batch.files, old.path, new.path if new else None)
+def _move_history(request: Request, batch: Batch, stored: Stored, new: Place, action: str) -> None:
+    """Record a move, and take the records along unless they would reach a wider audience."""
+    old, fields = stored.place, stored.fields
+    own = set(lineage.own(old, fields, batch.records(old)))
+    before = set(batch.history_paths(old))
+    batch.record(old, fields, action, **{"from": f"{old.scope}:{old.id}"})
+    own.update(path.rpartition("/")[2] for path in set(batch.history_paths(old)) - before)
+    if not lineage.is_wider(new, old):
+        batch.move_records(old, sorted(own), new)
+    for former in lineage.narrower(old, request.owner) if new.id != old.id else ():
+        left = lineage.left_behind(former, fields, batch.records(former))
+        batch.move_records(former, list(left), former._replace(id=new.id))
 
 
 def _arrived(request: Request, old: Place, new: Place, values: Fields, action: str) -> Fact:
@@ -157,31 +182,14 @@ def _check_spelling(request: Request, place: Place) -> None:
         folder += f"/{part}"
 
 
-# JOINED A fact's history wherever it lies, so that a move takes all of it along and a purge
-# JOINED leaves none.
-# JOINED Besides the fact's own folder, that is each stricter scope that it was promoted from,
-# JOINED and any
-# JOINED earlier id under which another branch went on changing it.
+class _Traces:
+    """Finds and removes what is left of a fact that is purged, and nothing of any other.
 
+    Records lie in the fact's own folder, in each stricter scope that it was promoted from, and
+    under any earlier id that another branch went on changing.
+    """
 
-def carry(request: Request, batch: "Batch", stored: "Stored", new: Place, action: str) -> None:
-    """Record a move, and take the records along unless they would reach a wider audience."""
-    old, fields = stored.place, stored.fields
-    own = set(lineage.own(old, fields, batch.records(old)))
-    before = set(batch.history_paths(old))
-    batch.record(old, fields, action, **{"from": f"{old.scope}:{old.id}"})
-    own.update(path.rpartition("/")[2] for path in set(batch.history_paths(old)) - before)
-    if not lineage.is_wider(new, old):
-        batch.move_records(old, sorted(own), new)
-    for former in lineage.narrower(old, request.owner) if new.id != old.id else ():
-        left = lineage.left_behind(former, fields, batch.records(former))
-        batch.move_records(former, list(left), former._replace(id=new.id))
-
-
-class Traces:
-    """What tells the states of one fact from those of any other."""
-
-    def __init__(self, request: Request, batch: "Batch", stored: "Stored") -> None:
+    def __init__(self, request: Request, batch: Batch, stored: Stored) -> None:
         self._request, self._batch = request, batch
         self._place, self._now = place, now = stored.place, stored.fields
         self._records = lineage.without_promoted(place, now, batch.records(place))
@@ -191,7 +199,7 @@ class Traces:
         self._births = {now.get("created"), *(record["fact"].get("created") for record in own)}
 
     def remove_records(self, missing: set[str]) -> None:
-        """`missing` names facts whose files have gone, but whose history is still theirs."""
+        """Remove its history. `missing` names lost facts, whose history is still theirs."""
         batch, layout = self._batch, self._request.layout
         batch.move_records(self._place, list(self._records), None)
         folders = (f"private/{self._request.owner}", "protected", "shared")
@@ -200,9 +208,7 @@ class Traces:
                 batch.move_records(other, self._records_under(other, missing), None)
 
     def drop_copies(self) -> None:
-        """Those whose files had gone before the purge."""
-        from mpfs.git import states
-
+        """Drop its safety copies whose files had gone before the purge."""
         request, dropped = self._request, []
         lost = lost_files(request)
         for path, data in lost.items():
@@ -225,7 +231,9 @@ class Traces:
         records = self._batch.records(other)
         ours = {name for name, record in records.items() if self._is_ours(other, record["fact"])}
         if not is_taken:
-            replaced = {r["fact"].get("created") for r in records.values() if _is_replaced(r)}
+            replaced = {
+                r["fact"].get("created") for r in records.values() if r["action"] == "replace"
+            }
             earlier = {n for n, r in records.items() if r["fact"].get("created") in replaced}
             return sorted(ours | earlier) if ours else []
         return sorted(ours - self._of_occupant(other, records))
@@ -236,8 +244,6 @@ class Traces:
 
     def _of_occupant(self, other: Place, records: lineage.Records) -> set[str]:
         """The records of the fact that has that id now. All, if it cannot be read."""
-        from mpfs.git import states
-
         found = (states.read(self._request.layout, path) for path in lineage.files_of(other))
         occupant = states.parse(next(filter(None, found), None))
         if occupant is None:
@@ -250,14 +256,7 @@ class Traces:
         return set(own)
 
     def _is_ours(self, place: Place, state: Fields) -> bool:
-        if not state or not self._is_born_with(state):
+        if not state or state.get("created") not in self._births:
             return False
         has_key = "created" in state and "key" in state and state["key"] == self._now.get("key")
         return has_key or place.id in self._ids or state.get("content") in self._texts
-
-    def _is_born_with(self, state: Fields) -> bool:
-        return state.get("created") in self._births
-
-
-def _is_replaced(record: history.Record) -> bool:
-    return bool(record["action"] == "replace")

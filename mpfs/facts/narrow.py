@@ -1,7 +1,10 @@
 """Narrowing facts that are about whole files to the parts that their texts name."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from mpfs.anchors import freshness, parts, suggest
+from mpfs.anchors.code import Code
+from mpfs.git.snapshot import is_code
 from mpfs.index.catalog import Row
 from mpfs.lookup.refs import load_row, resolve_ref
 from mpfs.lookup.rows import live_rows
@@ -10,18 +13,12 @@ from mpfs.model.fields import Fields
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
 from mpfs.runtime.request import Request
-
-if TYPE_CHECKING:
-    from mpfs.anchors.code import Code
-    from mpfs.store.batch import Batch
+from mpfs.store.batch import Batch
 
 
 def narrow(
     request: Request, refs: Words = None, *, dry_run: object = False
 ) -> list[dict[str, Any]]:
-    from mpfs.anchors import freshness
-    from mpfs.anchors.code import Code
-
     is_dry = arguments.flag("dry_run", dry_run)
     request.refresh()
     named = fields.argument("refs", refs or [], lambda value: fields.items(value, r"\n"))
@@ -31,8 +28,8 @@ def narrow(
     found = {row.path: (row, _narrowed(request, code, row.fields)) for row in rows}
     planned = [(row, changes) for _, (row, changes) in sorted(found.items()) if changes]
 
-    def write(batch: "Batch") -> list[tuple[Row, Fields]]:
-        """A fact that has changed since it was looked at is left for the next run."""
+    def write(batch: Batch) -> list[tuple[Row, Fields]]:
+        """Save the changes, but leave for the next run a fact that has changed meanwhile."""
         done = []
         for row, changes in planned:
             stored = load_row(request, batch, row)
@@ -55,11 +52,11 @@ def narrow(
     ]
 
 
-def _narrowed(request: Request, code: "Code", old: Fields) -> Fields | None:
-    """The parts are taken from the file as it was verified, so this confirms nothing new."""
-    from mpfs.anchors import freshness, parts, suggest
-    from mpfs.git.snapshot import is_code
+def _narrowed(request: Request, code: Code, old: Fields) -> Fields | None:
+    """The changes that narrow a fact, if any.
 
+    The parts are taken from the file as it was verified, so this confirms nothing new.
+    """
     project, verified = request.project, dict(old.get("verified", {}))
     about: list[str] = []
     for anchor in old.get("about", []):

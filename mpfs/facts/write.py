@@ -1,23 +1,16 @@
-"""Stating, changing, forgetting and restoring facts."""
+"""Stating, changing, forgetting and restoring facts, and the rules that every write shares.
 
-from typing import TYPE_CHECKING, Any
+A `plan_` function checks one change and writes nothing; `carry_out` writes several as one.
+"""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mpfs.errors import AmbiguousError, RefusedError, UsageError
-from mpfs.facts.write_rules import (
-    Step,
-    carry_out,
-    check_key_is_free,
-    check_may_reuse,
-    default_scope,
-    derived,
-    folder_for,
-    revival_of,
-    with_keywords,
-)
 from mpfs.index.catalog import Row
 from mpfs.lookup.refs import ambiguous, load_row, resolve_ref
 from mpfs.lookup.rows import facts_of
-from mpfs.model import fields
+from mpfs.model import fields, layer
 from mpfs.model.fact import Fact, Place
 from mpfs.model.fields import SCOPES, Fields, Scope, is_active
 from mpfs.model.schema import DELIVERY
@@ -25,11 +18,20 @@ from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 from mpfs.store import history, names
 from mpfs.store.names import text_hash
+from mpfs.text import dates
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch, Stored
 
 _STATING = ("added", "updated", "confirmed", "restored", "promoted")
+
+
+class PlannedWrite(NamedTuple):
+    """A checked change to one fact. `write` may run twice; `finish` gets what it returned."""
+
+    row: Row
+    write: "Callable[[Batch], Any]"
+    finish: Callable[[Any], Fact]
 
 
 def remember(
@@ -42,6 +44,7 @@ def remember(
     allow_secret: object = False,
     **given: Any,
 ) -> Fact:
+    """Add a fact, or confirm or update the one that has this key or text."""
     values = _values(request, given)
     if not values.get("content"):
         raise UsageError("content is empty; say what to remember")
@@ -52,7 +55,9 @@ def remember(
     folder = folder_for(spellings[0], values)
     retiring = _plan_retiring(request, replaces)
     replaced = [step.row for step in retiring]
-    inherited = scope_after(replaced)
+    # A new fact takes the strictest scope of those that it replaces, so that nothing leaks.
+    scopes = [row.place.scope_with(row.fields) for row in replaced]
+    inherited = min(scopes, key=SCOPES.index) if scopes else None
     target = named or inherited or default_scope(request, f"{folder}/", values.get("key"))
 
     def write(batch: "Batch") -> tuple[Place, Fields, str]:
@@ -76,7 +81,7 @@ def remember(
 
     allowed = arguments.flag("allow_secret", allow_secret)
     fact = saved_fact(request, *request.write(write_all, allow_secret=allowed))
-    return noted(request, fact, replaced)
+    return _noted(request, fact, replaced)
 
 
 def update(
@@ -88,11 +93,12 @@ def update(
     allow_secret: object = False,
     **given: Any,
 ) -> Fact:
+    """Change a fact's fields, and delete in the same transaction those that it `replaces`."""
     allowed = arguments.flag("allow_secret", allow_secret)
     step = plan_update(request, ref, **given)
     others = [each for each in _plan_retiring(request, replaces) if each.row.path != step.row.path]
     fact = carry_out(request, [step, *others], allowed)[0]
-    return noted(request, fact, [each.row for each in others])
+    return _noted(request, fact, [each.row for each in others])
 
 
 def forget(request: Request, key: str) -> Fact:
@@ -115,7 +121,7 @@ def plan_update(
     add_keywords: object = None,
     remove_keywords: object = None,
     **given: Any,
-) -> Step:
+) -> PlannedWrite:
     values = _values(request, given)
     added = fields.argument("add_keywords", add_keywords, fields.keywords)
     removed = fields.argument("remove_keywords", remove_keywords, fields.keywords)
@@ -130,14 +136,14 @@ def plan_update(
         is_new_text = values.get("content", stored.fields["content"]) != stored.fields["content"]
         changes = derived(request, row.place, values, stored.fields, is_confirmed=is_new_text)
         if added or removed:
-            changes["keywords"] = with_keywords(stored.fields | changes, added, removed)
+            changes["keywords"] = _with_keywords(stored.fields | changes, added, removed)
         after = batch.change(stored, changes, "update")
         return row.place, after.fields, "unchanged" if after is stored else "updated"
 
-    return Step(row, write, lambda saved: saved_fact(request, *saved))
+    return PlannedWrite(row, write, lambda saved: saved_fact(request, *saved))
 
 
-def plan_deletion(request: Request, ref: str) -> Step:
+def plan_deletion(request: Request, ref: str) -> PlannedWrite:
     row = resolve_ref(request, ref, prefer=None)
     if ref == row.place.id != row.fields.get("key"):  # one fact's id may be another's key
         request.refresh()
@@ -146,16 +152,12 @@ def plan_deletion(request: Request, ref: str) -> Step:
     return plan_amending(request, row, {"status": "superseded"}, "delete", "deleted")
 
 
-def _plan_retiring(request: Request, replaces: object) -> list[Step]:
-    return [plan_deletion(request, ref) for ref in refs_of(replaces)]
-
-
-def plan_restoring(request: Request, ref: str) -> Step:
+def plan_restoring(request: Request, ref: str) -> PlannedWrite:
     row = resolve_ref(request, ref, prefer="inactive")
-    return plan_amending(request, row, revival_of(request, row.fields), "restore", "restored")
+    return plan_amending(request, row, _revival_of(request, row.fields), "restore", "restored")
 
 
-def plan_verifying(request: Request, ref: str) -> Step:
+def plan_verifying(request: Request, ref: str) -> PlannedWrite:
     row = resolve_ref(request, ref)
     if "about" not in row.fields:
         raise UsageError(f"{ref} is about no code; give it `about` paths with an update")
@@ -168,6 +170,119 @@ def plan_verifying(request: Request, ref: str) -> Step:
     if "about" in changes:  # its lines have other numbers now
         return plan_amending(request, row, changes, "update", "verified")
     return plan_amending(request, row, changes, "verify", "verified", new_version=False)
+
+
+def plan_amending(
+    request: Request, row: Row, changes: Fields, action: str, done: str, *, new_version: bool = True
+) -> PlannedWrite:
+    """Plan fixed changes. `action` goes into the history, and `done` into the result."""
+
+    def write(batch: "Batch") -> Fields:
+        stored = load_row(request, batch, row)
+        return batch.change(stored, changes, action, new_version=new_version).fields
+
+    return PlannedWrite(row, write, lambda values: saved_fact(request, row.place, values, done))
+
+
+def carry_out(
+    request: Request, steps: list[PlannedWrite], allow_secret: bool = False
+) -> list[Fact]:
+    """Write every step in one transaction, or none of them."""
+
+    def write(batch: "Batch") -> list[Any]:
+        results = []
+        for step in steps:
+            try:
+                results.append(step.write(batch))
+            except RefusedError as error:
+                if len(steps) == 1:
+                    raise
+                problem = f"nothing was changed: {step.row.place.id}: {error.problem}"
+                raise RefusedError(problem, remedy=error.remedy) from None
+        return results
+
+    results = request.write(write, allow_secret=allow_secret) if steps else []
+    return [step.finish(result) for step, result in zip(steps, results, strict=True)]
+
+
+def saved_fact(request: Request, place: Place, values: Fields, action: str) -> Fact:
+    """What a write returns: the fact as this write left it, whatever has happened since."""
+    if action in ("confirmed", "restored"):  # the file may not have changed
+        request.usage.touch([place.path], request.now(), hit=False)
+    updated = history.updated(request.layout, place)
+    row = Row(0, place.audience(values), place.path, updated, values)
+    (fact,) = facts_of(request, [row])
+    fact.action = action
+    if action in ("added", "updated"):
+        from mpfs.anchors.confirm import suggested
+
+        fact.suggested_about = suggested(request, values)
+    fact.similar = []
+    if action in _STATING and fact.status == "active" and not request.is_bulk:
+        from mpfs.contradictions import similar
+
+        similar.attach(request, fact, row)
+    if fact.orphaned and action in ("added", "updated"):
+        request.warn(f"no file in the repository matches {', '.join(fact.about)}")
+    return fact
+
+
+def default_scope(request: Request, *named: str | None) -> Scope:
+    """The scope of a new fact with these ids, keys or folders. `user/` is private."""
+    is_personal = any((name or "").startswith("user/") for name in named)
+    is_private = is_personal and request.source.name != layer.PERSONAL
+    return "private" if is_private else request.settings.default_scope
+
+
+def folder_for(namespace: str | None, values: Fields) -> str:
+    """The folder of a new fact. With no namespace and no key, its pointer's topic names it."""
+    if namespace or values.get("key"):
+        return namespace or ""
+    return names.namespace_of_pointer(values.get("pointer") or "")
+
+
+def check_may_reuse(request: Request, stored: "Stored") -> None:
+    if not request.may_see(stored.place, stored.fields):
+        raise RefusedError("that name cannot be used here; choose another key or namespace")
+
+
+def expiry(request: Request, place: Place, values: Fields) -> Fields:
+    """The changes that make a committed fact's `ttl_days` a date, the same for everyone."""
+    if not place.committed or not values.get("ttl_days"):
+        return {}
+    end = request.now() + values["ttl_days"] * dates.DAY
+    return {"ttl_days": None, "expires": dates.from_timestamp(end)[:10]}
+
+
+def derived(
+    request: Request, place: Place, values: Fields, old: Fields, *, is_confirmed: bool
+) -> Fields:
+    """`values` and what follows: no old summary, an expiry date, the code's state."""
+    changes = dict(values)
+    if "summary" in old and values.get("content", old["content"]) != old["content"]:
+        changes.setdefault("summary", None)
+    changes |= expiry(request, place, changes)
+    about = changes.get("about", old.get("about"))
+    if about != old.get("about") or (about and is_confirmed):
+        from mpfs.anchors.confirm import confirmed
+
+        changes |= confirmed(request, about or [], old, is_given="about" in values)
+    return changes
+
+
+def check_key_is_free(request: Request, key: str, place: Place, own: Row) -> None:
+    """Refuse a key that a fact other than `own` has in the folder of `place`."""
+    request.refresh()
+    for row in request.visible.with_key(key):
+        is_beside = (row.place.folder, row.place.namespace) == (place.folder, place.namespace)
+        if is_beside and row.path != own.path and row.place.id != place.id:
+            raise RefusedError(f"{row.path} has the key {key!r} already; change one of them")
+
+
+def _plan_retiring(request: Request, replaces: object) -> list[PlannedWrite]:
+    """Plan to delete each fact that `replaces` names. A comma may be part of a key."""
+    refs = fields.argument("replaces", replaces, lambda value: fields.items(value, r"\n"))
+    return [plan_deletion(request, ref) for ref in refs]
 
 
 def _values(request: Request, given: dict[str, Any]) -> Fields:
@@ -213,6 +328,7 @@ def _is_restatement(stored: "Stored", values: Fields) -> bool:
 def _restate(
     request: Request, batch: "Batch", stored: "Stored", values: Fields
 ) -> tuple[Place, Fields, str]:
+    """Apply `values` to the fact that they state again. If nothing is new, it is confirmed."""
     old = stored.fields
     values = {name: value for name, value in values.items() if value is not None}
     is_same = fields.is_restated(old["content"], values["content"])
@@ -222,7 +338,7 @@ def _restate(
             values.pop("source", None)
         grown = fields.confirmed(fields.value_of(old, "confidence"))
         values["confidence"] = max(grown, values.get("confidence", 0))
-    revival = revival_of(request, old)
+    revival = _revival_of(request, old)
     changes = revival | derived(request, stored.place, values, old, is_confirmed=True)
     differing = {name for name in changes if changes[name] != fields.value_of(old, name)}
     if differing <= {"confidence", "verified"}:
@@ -232,61 +348,7 @@ def _restate(
     return stored.place, batch.change(stored, changes, action).fields, done
 
 
-def amend(
-    request: Request, row: Row, changes: Fields, action: str, done: str, *, new_version: bool = True
-) -> Fact:
-    step = plan_amending(request, row, changes, action, done, new_version=new_version)
-    return carry_out(request, [step])[0]
-
-
-def plan_amending(
-    request: Request, row: Row, changes: Fields, action: str, done: str, *, new_version: bool = True
-) -> Step:
-    def write(batch: "Batch") -> Fields:
-        stored = load_row(request, batch, row)
-        return batch.change(stored, changes, action, new_version=new_version).fields
-
-    return Step(row, write, lambda values: saved_fact(request, row.place, values, done))
-
-
-def saved_fact(request: Request, place: Place, values: Fields, action: str) -> Fact:
-    """What a write returns: the fact as this write left it, whatever has happened since."""
-    if action in ("confirmed", "restored"):  # the file may not have changed
-        request.usage.touch([place.path], request.now(), hit=False)
-    updated = history.updated(request.layout, place)
-    row = Row(0, place.audience(values), place.path, updated, values)
-    (fact,) = facts_of(request, [row])
-    fact.action = action
-    if action in ("added", "updated"):
-        from mpfs.anchors.confirm import suggested
-
-        fact.suggested_about = suggested(request, values)
-    fact.similar = []
-    if action in _STATING and fact.status == "active" and not request.is_bulk:
-        from mpfs.contradictions import similar
-
-        similar.attach(request, fact, row)
-    if fact.orphaned and action in ("added", "updated"):
-        request.warn(f"no file in the repository matches {', '.join(fact.about)}")
-    return fact
-
-
-# JOINED What follows from a write that retires other facts.
-
-
-def refs_of(given: object) -> list[str]:
-    """One REF or several. A comma may be part of a key, so it separates nothing."""
-    found: list[str] = fields.argument("replaces", given, lambda value: fields.items(value, r"\n"))
-    return found
-
-
-def scope_after(replaced: list[Row]) -> Scope | None:
-    """A new fact takes the place of those it replaces: the strictest, so that nothing leaks."""
-    scopes = (row.place.scope_with(row.fields) for row in replaced)
-    return min(scopes, key=SCOPES.index, default=None)
-
-
-def noted(request: Request, fact: Fact, replaced: list[Row]) -> Fact:
+def _noted(request: Request, fact: Fact, replaced: list[Row]) -> Fact:
     """`fact` with its `replaced`, after a warning of whatever went with them."""
     rows = [row for row in replaced if row.path != fact.path]
     for row in rows:
@@ -297,3 +359,20 @@ def noted(request: Request, fact: Fact, replaced: list[Row]) -> Fact:
     if rows:
         fact.replaced = list(dict.fromkeys(row.ref for row in rows))
     return fact
+
+
+def _with_keywords(values: Fields, added: list[str], removed: list[str]) -> list[str] | None:
+    """A fact's keywords with some added and some removed. Letter case does not tell them apart."""
+    gone = {word.lower() for word in removed}
+    kept = [word for word in values.get("keywords") or () if word.lower() not in gone]
+    known = {word.lower() for word in kept}
+    new = [word for word in added if word.lower() not in known]
+    return fields.argument("keywords", kept + new, fields.keywords) or None
+
+
+def _revival_of(request: Request, old: Fields) -> Fields:
+    """The changes that bring back a deleted or expired fact."""
+    changes: Fields = {"status": None} if not is_active(old) else {}
+    if "expires" in old and (dates.timestamp(old["expires"]) or 0) <= request.now():
+        changes |= {} if old.get("pinned") else {"expires": None}
+    return changes

@@ -4,12 +4,11 @@ Two vaults cannot share a transaction. The fact arrives before it leaves, so a c
 and never none. Its history stays behind, as a private fact's does when it is promoted.
 """
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mpfs.errors import RefusedError, StorageError, UsageError
 from mpfs.facts import bulk, move
-from mpfs.facts.write import saved_fact
-from mpfs.facts.write_rules import check_key_is_free
+from mpfs.facts.write import check_key_is_free, saved_fact
 from mpfs.index.catalog import Row
 from mpfs.layers import route
 from mpfs.lookup.refs import load_row, resolve_ref
@@ -19,12 +18,11 @@ from mpfs.model.fields import SCOPES, Fields, Scope
 from mpfs.runtime import arguments
 from mpfs.runtime.layers import Layer
 from mpfs.runtime.request import Request
+from mpfs.store.batch import Batch, Stored
+from mpfs.store.yaml import writer
 
-if TYPE_CHECKING:
-    from mpfs.store.batch import Batch, Stored
 
-
-class _Leave(NamedTuple):
+class _Allowed(NamedTuple):
     replace: bool
     confirm: bool
     allow_secret: bool
@@ -39,9 +37,9 @@ def promote(
     confirm: bool,
     allow_secret: bool,
 ) -> Fact:
-    """To `personal`, or from there to a scope of the project, or else within the ref's vault."""
+    """Move a fact to `personal`, from there to a scope of the project, or within its vault."""
     target = arguments.choice("scope", scope, *SCOPES, layer.PERSONAL)
-    leave = _Leave(
+    allowed = _Allowed(
         arguments.flag("replace", replace),
         arguments.flag("confirm", confirm),
         arguments.flag("allow_secret", allow_secret),
@@ -51,17 +49,19 @@ def promote(
     if target == layer.PERSONAL and is_personal:
         return route.run_in(request, origin, lambda there: _unchanged(there, rest))
     if target == layer.PERSONAL:
-        return _carry(request, origin, rest, route.personal_layer(request), None, leave)
+        return _carry(request, origin, rest, route.personal_layer(request), None, allowed)
     if origin and is_personal:
         request.layout.require_vault()
-        return _carry(request, origin, rest, None, arguments.choice("scope", scope, *SCOPES), leave)
+        return _carry(
+            request, origin, rest, None, arguments.choice("scope", scope, *SCOPES), allowed
+        )
     return route.run_in(
-        request, origin, lambda there: move.promote(there, rest, target, **leave._asdict())
+        request, origin, lambda there: move.promote(there, rest, target, **allowed._asdict())
     )
 
 
 def change_all(request: Request, /, action: str, refs: object, **given: Any) -> list[Fact]:
-    """`bulk`, in the vault of its refs. Between two vaults, facts move one at a time."""
+    """Run `bulk` in the vault of its refs. Between two vaults, facts move one at a time."""
     listed = [refs] if isinstance(refs, str) else refs
     if not isinstance(listed, list | tuple) or not all(isinstance(r, str) and r for r in listed):
         return bulk.bulk(request, action, refs, **given)  # which explains what is wrong
@@ -72,11 +72,11 @@ def change_all(request: Request, /, action: str, refs: object, **given: Any) -> 
     ):
         if len(listed) > 1:
             raise UsageError("facts move between vaults one at a time; name one")
-        leave = {name: given.pop(name, False) for name in _Leave._fields}
+        allowed = {name: given.pop(name, False) for name in _Allowed._fields}
         scope = given.pop("scope", None)
         if given:
             raise UsageError(f"promote takes no {next(iter(given))[:40]!r}")
-        return [promote(request, ref, scope, **leave) for ref in listed]
+        return [promote(request, ref, scope, **allowed) for ref in listed]
     return route.run_for_all(
         request, lambda there, rests: bulk.bulk(there, action, rests, **given), [*listed]
     )
@@ -93,20 +93,20 @@ def _carry(
     ref: str,
     destination: Layer | None,
     scope: Scope | None,
-    leave: _Leave,
+    allowed: _Allowed,
 ) -> Fact:
-    """With no `scope`, a protected fact stays so, and any other is shared."""
+    """Move a fact to another vault. With no `scope`, it is shared unless it was protected."""
 
-    def take(there: Request) -> tuple[Row, "Stored"]:
+    def take(there: Request) -> tuple[Row, Stored]:
         row = resolve_ref(there, ref)
         return row, there.write(lambda batch: load_row(there, batch, row))
 
     row, stored = route.run_in(request, origin, take)
-    if scope is None and row.place.committed and not leave.confirm:
+    if scope is None and row.place.committed and not allowed.confirm:
         raise RefusedError(f"this takes {row.place.id} away from the team", remedy="confirm")
     is_protected = "protected" in (row.place.scope, row.place.scope_with(row.fields))
     target: Scope = scope or ("protected" if is_protected else "shared")
-    fact = route.run_in(request, destination, lambda it: _arrive(it, stored, target, leave))
+    fact = route.run_in(request, destination, lambda it: _arrive(it, stored, target, allowed))
     route.run_in(request, origin, lambda there: _depart(there, row, stored, fact))
     if scope:
         request.warn(f"{row.place.id} has left your personal vault, and so your other projects")
@@ -114,42 +114,29 @@ def _carry(
         request.warn(f"{row.place.id} is personal now; git history may still hold its text")
     if scope is None and "about" in stored.fields:
         request.warn("a personal fact is about no one project's files, so `about` was dropped")
-    if target != "private" and "ttl_days" in stored.fields and "expires" not in stored.fields:
-        request.warn("a committed fact ignores ttl_days; update it with an `expires` date")
+    move.warn_of_ttl(request, row.place._replace(scope=target), stored.fields)
     return fact
 
 
-def _arrive(request: Request, stored: "Stored", scope: Scope, leave: _Leave) -> Fact:
-    from mpfs.store.yaml import writer
-
+def _arrive(request: Request, stored: Stored, scope: Scope, allowed: _Allowed) -> Fact:
     request.check_may_write(scope)
     place = stored.place._replace(scope=scope, owner=request.owner if scope == "private" else "")
     if key := stored.fields.get("key"):
         check_key_is_free(request, key, place, Row(0, "", "", None, {}))
     dropped = ("scope", "about", "verified")
+    ref = layer.ref(request.source.name, scope, place.id)
 
-    def write(batch: "Batch") -> tuple[Place, Fields]:
-        changes: Fields = {name: None for name in dropped if name in stored.fields}
-        there = batch.load_id(place)
-        if there and not request.may_see(there.place, there.fields):
-            raise RefusedError(f"the id {place.id} cannot be used there; move the fact first")
-        if there and not leave.replace:
-            ref = layer.ref(request.source.name, scope, place.id)
-            raise RefusedError(f"{ref} exists", remedy="replace")
-        if there:
-            batch.record(there.place, there.fields, "replace")
-            changes["version"] = max(each.fields.get("version", 1) for each in (stored, there)) + 1
-        new = there.place if there else place
+    def write(batch: Batch) -> tuple[Place, Fields]:
+        new, changes = move.make_room(request, batch, stored, place, allowed.replace, ref)
+        changes |= {name: None for name in dropped if name in stored.fields}
         return new, batch.save(new, writer.relocated(stored.file, new), changes).fields
 
-    new, values = request.write(write, allow_secret=leave.allow_secret)
+    new, values = request.write(write, allow_secret=allowed.allow_secret)
     return request.recovering(lambda: saved_fact(request, new, values, "promoted"))
 
 
-def _depart(request: Request, row: Row, carried: "Stored", arrived: Fact) -> None:
-    from mpfs.store.ledger import Ledger
-
-    def write(batch: "Batch") -> None:
+def _depart(request: Request, row: Row, carried: Stored, arrived: Fact) -> None:
+    def write(batch: Batch) -> None:
         stored = batch.load(row.place)
         if stored is None:
             return
@@ -161,7 +148,7 @@ def _depart(request: Request, row: Row, carried: "Stored", arrived: Fact) -> Non
             )
         batch.record(stored.place, stored.fields, "promote")
         batch.remove(stored.place)
-        Ledger(request.layout, request.owner).follow(batch.files, row.path, None)
+        move.tell_capture(request, batch, row.place, None)
 
     request.write(write, allow_secret=None)
     request.usage.moved(row.path, None)

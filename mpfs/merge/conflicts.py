@@ -1,12 +1,15 @@
 """Facts that a merge left undecided, from their markers and from git's index."""
 
+import contextlib
+import functools
 import os
 from typing import NamedTuple
 
-from mpfs.errors import FileError
+from mpfs.errors import FileError, VaultError
+from mpfs.git import objects, states
 from mpfs.merge import lines, three_way
-from mpfs.model.fact import EXTENSIONS
-from mpfs.model.fields import Fields
+from mpfs.model.fact import EXTENSIONS, Place
+from mpfs.model.fields import SCOPES, Fields
 from mpfs.store import gitrun, textfile
 from mpfs.store.layout import Layout
 from mpfs.store.textfile import Style
@@ -14,17 +17,29 @@ from mpfs.store.unmerged import Stages, is_displaced, stages_of
 
 Texts = tuple[str | None, str | None]
 """Ours and theirs. None is a side that removed the file."""
+_REVISIONS = ("HEAD", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD^", "refs/stash")
 
 
 class Conflict(NamedTuple):
-    """Each of `choices` also has the other side's changes that do not clash; `sides` do not."""
+    """A file's two sides. Each of `choices` also has the other's changes that do not clash."""
 
     choices: Texts
     sides: Texts
 
 
+class Dispute(NamedTuple):
+    """Where each side puts a fact that a merge displaced.
+
+    `files` are where git left the fact. The stricter scope holds whichever side is taken.
+    """
+
+    files: tuple[Place, ...]
+    ours: Place
+    theirs: Place
+
+
 def unmerged(layout: Layout) -> dict[str, Stages]:
-    """By path in the vault.
+    """The stages of each file that git lists as unmerged, by its path in the vault.
 
     If one side moved a fact and the other added to its history, git moves the new record too, and
     waits for a confirmation. The fact is then listed as well, with that record as stage 0.
@@ -73,7 +88,7 @@ def read(layout: Layout, text: str, stages: Stages) -> Conflict | None:
 
 
 def decoded(data: bytes) -> tuple[str, Style]:
-    """Even a file in an old Windows encoding, which is then saved as UTF-8."""
+    """A file's text and style. One that is not Unicode still opens, to be saved as UTF-8."""
     try:
         return textfile.decode(data, "")
     except FileError:
@@ -84,3 +99,53 @@ def fields_of(text: str) -> Fields:
     """What a history record keeps of a file: its fields, or all its text if it is no valid fact."""
     file = three_way.parsed(text)
     return file.fields if file else {"content": text}
+
+
+class Unmerged:
+    """Where facts belong when both sides moved them, or one side moved their folder."""
+
+    def __init__(self, layout: Layout, stages: dict[str, Stages]) -> None:
+        self._layout, self._stages = layout, stages
+        self._displaced = {
+            place: {n: blob for n, blob in listed.items() if n}
+            for path, listed in stages.items()
+            if is_displaced(listed) and (place := states.place_of("", path))
+        }
+        self._texts = {place: states.read(layout, place.path) for place in self._displaced}
+
+    def dispute(self, place: Place) -> Dispute | None:
+        if place not in self._displaced:
+            return None
+        files = [place, *[each for each in self._displaced if self._is_pair(place, each)][:1]]
+        files.sort(key=lambda each: min(self._displaced[each]))
+        scope = min((each.scope for each in files), key=SCOPES.index)
+        if self.was_protected(place):
+            scope = "protected"
+        return Dispute(tuple(files), *(files[end]._replace(scope=scope) for end in (0, -1)))
+
+    def was_protected(self, place: Place) -> bool:
+        """Whether one side's text is from `protected/`, wherever git has put it."""
+        return bool(self.protected_stages(place))
+
+    def protected_stages(self, place: Place) -> set[int]:
+        stages = self._stages.get(place.path, {})
+        return {number for number, blob in stages.items() if number and blob in self._protected}
+
+    def _is_pair(self, one: Place, other: Place) -> bool:
+        """Whether the two are one fact: git writes the same merged text in both places."""
+        ((side, blob),), ((other_side, other_blob),) = (
+            self._displaced[each].items() for each in (one, other)
+        )
+        if side == other_side:
+            return False
+        return blob == other_blob or self._texts[one] == self._texts[other] is not None
+
+    @functools.cached_property
+    def _protected(self) -> set[str]:
+        blobs = set()
+        for side in _REVISIONS:
+            with contextlib.suppress(VaultError):
+                folder = [f"{self._layout.prefix}protected"]
+                tree = objects.tree(objects.top_of(self._layout), side, folder)
+                blobs |= {entry.blob for entry in tree.values()}
+        return blobs

@@ -76,7 +76,7 @@ def _read(path: str) -> bytes:
 
 
 def _replace(path: str, data: bytes) -> None:
-    """Atomically, by way of git's own folder, so that a kill leaves nothing in `git status`."""
+    """Replace a file by way of git's own folder, so that a kill leaves nothing untracked."""
     if git_dir := Layout.at(os.path.dirname(os.path.abspath(path))).git_dir:
         draft = os.path.join(git_dir, f"mpfs-merge-{os.urandom(6).hex()}")
         try:

@@ -1,4 +1,4 @@
-"""What each field of a fact becomes when two sides changed it. See `mergetext` for `lean`."""
+"""What each field of a fact becomes when two sides changed it. See `lines` for `lean`."""
 
 import re
 from itertools import groupby
@@ -108,7 +108,7 @@ def _set(old: list[str], ours: list[str], theirs: list[str]) -> list[str]:
 
 
 def _stamp(old: str, values: tuple[str, str], lean: Side) -> str:
-    """An import's note is merged by its parts, as the fields that they describe are."""
+    """Merge an import's stamp by its parts, as the fields that they describe are."""
     was, ours, theirs = (
         {part.partition(":")[0]: [part] for part in stamp.split()} for stamp in (old, *values)
     )
@@ -117,7 +117,7 @@ def _stamp(old: str, values: tuple[str, str], lean: Side) -> str:
 
 
 def _globs(old: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:
-    """As a set, but in order, as a later glob overrides an earlier one across a `!`.
+    """Merge globs as a set, but in order, as a later one overrides an earlier across a `!`.
 
     None if it matters which side's changes come first, or if nothing would be included.
     """
@@ -140,7 +140,7 @@ def _globs(old: list[str], ours: list[str], theirs: list[str]) -> list[str] | No
 
 
 def _blobs(old: dict[str, str], ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:
-    """Nobody has confirmed the fact for code that both sides changed, so it must show as stale."""
+    """Merge `verified` by path. Code that both sides changed is unconfirmed, so it is stale."""
     merged = {}
     for path in ours | theirs:
         changed = {ours.get(path), theirs.get(path)} - {old.get(path)}
@@ -164,7 +164,7 @@ def _covered(verified: dict[str, str], about: list[str]) -> dict[str, str] | Non
 
 
 def _summary(base: Fields, sides: Sides, lean: Side, content: str) -> str | None:
-    """A summary written on one side stands, unless the other side's new text has outdated it."""
+    """The merged summary. One side's stands, unless the other's new text has outdated it."""
     written = [side for side in sides if side.get("summary") not in (None, base.get("summary"))]
     if len(written) == 1:
         (writer,) = written
@@ -180,7 +180,7 @@ def _summary(base: Fields, sides: Sides, lean: Side, content: str) -> str | None
 
 
 def _provenance(sides: Sides) -> Fields:
-    """Both sides stated the same thing. As with `remember`, the first to do so is its origin."""
+    """The origin of a fact that both sides added: as with `remember`, the first to do so."""
 
     def order(side: Fields) -> tuple[float, str]:
         said = repr([side.get(name) for name in _PROVENANCE])
@@ -191,6 +191,6 @@ def _provenance(sides: Sides) -> Fields:
 
 
 def _words(text: str) -> set[str]:
-    """Without short words, which two texts share by chance. A number is never too short."""
+    """The numbers and long words of a text. Two texts share short words by chance."""
     words = re.findall(r"[\u3040-\u9fff]|\d+(?:\.\d+)*|[^\W\d\u3040-\u9fff]{4,}", text.casefold())
     return set(words)

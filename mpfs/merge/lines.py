@@ -30,7 +30,7 @@ class _Change(NamedTuple):
 
 
 class Unmarked(NamedTuple):
-    """`base` is known only from markers in the diff3 style."""
+    """The texts that markers stand for. `base` is known only from the diff3 style."""
 
     sides: tuple[str, str]
     base: str | None
@@ -42,7 +42,7 @@ def pick(base: T, sides: tuple[T, T], lean: Side) -> T:
 
 
 def merge(base: str, sides: tuple[str, str], lean: Side, *, is_prose: bool = False) -> str:
-    """Changes to neighbouring lines clash, as in git, unless prose has a full stop between them."""
+    """Merge by lines. Neighbouring changes clash, unless prose has a full stop between them."""
     old = _lines(base)
     own, other = (_changes(old, _lines(text)) for text in (sides[lean], sides[1 - lean]))
     taken = {part for change in own for part in _parts(change)}
@@ -102,7 +102,10 @@ def _lines(text: str) -> list[str]:
 
 
 def _changes(old: list[str], new: list[str]) -> list[_Change]:
-    """Thousands of repeated lines would take minutes to match up, so they count as one change."""
+    """How `new` differs from `old`.
+
+    Thousands of repeated lines would take minutes to match up, so they count as one change.
+    """
     counts = Counter(old)
     if sum(counts[line] for line in new) > _MOST_EQUAL_PAIRS:
         return [_Change(0, len(old), tuple(new))] if old != new else []
@@ -111,7 +114,7 @@ def _changes(old: list[str], new: list[str]) -> list[_Change]:
 
 
 def _parts(change: _Change) -> list[_Change]:
-    """Line for line where possible, so that a line that both sides changed alike is seen as one."""
+    """A change cut into lines where possible, so that one that both sides made is seen as one."""
     if change.end - change.start != len(change.lines):
         return [change]
     return [_Change(n, n + 1, (line,)) for n, line in enumerate(change.lines, change.start)]

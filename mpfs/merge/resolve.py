@@ -1,18 +1,17 @@
-"""Setting git up, and resolving conflicts."""
+"""Setting git up for merges, listing conflicts, and writing how one was settled."""
 
 import contextlib
 import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from mpfs import limits
 from mpfs.errors import AmbiguousError, FileError, NotFoundError, RefusedError, VaultError
 from mpfs.facts.write import saved_fact
 from mpfs.lookup.refs import paths_of
-from mpfs.merge import conflicts, fieldwise, lines
-from mpfs.merge.conflicts import Conflict
-from mpfs.merge.places import Dispute, Unmerged
+from mpfs.merge import conflicts, driver, fieldwise, lines
+from mpfs.merge.conflicts import Conflict, Dispute, Unmerged
 from mpfs.model.fact import Fact, Place
 from mpfs.model.fields import Fields, same_text
 from mpfs.runtime import arguments
@@ -21,20 +20,20 @@ from mpfs.store import disk, factfile, gitrun, names
 from mpfs.store.batch import Batch
 from mpfs.store.factfile import FactFile
 from mpfs.store.textfile import Style
-from mpfs.store.unmerged import stages_of
+from mpfs.store.unmerged import Stages, stages_of
 from mpfs.store.yaml import writer
 
-if TYPE_CHECKING:
-    from mpfs.merge.conflicts import Conflict
-    from mpfs.merge.places import Dispute, Unmerged
-    from mpfs.store.batch import Batch
-    from mpfs.store.textfile import Style
-    from mpfs.store.unmerged import Stages
+Outcome = tuple[Place, Fields, str]
+
+
+class Open(NamedTuple):
+    """A conflict that the caller may settle. With a `dispute`, the fact's place is open too."""
+
+    conflict: Conflict
+    dispute: Dispute | None
 
 
 def setup_git(request: Request, *, dry_run: bool = False, remove: bool = False) -> dict[str, Any]:
-    from mpfs.merge import driver
-
     dry_run, remove = arguments.flag("dry_run", dry_run), arguments.flag("remove", remove)
     changes = driver.configure(request.layout, dry_run=dry_run, remove=remove)
     return {
@@ -42,16 +41,7 @@ def setup_git(request: Request, *, dry_run: bool = False, remove: bool = False) 
     }
 
 
-class Open(NamedTuple):
-    """A conflict that the caller may settle. With a `dispute`, the fact's place is open too."""
-
-    conflict: "Conflict"
-    dispute: "Dispute | None"
-
-
 def list_conflicts(request: Request, ref: str | None = None) -> list[dict[str, Any]]:
-    from mpfs.merge import conflicts
-
     unmerged = conflicts.unmerged(request.layout)
     found = _conflicts(request, unmerged, ref)
     if found and unmerged and conflicts.is_rebasing(request.layout):
@@ -71,19 +61,17 @@ def list_conflicts(request: Request, ref: str | None = None) -> list[dict[str, A
 
 
 def resolve(request: Request, ref: str, take: str) -> list[Fact]:
-    from mpfs.merge import conflicts
-
     take = arguments.choice("take", take, "ours", "theirs", "both")
     unmerged = conflicts.unmerged(request.layout)
     found = _conflicts(request, unmerged, arguments.text("ref", ref))
     ((place, (conflict, dispute)),) = found.items()
 
-    def write(batch: "Batch") -> tuple[list["Outcome"], list[str]]:
+    def write(batch: Batch) -> tuple[list[Outcome], list[str]]:
         text, style = text_of(place, batch.files.read(place.path))
         if conflicts.read(request.layout, text, unmerged.get(place.path, {})) != conflict:
             raise NotFoundError(f"{place.path} changed just now; look at it again")
-        home = choose_place(batch, dispute, take) if dispute else place
-        outcomes = take_side(batch, home, conflict, take, style)
+        home = _choose_place(batch, dispute, take) if dispute else place
+        outcomes = _take_side(batch, home, conflict, take, style)
         for other in set(dispute.files if dispute else ()) - {home}:
             batch.remove(other)
         return outcomes, list(batch.files.written)
@@ -94,11 +82,90 @@ def resolve(request: Request, ref: str, take: str) -> list[Fact]:
     return [saved_fact(request, *outcome) for outcome in outcomes]
 
 
-def _conflicts(request: Request, unmerged: dict[str, "Stages"], ref: object) -> dict[Place, Open]:
-    """A fact that git left in two places is listed once, and either names it."""
-    from mpfs.merge import conflicts
-    from mpfs.merge.places import Unmerged
+def named_among(request: Request, ref: str, places: list[Place]) -> Place | None:
+    """The one of `places` that `ref` names. They cannot be read, so only their paths count."""
+    scope, _, rest = ref.partition(":")
+    if scoped := [place for place in places if place.scope == scope and rest]:
+        ref, places = rest, scoped
+    paths = paths_of(request, ref)
+    fitting = (
+        [place for place in places if place.path in paths]
+        or [place for place in places if place.id.rpartition("/")[2] == names.encode(ref)]
+        or [place for place in places if place.id.startswith(ref)]
+    )
+    if len(fitting) > 1:
+        listed = ", ".join(place.path for place in fitting)
+        raise AmbiguousError(f"{ref!r} fits several facts; name one of {listed}")
+    return fitting[0] if fitting else None
 
+
+def may_open(request: Request, merge: Unmerged, place: Place, *texts: str | None) -> bool:
+    """Whether the caller may see these texts. A `scope:` line counts even in a broken file."""
+    line = r"(?im)^[ \t]*[\"']?scope[\"']?:\s*[\"']?(private|protected)\b"
+    stated = [scope.lower() for text in texts for scope in re.findall(line, text or "")]
+    if not request.may_see(place, {"scope": "protected"}):
+        dispute = merge.dispute(place)
+        if merge.was_protected(place) or (dispute and dispute.ours.scope == "protected"):
+            return False
+    return all(request.may_see(place, {"scope": scope}) for scope in (place.scope, *stated))
+
+
+def text_on_disk(request: Request, place: Place) -> tuple[str, Style]:
+    data = disk.read(request.layout.guarded(place.path), limits.FACT_BYTES, place.path)
+    return text_of(place, data)
+
+
+def text_of(place: Place, data: bytes | None) -> tuple[str, Style]:
+    if data is None:
+        raise NotFoundError(f"{place.id} was moved or removed just now; look it up again")
+    if len(data) > limits.FACT_BYTES:
+        raise FileError("is too large for a fact; split it by hand", place.path, 1, "limit")
+    return conflicts.decoded(data)
+
+
+def mark_merged(
+    request: Request, places: Sequence[Place], written: list[str], unmerged: dict[str, Stages]
+) -> None:
+    """Stage the fact with its new records, so that the merge commit holds the side that lost."""
+    if not any(place.path in unmerged for place in places):
+        return
+    folders = {place.history for place in places}
+    paths = {*written, *(place.path for place in places)}
+    paths |= {path for path in unmerged if path.rpartition("/")[0] in folders}
+    # Where a file was before both sides moved it. No choice is left to make about that.
+    paths |= {path for path, stages in unmerged.items() if list(stages) == [1]}
+    listed = os.fsencode("".join(f"{path}\0" for path in sorted(paths)))
+    try:
+        how = ("update-index", "--add", "--remove", "-z", "--stdin")
+        gitrun.run(request.layout.root, *how, stdin=listed)
+    except VaultError as error:
+        request.warn(f"{error}; run `git add {request.layout.root}` yourself")
+
+
+def settle(batch: Batch, place: Place, conflict: Conflict, kept: Fields) -> Fields:
+    """Record the sides that lose, or both if neither does. Returns the rise in version."""
+
+    def differs(text: str | None) -> bool:
+        differing = fieldwise.differing((conflicts.fields_of(text), kept)) if text else []
+        return bool(set(differing) - {"version"})
+
+    has_lost = [differs(choice) for choice in conflict.choices]
+    versions = [kept.get("version", 1) - 1]
+    layout = batch.files.layout
+    guarded = Unmerged(layout, stages_of(layout)).protected_stages(place)
+    sides = zip(lines.SIDE_NAMES, conflict.sides, has_lost, strict=True)
+    for stage, (side, text, is_loser) in enumerate(sides, 2):
+        values = conflicts.fields_of(text) if text else {}
+        versions.append(values.get("version", 1))
+        if values and (is_loser or (not any(has_lost) and differs(text))):
+            if stage in guarded and place.scope == "shared":  # the other side shared the fact
+                values = values | {"scope": "protected"}
+            batch.record(place, values, "resolve", side=side)
+    return {"version": max(versions) + 1}
+
+
+def _conflicts(request: Request, unmerged: dict[str, Stages], ref: object) -> dict[Place, Open]:
+    """The open conflicts, or the one that `ref` names. A fact in two places is listed once."""
     request.refresh(quietly=True)
     marked = [problem.path for problem in request.problems() if problem.code == "conflict"]
     merge, found, barred = Unmerged(request.layout, unmerged), {}, []
@@ -133,75 +200,7 @@ def _conflicts(request: Request, unmerged: dict[str, "Stages"], ref: object) -> 
     raise NotFoundError(f"no fact named {ref!r} has a conflict; `mpfs resolve` lists them")
 
 
-def named_among(request: Request, ref: str, places: list[Place]) -> Place | None:
-    """The one of `places` that `ref` names. They cannot be read, so only their paths count."""
-    scope, _, rest = ref.partition(":")
-    if scoped := [place for place in places if place.scope == scope and rest]:
-        ref, places = rest, scoped
-    paths = paths_of(request, ref)
-    fitting = (
-        [place for place in places if place.path in paths]
-        or [place for place in places if place.id.rpartition("/")[2] == names.encode(ref)]
-        or [place for place in places if place.id.startswith(ref)]
-    )
-    if len(fitting) > 1:
-        listed = ", ".join(place.path for place in fitting)
-        raise AmbiguousError(f"{ref!r} fits several facts; name one of {listed}")
-    return fitting[0] if fitting else None
-
-
-def may_open(request: Request, merge: "Unmerged", place: Place, *texts: str | None) -> bool:
-    """Whether the caller may see these texts. A `scope:` line counts even in a broken file."""
-    line = r"(?im)^[ \t]*[\"']?scope[\"']?:\s*[\"']?(private|protected)\b"
-    stated = [scope.lower() for text in texts for scope in re.findall(line, text or "")]
-    if not request.may_see(place, {"scope": "protected"}):
-        dispute = merge.dispute(place)
-        if merge.was_protected(place) or (dispute and dispute.ours.scope == "protected"):
-            return False
-    return all(request.may_see(place, {"scope": scope}) for scope in (place.scope, *stated))
-
-
-def text_on_disk(request: Request, place: Place) -> tuple[str, "Style"]:
-    data = disk.read(request.layout.guarded(place.path), limits.FACT_BYTES, place.path)
-    return text_of(place, data)
-
-
-def text_of(place: Place, data: bytes | None) -> tuple[str, "Style"]:
-    from mpfs.merge import conflicts
-
-    if data is None:
-        raise NotFoundError(f"{place.id} was moved or removed just now; look it up again")
-    if len(data) > limits.FACT_BYTES:
-        raise FileError("is too large for a fact; split it by hand", place.path, 1, "limit")
-    return conflicts.decoded(data)
-
-
-def mark_merged(
-    request: Request, places: Sequence[Place], written: list[str], unmerged: dict[str, "Stages"]
-) -> None:
-    """Stage the fact with its new records, so that the merge commit holds the side that lost."""
-    if not any(place.path in unmerged for place in places):
-        return
-    folders = {place.history for place in places}
-    paths = {*written, *(place.path for place in places)}
-    paths |= {path for path in unmerged if path.rpartition("/")[0] in folders}
-    # Where a file was before both sides moved it. No choice is left to make about that.
-    paths |= {path for path, stages in unmerged.items() if list(stages) == [1]}
-    listed = os.fsencode("".join(f"{path}\0" for path in sorted(paths)))
-    try:
-        how = ("update-index", "--add", "--remove", "-z", "--stdin")
-        gitrun.run(request.layout.root, *how, stdin=listed)
-    except VaultError as error:
-        request.warn(f"{error}; run `git add {request.layout.root}` yourself")
-
-
-# JOINED Writing the outcome of a conflict: the side that wins, where it goes, and records of
-# JOINED the rest.
-
-Outcome = tuple[Place, Fields, str]
-
-
-def choose_place(batch: Batch, dispute: Dispute, take: str) -> Place:
+def _choose_place(batch: Batch, dispute: Dispute, take: str) -> Place:
     """The fact's one place from now on. The records of its other place go there."""
     home = dispute.theirs if take == "theirs" else dispute.ours
     if home not in dispute.files and batch.files.read(home.path) is not None:
@@ -213,29 +212,7 @@ def choose_place(batch: Batch, dispute: Dispute, take: str) -> Place:
     return home
 
 
-def settle(batch: Batch, place: Place, conflict: Conflict, kept: Fields) -> Fields:
-    """Record the sides that lose, or both if neither does. Returns the rise in version."""
-
-    def differs(text: str | None) -> bool:
-        differing = fieldwise.differing((conflicts.fields_of(text), kept)) if text else []
-        return bool(set(differing) - {"version"})
-
-    has_lost = [differs(choice) for choice in conflict.choices]
-    versions = [kept.get("version", 1) - 1]
-    layout = batch.files.layout
-    guarded = Unmerged(layout, stages_of(layout)).protected_stages(place)
-    sides = zip(lines.SIDE_NAMES, conflict.sides, has_lost, strict=True)
-    for stage, (side, text, is_loser) in enumerate(sides, 2):
-        values = conflicts.fields_of(text) if text else {}
-        versions.append(values.get("version", 1))
-        if values and (is_loser or (not any(has_lost) and differs(text))):
-            if stage in guarded and place.scope == "shared":  # the other side shared the fact
-                values = values | {"scope": "protected"}
-            batch.record(place, values, "resolve", side=side)
-    return {"version": max(versions) + 1}
-
-
-def take_side(
+def _take_side(
     batch: Batch, place: Place, conflict: Conflict, take: str, style: Style
 ) -> list[Outcome]:
     ours, theirs = conflict.choices

@@ -12,7 +12,7 @@ from typing import Any
 
 from mpfs.contradictions import distinct
 from mpfs.errors import MpfsError, NotFoundError
-from mpfs.facts.write_rules import check_may_reuse, default_scope, expiry, folder_for
+from mpfs.facts.write import check_may_reuse, default_scope, expiry, folder_for
 from mpfs.index.catalog import Row
 from mpfs.model.fact import Place
 from mpfs.model.fields import READERS, SCOPES, Fields, Scope, is_active, is_restated, same_text

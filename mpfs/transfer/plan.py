@@ -4,7 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Iterator
 
-from mpfs.facts.write_rules import default_scope
+from mpfs.facts.write import default_scope
 from mpfs.index.catalog import Row
 from mpfs.model.fields import Fields, Scope, delivery_faults
 from mpfs.runtime.request import Request
