@@ -65,10 +65,10 @@ def change_all(request: Request, /, action: str, refs: object, **given: Any) -> 
     listed = [refs] if isinstance(refs, str) else refs
     if not isinstance(listed, list | tuple) or not all(isinstance(r, str) and r for r in listed):
         return bulk.bulk(request, action, refs, **given)  # which explains what is wrong
-    origins = (route.located(request, ref)[0] for ref in listed)
+    located = [route.located(request, ref) for ref in listed]
     if action == "promote" and (
         str(given.get("scope")).lower() == layer.PERSONAL
-        or any(other and other.mount.kind == "personal" for other in origins)
+        or any(other and other.mount.kind == "personal" for other, _ in located)
     ):
         if len(listed) > 1:
             raise UsageError("facts move between vaults one at a time; name one")
@@ -77,9 +77,11 @@ def change_all(request: Request, /, action: str, refs: object, **given: Any) -> 
         if given:
             raise UsageError(f"promote takes no {next(iter(given))[:40]!r}")
         return [promote(request, ref, scope, **allowed) for ref in listed]
-    return route.run_for_all(
-        request, lambda there, rests: bulk.bulk(there, action, rests, **given), [*listed]
-    )
+    vaults = {other.mount.name if other else request.source.name: other for other, _ in located}
+    if len(vaults) > 1:
+        raise UsageError(f"these facts are in {' and '.join(vaults)}; change one vault at a time")
+    other, rests = next(iter(vaults.values()), None), [rest for _, rest in located]
+    return route.run_in(request, other, lambda there: bulk.bulk(there, action, rests, **given))
 
 
 def _unchanged(request: Request, ref: str) -> Fact:

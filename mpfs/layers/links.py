@@ -2,28 +2,35 @@
 
 import contextlib
 import os
+import posixpath
+import time
 from typing import Any
 
+from mpfs import limits
 from mpfs.errors import FileError, MpfsError, NotFoundError, RefusedError, UsageError, VaultError
-from mpfs.git import compare, states
+from mpfs.git import compare, objects, states
 from mpfs.git.compare import Side
-from mpfs.layers import overview, remote
+from mpfs.layers import overview
 from mpfs.lookup.rows import everywhere
 from mpfs.model.fact import Place
 from mpfs.runtime import arguments
 from mpfs.runtime.layers import Declared
 from mpfs.runtime.request import Request
 from mpfs.search.context_vectors import open_view
-from mpfs.store import consent, layout, links, paths, secrets, settings
+from mpfs.store import consent, disk, gitrun, layout, links, paths, secrets, settings
 from mpfs.store.consent import Consent
-from mpfs.store.layout import Layout
+from mpfs.store.layout import DEFAULT_NAME, SETTINGS_NAME, Layout
 from mpfs.store.links import Link
 from mpfs.text.display import clip
+
+Copy = tuple[str, dict[str, bytes]]  # its folder and its files
+_IN_USE_FOR = 3600.0  # seconds in which another process may still read a copy, or be making one
 
 
 def link(
     request: Request, name: object, source: object, branch: object, subfolder: object
 ) -> dict[str, Any]:
+    """Record a link, or agree to a recorded one, and make its first copy if it needs one."""
     _check_is_user(request, "link")
     request.layout.require_vault()
     name = arguments.text("name", name)
@@ -70,7 +77,7 @@ def unlink(request: Request, name: object) -> dict[str, Any]:
 
 
 def pull(request: Request, name: object, of_all: object) -> list[dict[str, Any]]:
-    """A link that fails has an `error`, and the others are pulled all the same."""
+    """Update the linked vaults. A link that fails has an `error`, and stops no other."""
     named = None if name is None else arguments.text("name", name)
     if arguments.flag("all", of_all):
         results = [
@@ -112,7 +119,7 @@ def _link_of(declared: Declared) -> Link:
 def _new_link(
     request: Request, name: str, source: object, branch: object, subfolder: object
 ) -> Link:
-    """A relative folder is recorded from the project's top, so it holds in a teammate's clone."""
+    """A checked link. A relative folder is taken from the project's top, to hold in any clone."""
     source = os.fspath(source) if isinstance(source, os.PathLike) else source
     try:
         new = links.checked(name, source, branch or "", subfolder or "")
@@ -127,7 +134,7 @@ def _new_link(
 
 
 def _is_url(source: str) -> bool:
-    """As git tells them: a colon before any slash."""
+    """Whether git takes this for a URL: it has a colon before any slash."""
     return ":" in source.partition("/")[0] and not os.path.splitdrive(source)[0]
 
 
@@ -214,20 +221,20 @@ def _result(link: Link, vault: str, state: str, error: str | None = None) -> dic
 
 
 def _pull(request: Request, place: str, agreed: Consent) -> tuple[Consent, dict[str, Any]]:
-    """The new copy is whole before the one step that puts it in use."""
+    """Fetch a new copy, which is whole before the one step that puts it in use."""
     old_root = consent.root_of(place, agreed)
-    commit, files = remote.fetch(place, agreed.location, agreed.link)
-    old = remote.stored(old_root) if agreed.copy else {}
-    copy = agreed.copy if old == files else remote.store(place, files, old_root, old)
+    commit, files = _fetch(place, agreed.location, agreed.link)
+    old = _files_of(old_root) if agreed.copy else {}
+    copy = agreed.copy if old == files else _write_copy(place, files, old_root, old)
     new = agreed._replace(copy=copy, commit=commit, pulled=request.now())
-    sections = between(request, (old_root, old), (consent.root_of(place, new), files))
+    sections = _between(request, (old_root, old), (consent.root_of(place, new), files))
     consent.write(place, new)
-    remote.tidy(place, (agreed.copy, copy))
+    _tidy(place, (agreed.copy, copy))
     return new, sections
 
 
 def _index(request: Request) -> None:
-    """Now, so that no prompt waits for it. A broken index must not cause a second pull."""
+    """Index the layers now, so that no prompt waits. A broken index causes no second pull."""
     request.forget_layers()
 
     def work() -> None:
@@ -237,13 +244,8 @@ def _index(request: Request) -> None:
     request.recovering(work)
 
 
-# JOINED What the caller's memory gained and lost between two copies of a linked vault.
-
-Copy = tuple[str, dict[str, bytes]]  # its folder and its files
-
-
-def between(request: Request, old: Copy, new: Copy) -> dict[str, list[dict[str, Any]]]:
-    """The sections of a `diff`. A fact that is now hidden from the caller is not even lost."""
+def _between(request: Request, old: Copy, new: Copy) -> dict[str, list[dict[str, Any]]]:
+    """What the caller gained and lost between two copies. A newly hidden fact is not even lost."""
     could_see, can_see = _audiences(request, old[0]), _audiences(request, new[0])
     differing = {
         path
@@ -284,3 +286,110 @@ def _sides(files: dict[str, bytes], paths: set[str]) -> dict[Place, Side]:
 def _is_for(side: Side, audiences: tuple[str, ...]) -> bool:
     audience = side.place.audience(side.fields)
     return audience in audiences and not audience.startswith("private")
+
+
+def _fetch(place: str, location: str, link: Link) -> tuple[str, dict[str, bytes]]:
+    """The tip of the link's branch, and its settings and facts by their paths in the vault.
+
+    It is cloned anew each time, so nothing is left to repair or unlock. Nothing is checked out, so
+    no hook, filter or link of the remote has any effect.
+    """
+    clone = os.path.join(place, f"clone-{os.urandom(6).hex()}")
+    try:
+        os.makedirs(place, 0o700, exist_ok=True)
+    except OSError as error:
+        raise disk.storage_error(error, place) from None
+    try:
+        _clone(place, location, link.branch, clone)
+        head = objects.find(clone, "HEAD")
+        if head is None:
+            raise VaultError("it has no commit on its default branch; push one, or give a branch")
+        blobs = _vault_files(objects.tree(clone, head.id), link.subfolder)
+        texts = objects.read(clone, blobs.values(), limits.HISTORY_BYTES)
+        return head.id, {path: texts[b] for path, b in blobs.items() if b in texts}
+    finally:
+        disk.remove_tree(clone)
+
+
+def _files_of(root: str) -> dict[str, bytes]:
+    """The files of a copy."""
+    files = {}
+    for folder, _, names in os.walk(root):
+        for file in (os.path.join(folder, name) for name in names):
+            path = os.path.relpath(file, root).replace(os.sep, "/")
+            files[path] = disk.read(file, limits.HISTORY_BYTES) or b""
+    return files
+
+
+def _write_copy(place: str, files: dict[str, bytes], old_root: str, old: dict[str, bytes]) -> str:
+    """Write a new copy and return its name. It is refused if its settings cannot be read."""
+    name = f"copy-{os.urandom(6).hex()}"
+    root = os.path.join(place, name)
+    try:
+        for path, data in files.items():
+            file = f"{root}/{path}"
+            os.makedirs(os.path.dirname(file), exist_ok=True)
+            if old.get(path) == data:  # a hard link spares a synced write
+                with contextlib.suppress(OSError):
+                    os.link(f"{old_root}/{path}", file)
+            if not os.path.lexists(file):  # on some disks, a name in another case is the same
+                disk.write_new(file, data)
+        for folder, _, _ in os.walk(root):
+            disk.sync_folder(folder)
+        settings.load(Layout.apart(root))
+    except BaseException as error:
+        disk.remove_tree(root)
+        if isinstance(error, OSError):
+            raise disk.storage_error(error, f"in {place}") from None
+        if isinstance(error, MpfsError):
+            raise VaultError(str(error).replace(root + os.sep, "its ")) from None
+        raise
+    return name
+
+
+def _tidy(place: str, kept: tuple[str, ...]) -> None:
+    """Remove older copies, and what an interrupted pull left."""
+    for name in disk.names_in(place):
+        if name.startswith(("copy-", "clone-")) and name not in kept:
+            try:
+                age = time.time() - os.lstat(f"{place}/{name}").st_mtime
+            except OSError:
+                continue
+            if age > _IN_USE_FOR:
+                disk.remove_tree(f"{place}/{name}")
+
+
+def _clone(place: str, location: str, branch: str, target: str) -> None:
+    how = ["--quiet", "--no-checkout", "--no-local", "--single-branch", "--template="]
+    how += [f"--branch={branch}"] if branch else []
+    how += ["--config=protocol.ext.allow=never"]
+    try:
+        gitrun.run(place, "clone", *how, "--depth=1", "--", location, target)
+    except VaultError as error:
+        if "shallow" not in str(error):  # a plain web server cannot send one commit alone
+            raise
+        gitrun.run(place, "clone", *how, "--", location, target)
+
+
+def _vault_files(tree: dict[str, objects.Entry], subfolder: str) -> dict[str, str]:
+    files = {path: entry.blob for path, entry in tree.items() if objects.is_file(entry.mode)}
+    tried = [posixpath.join(subfolder, name, "") for name in ("", DEFAULT_NAME)]
+    prefix = next((each for each in tried if each + SETTINGS_NAME in files), None)
+    if prefix is None:
+        others = sorted(posixpath.dirname(p) for p in files if p.endswith(f"/{SETTINGS_NAME}"))
+        advice = f"try the subfolder {others[0]}" if others else "run `mpfs init` there, and push"
+        raise VaultError(f"it has no vault in {subfolder or 'its top folder'}; {advice}")
+    return {
+        path[len(prefix) :]: blob
+        for path, blob in files.items()
+        if path == prefix + SETTINGS_NAME
+        or ((states.place_of(prefix, path) or states.record_of(prefix, path)) and _is_plain(path))
+    }
+
+
+def _is_plain(path: str) -> bool:
+    """Whether a path is safe to write. A tree can hold any name, `..` and `.git` among them."""
+    odd = "\\:" if os.name == "nt" else "\\"
+    return not any(char in path for char in odd) and all(
+        name.strip(". ") and not paths.is_git_name(name) for name in path.split("/")
+    )

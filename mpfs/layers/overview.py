@@ -5,7 +5,9 @@ from typing import Any
 
 from mpfs.errors import VaultError
 from mpfs.lookup.rows import everywhere
+from mpfs.merge import driver
 from mpfs.runtime.request import Request
+from mpfs.store import consent, links
 from mpfs.store.layout import Layout
 from mpfs.text import dates
 
@@ -47,8 +49,6 @@ def _entry(request: Request, name: str, kind: str, state: str) -> dict[str, Any]
 
 
 def _of_link(request: Request, name: str) -> dict[str, Any]:
-    from mpfs.store import consent, links
-
     try:
         declared = request.layers.declared[name]
         link = links.from_setting(name, declared.value)
@@ -64,8 +64,6 @@ def _of_link(request: Request, name: str) -> dict[str, Any]:
 
 
 def _on_disk(layout: Layout) -> dict[str, Any]:
-    from mpfs.merge import driver
-
     is_lacking = False
     with contextlib.suppress(VaultError):  # it is in no repository
         is_lacking = bool(driver.configure(layout, dry_run=True))

@@ -22,18 +22,6 @@ def run(request: Request, feature: Callable[..., T], ref: object, /, *args: Any,
     return run_in(request, other, lambda there: feature(there, rest, *args, **_bare(there, how)))
 
 
-def run_for_all(
-    request: Request, feature: Callable[..., T], refs: list[str], /, *args: Any, **how: Any
-) -> T:
-    """As `run`, for refs that are changed in one transaction, and so must be of one vault."""
-    found = [located(request, ref) for ref in refs]
-    others = {other.mount.name if other else request.source.name: other for other, _ in found}
-    if len(others) > 1:
-        raise UsageError(f"these facts are in {' and '.join(others)}; change one vault at a time")
-    rests, other = [rest for _, rest in found], next(iter(others.values()), None)
-    return run_in(request, other, lambda there: feature(there, rests, *args, **how))
-
-
 def located(request: Request, ref: object) -> tuple[Layer | None, str]:
     """A ref's layer, and a name that means the same fact within that vault."""
     other, rest = guesses.addressed(request, arguments.text("ref", ref))
@@ -58,7 +46,7 @@ def run_in(request: Request, other: Layer | None, work: Callable[[Request], T]) 
 
 
 def inspect(request: Request, feature: Callable[[Request, str], Fact], ref: object) -> Fact:
-    """As `run`. A linked fact comes without its timeline, which is kept at its source."""
+    """Inspect a fact in its vault. A linked one lacks its timeline, which is at its source."""
     other, rest = located(request, ref)
     if other is None or other.mount.kind != "linked":
         return run_in(request, other, lambda there: feature(there, rest))
@@ -84,7 +72,10 @@ def personal_layer(request: Request) -> Layer | None:
 def remember(
     request: Request, feature: Callable[..., Fact], /, *, personal: object, **given: Any
 ) -> Fact:
-    """A personal fact is shared in its own vault, so every agent reads it and git carries it."""
+    """Remember a fact here, or in the personal vault.
+
+    A personal fact is shared there, so every agent reads it and git carries it.
+    """
     if str(given.get("scope")).lower() == layer.PERSONAL:
         given["scope"], personal = None, True
     if not arguments.flag("personal", personal):

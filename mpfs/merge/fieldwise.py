@@ -191,6 +191,9 @@ def _provenance(sides: Sides) -> Fields:
 
 
 def _words(text: str) -> set[str]:
-    """The numbers and long words of a text. Two texts share short words by chance."""
+    """The numbers and long words of a text, as two texts share short words by chance.
+
+    Unlike `wording.words`, this keeps `3.11` whole and finds the number in `PG15`.
+    """
     words = re.findall(r"[\u3040-\u9fff]|\d+(?:\.\d+)*|[^\W\d\u3040-\u9fff]{4,}", text.casefold())
     return set(words)

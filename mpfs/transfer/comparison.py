@@ -1,32 +1,75 @@
-"""A file beside the facts that were imported from it."""
+"""A file beside the facts imported from it: which fact each rule is, and in what order."""
 
+import bisect
 import os
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from mpfs.errors import MpfsError
 from mpfs.index.catalog import Row
-from mpfs.model.fields import Scope, is_active, same_text
+from mpfs.model.fields import Fields, Scope, is_active, same_text
 from mpfs.runtime.request import Request
 from mpfs.store import history, paths
+from mpfs.text import outline, wording
 from mpfs.text.outline import STAMP
-from mpfs.transfer import matching, stamp
-from mpfs.transfer.formats import discovery, records, rule_files, sources
-from mpfs.transfer.formats.records import Raw, Record
-from mpfs.transfer.formats.sources import Document, Source
-from mpfs.transfer.matching import Known, Matching
-from mpfs.transfer.steps import Outcome
+from mpfs.transfer import stamp
+from mpfs.transfer.formats import records, rule_files, sources
+from mpfs.transfer.formats.records import Raw, Record, Skip
+from mpfs.transfer.formats.sources import Document, SourceFile
+
+_GAP = 10  # between `seq`s, so that a new rule changes no other fact's file
+_ALIKE_IN_PLACE = 0.3
+_ALIKE_ELSEWHERE = 0.6
+_MOST_COMPARED = 30
+_TELLING_CHARS = 60  # of words that would not stand in a file by chance
+
+
+@dataclass(eq=False)
+class Known:
+    """A fact from the file. `text` is its content as it was imported, as far as that is known.
+
+    `first` has the fields of its oldest version.
+    """
+
+    row: Row
+    text: str
+    is_edited: bool
+    first: Fields
+
+    @property
+    def is_active(self) -> bool:
+        return is_active(self.row.fields)
+
+    @property
+    def stamp(self) -> dict[str, str]:
+        return stamp.read(self.row.fields)
+
+
+@dataclass
+class Matching:
+    """How rules and facts pair up.
+
+    `facts` has the fact of each rule that has one, by the rule's index. The text of a `merged` fact
+    is still in the file, but within another fact. That of a `gone` one is not.
+    """
+
+    facts: dict[int, Known] = field(default_factory=dict)
+    merged: list[Known] = field(default_factory=list)
+    gone: list[Known] = field(default_factory=list)
 
 
 class Comparison(NamedTuple):
-    """`rules` are the file's sound records, each at its entry in `lines`."""
+    """A file's sound records, `rules`, each at its entry in `lines`, and their facts."""
 
     document: Document
     lines: list[int]
     rules: list[Record]
     matching: Matching
-    left_out: list[Outcome]
+    left_out: list[Skip]
 
     @property
     def gone(self) -> list[Known]:
@@ -64,8 +107,8 @@ def is_mirrored(document: Document) -> bool:
 def compare(
     request: Request, document: Document, imported: dict[str, list[Row]], scope: Scope | None
 ) -> Comparison:
-    """Only facts in `scope` count, if it is given."""
-    source, file = document.source, str(document.source.path)
+    """Pair a file's rules with its facts. Only those in `scope` count, if it is given."""
+    source = document.source
     lines, rules, left_out = [], [], []
     first: dict[str, int] = {}
     for item in document.items:
@@ -74,13 +117,11 @@ def compare(
         try:
             record = records.checked(item.data)
         except MpfsError as error:
-            left_out.append(Outcome(file, item.line, "failed", str(error)))
+            left_out.append(Skip(item.line, str(error)))
             continue
         same = f"{record.fields.get('x-id')} {same_text(record.fields['content'])}"
         if same in first:
-            left_out.append(
-                Outcome(file, item.line, "skipped", f"says the same as line {first[same]}")
-            )
+            left_out.append(Skip(item.line, f"says the same as line {first[same]}", failed=False))
         else:
             first[same] = item.line
             lines.append(item.line)
@@ -95,7 +136,7 @@ def compare(
         if STAMP not in row.fields or ("outside" in stamp.read(row.fields)) == source.is_outside
     ]
     values = [rule.fields for rule in rules]
-    found = matching.match(values, known, document.text, is_one_file=not source.is_outside)
+    found = _match(values, known, document.text, is_one_file=not source.is_outside)
     if source.is_outside:
         found.gone = [fact for fact in found.gone if fact.stamp]
     if document.has_block and len(found.gone) > len(rules):
@@ -119,11 +160,63 @@ def imported_documents(request: Request, imported: dict[str, list[Row]]) -> list
     return documents
 
 
-def _source(project: str, name: str, rows: list[Row]) -> Source | None:
-    """Anyone can write a `source`, so it may lead only to a text file in the repository."""
+def pair_reworded(found: Matching, rules: list[Fields]) -> None:
+    """Give each rule that is left the fact most like it, if one is like enough."""
+    repeated = Counter(line for rule in rules for line in set(_lines(rule["content"])))
+    gone = [each for each in found.gone if each.is_active and "seq" in each.row.fields]
+    repeated.update(line for each in gone for line in set(_lines(each.text)))
+    olds = [_terms(each.text, repeated) for each in gone]
+    holders: dict[object, list[int]] = defaultdict(list)
+    for number, (each, terms) in enumerate(zip(gone, olds, strict=True)):
+        for term in (*terms, outline.split(each.text)[0]):
+            holders[term].append(number)
+    scored = []
+    for index, rule in enumerate(rules):
+        if index in found.facts:
+            continue
+        trail, terms = outline.split(rule["content"])[0], _terms(rule["content"], repeated)
+        lists = (holders.get(term, []) for term in (*terms, trail))
+        for number in {n for each in lists if len(each) <= _MOST_COMPARED for n in each}:
+            alike = 2 * len(terms & olds[number]) / (len(terms) + len(olds[number]) or 1)
+            in_place = _is_in_place(gone[number], trail)
+            if alike >= (_ALIKE_IN_PLACE if in_place else _ALIKE_ELSEWHERE):
+                scored.append((-alike, not in_place, index, number))
+    taken: set[Known] = set()
+    for _, _, index, number in sorted(scored):
+        if index not in found.facts and gone[number] not in taken:
+            found.facts[index] = gone[number]
+            taken.add(gone[number])
+    found.gone = [each for each in found.gone if each not in taken]
+
+
+def order(seqs: list[int | None]) -> list[int]:
+    """A rising `seq` for each rule, which keeps as many of these as it can."""
+    kept = _longest_rise(seqs)
+    result: list[int] = []
+    for index, seq in enumerate(seqs):
+        last, waiting = (result[-1] if result else 0), index - len(result)
+        if seq is not None and index in kept and seq - last > waiting:
+            result += [last + (seq - last) * n // (waiting + 1) for n in range(1, waiting + 2)]
+    last = result[-1] if result else 0
+    return result + [last + _GAP * n for n in range(1, len(seqs) - len(result) + 1)]
+
+
+def words(text: str) -> str:
+    """Only the words, each with a space on both sides, and without the numbers of steps."""
+    return f" {' '.join(wording.runs(re.sub(r'(?m)^ *[0-9]+[.)] ', '', text)))} "
+
+
+def last_line(rule: Fields) -> str:
+    """The words of a rule's last line that has any, which its neighbours do not repeat."""
+    lines = (words(line) for line in reversed(_lines(rule["content"])))
+    return next((line for line in lines if line.strip()), " ")
+
+
+def _source(project: str, name: str, rows: list[Row]) -> SourceFile | None:
+    """The file that a `source` names, if it is text in the repository: anyone can write one."""
     stamps = [stamp.read(row.fields) for row in rows]
     is_stamped = any(each and "outside" not in each for each in stamps)
-    is_text = rule_files.is_rule_file(name) or name.lower().endswith(discovery.MARKDOWN)
+    is_text = rule_files.is_rule_file(name) or name.lower().endswith(sources.MARKDOWN)
     is_former = any("seq" in row.fields and STAMP not in row.fields for row in rows)
     if not (is_stamped or (is_former and is_text)):
         return None
@@ -138,11 +231,11 @@ def _source(project: str, name: str, rows: list[Row]) -> Source | None:
     is_rules = (
         is_stamped and is_text and not any("keywords" in r.fields for r in rows) and not sections
     )
-    return Source(Path(os.path.relpath(real)), name, folders, is_rules=is_rules)
+    return SourceFile(Path(os.path.relpath(real)), name, folders, is_rules=is_rules)
 
 
 def _was_read(request: Request, document: Document, imported: dict[str, list[Row]]) -> bool:
-    """A JSON record may name any file as its source, without that file ever being imported."""
+    """Whether the file was ever imported. A JSON record may name any file as its source."""
     name = document.source.name
     if rule_files.is_rule_file(name) or any(STAMP in row.fields for row in imported[name]):
         return True
@@ -150,7 +243,7 @@ def _was_read(request: Request, document: Document, imported: dict[str, list[Row
 
 
 def _known(request: Request, row: Row) -> Known:
-    """A fact without a stamp has only its history to tell what was imported."""
+    """A fact with the text that was imported. Without a stamp, only its history tells that."""
     content = row.fields["content"]
     is_stamped, is_edited = STAMP in row.fields, stamp.is_edited(row.fields)
     if not row.updated or (is_stamped and not is_edited):
@@ -168,3 +261,141 @@ def _known(request: Request, row: Row) -> Known:
 def _preference(row: Row) -> tuple[object, ...]:
     fields = row.fields
     return not is_active(fields), not row.place.committed, fields.get("seq", 0), row.path
+
+
+def _match(rules: list[Fields], known: list[Known], text: str, *, is_one_file: bool) -> Matching:
+    """Make the pairs that are certain.
+
+    `known` is in the order of preference, and `text` is the file's. Unless `is_one_file`, the facts
+    may be from other files of the same name.
+    """
+    found = Matching(gone=known)
+    _pair(found, rules, lambda k: k.stamp.get("text"), lambda r: stamp.text_digest(r["content"]))
+    _pair(found, rules, lambda k: same_text(k.row.fields["content"]), _text)
+    _pair(found, rules, lambda k: same_text(k.text), _text)
+    _pair(found, rules, lambda k: _section(k.row.fields), _section)
+    current = {stamp.text_digest(rule["content"]) for rule in rules}
+    found.gone = [each for each in found.gone if not _is_a_copy(each, current)]
+    _pair_former(found, rules, text)
+    if is_one_file:  # under a heading that was renamed, or moved to another
+        _pair(found, rules, lambda k: k.stamp and _body(k.text), lambda r: _body(r["content"]))
+    return found
+
+
+def _pair(
+    found: Matching,
+    rules: list[Fields],
+    of_fact: Callable[[Known], object],
+    of_rule: Callable[[Fields], object],
+) -> None:
+    waiting: dict[object, list[Known]] = defaultdict(list)
+    for each in reversed(found.gone):
+        if key := of_fact(each):
+            waiting[key].append(each)
+    for index, rule in enumerate(rules) if waiting else ():
+        if index not in found.facts and (facts := waiting.get(of_rule(rule))):
+            found.facts[index] = facts.pop()
+    taken = set(found.facts.values())
+    found.gone = [each for each in found.gone if each not in taken]
+
+
+def _pair_former(found: Matching, rules: list[Fields], text: str) -> None:
+    """Pair facts without a stamp, which were cut as `heading: lead-in: item`, or as a block."""
+    former = [each for each in found.gone if not each.stamp and "seq" in each.row.fields]
+    if not former or not text:
+        return
+    texts = [words(rule["content"]) for rule in rules]
+    bodies = [words(_body(rule["content"])) for rule in rules]
+    ends = [last_line(rule) for rule in rules]
+    starts = [0]
+    for each in texts:
+        starts.append(starts[-1] + len(each) + 1)
+    joined, in_file = "\n".join(texts), words(text)
+    claims = []
+    for fact in former:
+        whole = words(fact.text)
+        pieces = [piece for part in re.split(r":\s", fact.text) if (piece := words(part)).strip()]
+        holders = [
+            index
+            for index in _holding(max(pieces, key=len, default=" "), joined, starts)
+            if all(piece in texts[index] for piece in pieces)
+        ]
+        unled = words(re.split(r":\s", fact.text, maxsplit=1)[-1])
+        is_in_file = whole in in_file or (len(unled) > _TELLING_CHARS and unled in in_file)
+        if not holders and whole.strip() and not is_in_file:
+            continue
+        # Its own rule ends with its words, or else holds them, or else is a part of them.
+        own = [n for n in holders if texts[n].endswith(pieces[-1])]
+        is_lead_in = not own and len(holders) > 1
+        own = own or [n for n in holders if pieces[-1] in bodies[n]]
+        own = own if holders else [n for n, end in enumerate(ends) if end.strip() and end in whole]
+        claims.append((is_lead_in, fact, sorted(own, key=lambda n: len(bodies[n]))))
+    # A rule that takes in several facts goes on as the first that is still live and unedited.
+    claims.sort(key=lambda claim: (claim[0], not claim[1].is_active, claim[1].is_edited))
+    for _, fact, own in claims:
+        if (free := next((n for n in own if n not in found.facts), None)) is None:
+            found.merged.append(fact)
+        else:
+            found.facts[free] = fact
+    placed = {fact for _, fact, _ in claims}
+    found.gone = [each for each in found.gone if each not in placed]
+
+
+def _holding(piece: str, joined: str, starts: list[int]) -> Iterator[int]:
+    at = joined.find(piece) if piece.strip() else -1
+    while at >= 0:
+        index = bisect.bisect(starts, at) - 1
+        yield index
+        at = joined.find(piece, starts[index + 1])
+
+
+def _is_a_copy(fact: Known, current: set[str]) -> bool:
+    """Whether the file still says this fact, as when it was imported into a second scope."""
+    return fact.stamp.get("text") in current
+
+
+def _is_in_place(fact: Known, trail: tuple[str, ...]) -> bool:
+    return not fact.stamp or outline.split(fact.text)[0] == trail
+
+
+def _text(rule: Fields) -> str:
+    return same_text(rule["content"])
+
+
+def _section(fields: Fields) -> str:
+    return str(fields.get("x-id") or "")
+
+
+def _body(content: str) -> str:
+    return same_text(outline.split(content)[1])
+
+
+def _lines(content: str) -> list[str]:
+    return outline.split(content)[1].split("\n")
+
+
+def _terms(content: str, repeated: Counter[str]) -> set[str]:
+    """A rule's words, without a lead-in, which would make all the items of a list alike."""
+    lines = _lines(content)
+    own = "\n".join(line for line in lines[:-1] if repeated[line] < 3) + "\n" + lines[-1]
+    terms = set()
+    for word in words(own.lower()).split():
+        is_run = wording.is_unspaced(word) and len(word) > 2
+        terms |= {word[n : n + 2] for n in range(len(word) - 1)} if is_run else {word}
+    return terms
+
+
+def _longest_rise(seqs: list[int | None]) -> set[int]:
+    """The indexes of the most values that already rise."""
+    ends: list[tuple[int, int]] = []
+    before: dict[int, int] = {}
+    for index, seq in enumerate(seqs):
+        if seq is not None:
+            length = bisect.bisect_left(ends, (seq, -1))
+            before[index] = ends[length - 1][1] if length else -1
+            ends[length : length + 1] = [(seq, index)]
+    kept, index = set(), (ends[-1][1] if ends else -1)
+    while index >= 0:
+        kept.add(index)
+        index = before[index]
+    return kept

@@ -1,60 +1,22 @@
-"""Import and export."""
+"""Exporting facts, as records or into an `AGENTS.md`."""
 
 import os
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any
 
 from mpfs import limits
 from mpfs.contradictions import distinct
-from mpfs.errors import FileError, UsageError
+from mpfs.embeddings import tokens
+from mpfs.errors import FileError
+from mpfs.index.catalog import Row
 from mpfs.lookup.rows import filter_for, live_rows
 from mpfs.model.fact import build_fact
 from mpfs.runtime import arguments
-from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
-from mpfs.store import disk, lineage, paths
+from mpfs.store import disk, lineage, paths, textfile
 from mpfs.text.display import count
-
-if TYPE_CHECKING:
-    from mpfs.index.catalog import Row
-
-File = str | os.PathLike[str]
-
-
-def import_files(
-    connection: Connection,
-    files: File | Iterable[File | BinaryIO],
-    scope: object,
-    dry_run: object,
-    allow_secret: object,
-    sync: object = False,
-) -> dict[str, Any]:
-    """The files are read before the workspace is locked, as a stream may take any time."""
-    from mpfs.transfer import imports
-    from mpfs.transfer.formats import sources
-
-    how = imports.How.checked(scope, dry_run, allow_secret, sync)
-    given = list(files) if isinstance(files, Iterable) and type(files) is not str else [files]
-    if how.is_sync and not given:
-        return connection.run(imports.run, None, how)
-    return connection.run(imports.run, sources.read_all(given, connection.layout.project), how)
-
-
-def import_facts(
-    connection: Connection, records: Iterable[Mapping[str, Any]], *options: object
-) -> dict[str, Any]:
-    from pathlib import Path
-
-    from mpfs.transfer import imports
-    from mpfs.transfer.formats import peers, sources
-    from mpfs.transfer.formats.records import Raw
-
-    if not isinstance(records, Iterable) or isinstance(records, str | bytes | Mapping):
-        raise UsageError('records must be a list, such as [{"content": "the text"}]')
-    raws = (Raw(number, data) for number, data in enumerate(records, 1))
-    source = sources.Source(Path("records"), "", is_outside=True)
-    document = sources.Document(source, list(peers.translate_all(raws, "records")))
-    return connection.run(imports.run, [document], imports.How.checked(*options))
+from mpfs.transfer.formats import agents_md, records
+from mpfs.transfer.imports import import_facts as import_facts
+from mpfs.transfer.imports import import_files as import_files
 
 
 def export(
@@ -74,12 +36,12 @@ def export(
 
 
 def export_agents_md(
-    request: Request, path: File | None = None, *, budget: int = 2000, check: bool = False
+    request: Request,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    budget: int = 2000,
+    check: bool = False,
 ) -> dict[str, Any]:
-    from mpfs.embeddings import tokens
-    from mpfs.store import textfile
-    from mpfs.transfer.formats import agents_md
-
     project = request.layout.project
     given = os.fspath(path) if isinstance(path, os.PathLike) else path
     target = os.path.join(project, "AGENTS.md") if given is None else arguments.text("path", given)
@@ -107,16 +69,14 @@ def export_agents_md(
 
 
 def _refresh_whole(request: Request) -> None:
-    """An export that lacks a folder's facts would pass for a whole one."""
+    """Refresh, and refuse if a folder cannot be read: the export would pass for a whole one."""
     request.refresh()
     for problem in request.problems():
         if problem.code == "unreadable":
             raise FileError(f"{problem.message}, then export again", problem.path)
 
 
-def _exported(request: Request, row: "Row", with_history: bool) -> dict[str, Any]:
-    from mpfs.transfer.formats import records
-
+def _exported(request: Request, row: Row, with_history: bool) -> dict[str, Any]:
     record = records.exported(row.place, row.fields)
     if with_history:
         past = lineage.past(request.layout, row.place, row.fields, request.may_see).values()

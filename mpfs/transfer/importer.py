@@ -7,8 +7,9 @@ source and text. So importing a file again finds every fact that the first run m
 import contextlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from mpfs.contradictions import distinct
 from mpfs.errors import MpfsError, NotFoundError
@@ -23,9 +24,47 @@ from mpfs.text import dates
 from mpfs.text.outline import STAMP
 from mpfs.transfer.formats import records
 from mpfs.transfer.formats.records import Raw, Record, Skip
-from mpfs.transfer.steps import Outcome, Revision, Step
 
 Identity = tuple[Any, ...]
+
+
+class Outcome(NamedTuple):
+    """What came of one record.
+
+    `detail` is a reason where `action` is skipped or failed, and else a fact's ref. `written` has
+    the fields that were set.
+    """
+
+    file: str
+    line: int | None
+    action: str
+    detail: str
+    written: Fields | None = None
+
+    @classmethod
+    def of(cls, file: str, skip: Skip) -> "Outcome":
+        return cls(file, skip.line, "failed" if skip.failed else "skipped", skip.reason)
+
+
+@dataclass
+class RecordWrite:
+    """One record, with the scope that it gets if it is new, and its fact if it is not."""
+
+    file: str
+    line: int
+    record: Record
+    scope: Scope
+    known: Place | None
+
+
+class Amendment(NamedTuple):
+    """A change to a known fact, worked out from its fields as they are under the lock."""
+
+    file: str
+    line: int | None
+    place: Place
+    changes: Callable[[Fields], Fields]
+    action: str
 
 
 class Importer:
@@ -37,14 +76,18 @@ class Importer:
         for row in rows:
             self._note(row)
 
-    def plan(self, items: Iterable[tuple[str, Raw | Skip]]) -> tuple[list[Step], list[Outcome]]:
-        """At most one step for a fact: with two, each import would undo the last one's first."""
-        steps: dict[object, Step] = {}
+    def plan(
+        self, items: Iterable[tuple[str, Raw | Skip]]
+    ) -> tuple[list[RecordWrite], list[Outcome]]:
+        """The steps to write, and the records that are left out.
+
+        A fact gets at most one: with two, each import would undo the last one's first.
+        """
+        steps: dict[object, RecordWrite] = {}
         left_out = []
         for file, item in items:
             if isinstance(item, Skip):
-                action = "failed" if item.failed else "skipped"
-                left_out.append(Outcome(file, item.line, action, item.reason))
+                left_out.append(Outcome.of(file, item))
                 continue
             try:
                 step = self._step(file, item)
@@ -65,7 +108,7 @@ class Importer:
             self._date(step)
         return list(steps.values()), left_out
 
-    def write(self, batch: Batch, steps: list[Step | Revision]) -> list[Outcome]:
+    def write(self, batch: Batch, steps: list[RecordWrite | Amendment]) -> list[Outcome]:
         return [self._attempt(batch, step) for step in steps]
 
     def _note(self, row: Row) -> None:
@@ -80,7 +123,7 @@ class Importer:
             if row.updated:
                 self._edited[source].append(row)
 
-    def _step(self, file: str, raw: Raw) -> Step:
+    def _step(self, file: str, raw: Raw) -> RecordWrite:
         record = records.checked(raw.data)
         fields = record.fields
         named = self._scope or record.scope
@@ -91,7 +134,7 @@ class Importer:
             record.history = []  # as in a promotion, only present values are published
         rows = [row for row in self._candidates(record) if named in (None, _scope_of(row))]
         best = min(rows, key=lambda row: _distance(row, record, scope), default=None)
-        return Step(file, raw.line, record, scope, best.place if best else None)
+        return RecordWrite(file, raw.line, record, scope, best.place if best else None)
 
     def _candidates(self, record: Record) -> list[Row]:
         identity = _identity(record)
@@ -111,14 +154,14 @@ class Importer:
         return rows
 
     def _recall_earlier_texts(self, source: str) -> None:
-        """A fact that was reworded after its import must not come back in its old words."""
+        """Know a source's facts by their old words too, so that those do not come back."""
         for row in self._edited.pop(source, ()):
             for past in history.read(self._request.layout, row.place):
                 text = same_text(past["fact"].get("content") or "")
                 self._rows["text", source, text].append(row)
 
-    def _date(self, step: Step) -> None:
-        """New facts from one source keep their order, which their one `created` cannot tell."""
+    def _date(self, step: RecordWrite) -> None:
+        """Give a new fact its `created`, and a `seq` that keeps its source's order."""
         if step.known or step.record.whole:
             return
         fields = step.record.fields
@@ -127,10 +170,10 @@ class Importer:
             group = fields["source"], fields["created"]
             self._last_seq[group] = fields.setdefault("seq", self._last_seq[group] + 1)
 
-    def _attempt(self, batch: Batch, step: Step | Revision) -> Outcome:
+    def _attempt(self, batch: Batch, step: RecordWrite | Amendment) -> Outcome:
         try:
             with _all_or_nothing(batch):
-                if isinstance(step, Revision):
+                if isinstance(step, Amendment):
                     return self._revise(batch, step)
                 self._request.check_may_write(step.scope)
                 place, action = self._write(batch, step)
@@ -144,8 +187,8 @@ class Importer:
         written = step.record.fields if action == "added" else None
         return Outcome(step.file, step.line, action, f"{place.scope}:{place.id}", written)
 
-    def _revise(self, batch: Batch, step: Revision) -> Outcome:
-        """A new place in the order is no new version, and a first stamp alone is not written."""
+    def _revise(self, batch: Batch, step: Amendment) -> Outcome:
+        """Amend a fact. A new `seq` is no new version, and a first stamp alone is not written."""
         ref = f"{step.place.scope}:{step.place.id}"
         if (stored := batch.load(step.place)) is None:
             raise NotFoundError(f"{ref} was moved or removed just now; run this again")
@@ -161,7 +204,7 @@ class Importer:
             action = "updated"
         return Outcome(step.file, step.line, action, ref, changes)
 
-    def _write(self, batch: Batch, step: Step) -> tuple[Place, str]:
+    def _write(self, batch: Batch, step: RecordWrite) -> tuple[Place, str]:
         record = step.record
         stored = batch.load(step.known) if step.known else None
         place, stored = (stored.place, stored) if stored else self._slot(batch, step)
@@ -178,7 +221,7 @@ class Importer:
         after = batch.change(stored, self._changes(stored, record), "import")
         return place, "unchanged" if after is stored and not past else "updated"
 
-    def _slot(self, batch: Batch, step: Step) -> tuple[Place, Stored | None]:
+    def _slot(self, batch: Batch, step: RecordWrite) -> tuple[Place, Stored | None]:
         record, fields = step.record, step.record.fields
         owner = self._request.owner if step.scope == "private" else ""
         if record.id:
@@ -220,7 +263,7 @@ class Importer:
 
 @contextlib.contextmanager
 def _all_or_nothing(batch: Batch) -> Iterator[None]:
-    """A record that is refused half-way must leave no history behind in its batch."""
+    """Take back what a record wrote to the batch, if it is refused half-way."""
     written = batch.files.written
     before = len(written)
     try:
@@ -255,7 +298,7 @@ def _scope_of(row: Row) -> Scope:
 
 
 def _distance(row: Row, record: Record, scope: Scope) -> tuple[object, ...]:
-    """Of several facts that fit a record, the one that an earlier import of it would have made."""
+    """Ranks the facts that fit a record: first the one that its earlier import would have made."""
     alike = ("key", "source", "content")
     return (
         row.place.namespace != (record.namespace or "") and "key" in record.fields,
@@ -266,6 +309,6 @@ def _distance(row: Row, record: Record, scope: Scope) -> tuple[object, ...]:
     )
 
 
-def _gave_way(step: Step, other: Step, how: str) -> Outcome:
+def _gave_way(step: RecordWrite, other: RecordWrite, how: str) -> Outcome:
     where = f"line {other.line}" if other.file == step.file else f"{other.file}:{other.line}"
     return Outcome(step.file, step.line, "skipped", f"{how} {where}")

@@ -1,26 +1,33 @@
-"""One import, from the documents that were read to its report."""
+"""One import, from its files or records to its report."""
 
+import os
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
 
+from mpfs.errors import UsageError
 from mpfs.model.fields import SCOPES, Scope
 from mpfs.runtime import arguments
+from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
 from mpfs.store.batch import Batch
 from mpfs.store.transaction import Transaction
 from mpfs.text.display import count
 from mpfs.text.outline import STAMP
 from mpfs.transfer import comparison, stamp
+from mpfs.transfer.formats import jsonfile, sources
 from mpfs.transfer.formats.records import Raw, Skip
 from mpfs.transfer.formats.sources import Document
-from mpfs.transfer.importer import Importer
+from mpfs.transfer.importer import Amendment, Importer, Outcome, RecordWrite
 from mpfs.transfer.plan import Planner
-from mpfs.transfer.steps import Outcome, Revision, Step
+
+File = str | os.PathLike[str]
 
 _BATCH = 500
 
 
-class How(NamedTuple):
+class _Options(NamedTuple):
     scope: Scope | None
     is_dry: bool
     allows_secret: bool
@@ -29,7 +36,7 @@ class How(NamedTuple):
     @classmethod
     def checked(
         cls, scope: object, dry_run: object, allow_secret: object, sync: object = False
-    ) -> "How":
+    ) -> "_Options":
         return cls(
             arguments.choice("scope", scope, *SCOPES) if scope else None,
             arguments.flag("dry_run", dry_run),
@@ -38,8 +45,35 @@ class How(NamedTuple):
         )
 
 
-def run(request: Request, documents: list[Document] | None, how: How) -> dict[str, Any]:
-    """Without `documents`, those that were imported before are read again."""
+def import_files(
+    connection: Connection,
+    files: File | Iterable[File | BinaryIO],
+    scope: object,
+    dry_run: object,
+    allow_secret: object,
+    sync: object = False,
+) -> dict[str, Any]:
+    """Import paths and streams. They are read before the lock, as a stream may take any time."""
+    how = _Options.checked(scope, dry_run, allow_secret, sync)
+    given = list(files) if isinstance(files, Iterable) and type(files) is not str else [files]
+    if how.is_sync and not given:
+        return connection.run(_run, None, how)
+    return connection.run(_run, sources.read_all(given, connection.layout.project), how)
+
+
+def import_facts(
+    connection: Connection, records: Iterable[Mapping[str, Any]], *options: object
+) -> dict[str, Any]:
+    if not isinstance(records, Iterable) or isinstance(records, str | bytes | Mapping):
+        raise UsageError('records must be a list, such as [{"content": "the text"}]')
+    raws = (Raw(number, data) for number, data in enumerate(records, 1))
+    source = sources.SourceFile(Path("records"), "", is_outside=True)
+    document = sources.Document(source, list(jsonfile.translate_all(raws, "records")))
+    return connection.run(_run, [document], _Options.checked(*options))
+
+
+def _run(request: Request, documents: list[Document] | None, how: _Options) -> dict[str, Any]:
+    """Plan, write and report. Without `documents`, those imported before are read again."""
     if how.scope:
         request.check_may_write(how.scope)
     request.refresh()
@@ -48,7 +82,7 @@ def run(request: Request, documents: list[Document] | None, how: How) -> dict[st
     if documents is None:
         documents = comparison.imported_documents(request, imported)
     planner = Planner(request, imported, how.scope, how.is_sync)
-    planned: list[Step | Revision | Outcome] = []
+    planned: list[RecordWrite | Amendment | Outcome] = []
     items: list[tuple[str, Raw | Skip]] = []
     for document in documents:
         file, is_mirrored = str(document.source.path), comparison.is_mirrored(document)
@@ -66,9 +100,9 @@ def run(request: Request, documents: list[Document] | None, how: How) -> dict[st
 
 
 def _write(
-    request: Request, importer: Importer, steps: list[Step | Revision], how: How
+    request: Request, importer: Importer, steps: list[RecordWrite | Amendment], how: _Options
 ) -> list[Outcome]:
-    """An outcome for each step."""
+    """Write the steps in batches, or rehearse them. Returns an outcome for each."""
     files = Transaction(request.layout)
     rehearsal = Batch(files, request.now(), request.agent, None, how.allows_secret)
     outcomes: list[Outcome] = []
@@ -84,12 +118,12 @@ def _write(
 
 
 def _warn_of_published(
-    request: Request, steps: list[Step | Revision], outcomes: list[Outcome], how: How
+    request: Request, steps: list[RecordWrite | Amendment], outcomes: list[Outcome], how: _Options
 ) -> None:
-    """`--scope` overrides a record's own scope, and its owner may not have looked."""
+    """Warn where `--scope` has overridden a record's stricter scope."""
     for marked in SCOPES[: SCOPES.index(how.scope)] if how.scope else ():
         number = sum(
-            isinstance(step, Step) and step.scope == how.scope and _marked(step) == marked
+            isinstance(step, RecordWrite) and step.scope == how.scope and _marked(step) == marked
             for step, outcome in zip(steps, outcomes, strict=True)
             if outcome.action in ("added", "updated")
         )
@@ -100,7 +134,7 @@ def _warn_of_published(
             )
 
 
-def _marked(step: Step) -> Scope | None:
+def _marked(step: RecordWrite) -> Scope | None:
     record = step.record
     is_users = (record.id or f"{record.namespace}/").startswith("user/")
     return record.scope or ("private" if is_users and STAMP not in record.fields else None)

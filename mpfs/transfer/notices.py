@@ -8,9 +8,9 @@ from mpfs.runtime.request import Request
 from mpfs.store import gitrun
 from mpfs.text import outline
 from mpfs.text.display import count, printable
-from mpfs.transfer import comparison, matching, stamp
+from mpfs.transfer import comparison, stamp
 from mpfs.transfer.comparison import Comparison
-from mpfs.transfer.formats import discovery, rule_files
+from mpfs.transfer.formats import rule_files, sources
 from mpfs.transfer.formats.records import Skip
 
 _WHAT_TO_DO = (
@@ -20,23 +20,23 @@ _WHAT_TO_DO = (
 )
 
 
-class Change(NamedTuple):
-    """`source` is a path in the repository."""
+class SourceChange(NamedTuple):
+    """What differs in an imported file. `source` is its path in the repository."""
 
     source: str
     line: int | None
     message: str
 
 
-class RuleFile(NamedTuple):
-    """`facts` counts its live facts in the vault, and `readers` are the clients that load it."""
+class _RuleFile(NamedTuple):
+    """A rule file, the number of its live facts, and the clients that load it."""
 
     name: str
     facts: int
     readers: list[str]
 
 
-def changed_sources(request: Request) -> Iterator[Change]:
+def changed_sources(request: Request) -> Iterator[SourceChange]:
     """Each imported file that `mpfs import --sync` would take something from."""
     imported = comparison.by_source(request.visible.all())
     has_stamps = any(outline.STAMP in row.fields for rows in imported.values() for row in rows)
@@ -45,24 +45,14 @@ def changed_sources(request: Request) -> Iterator[Change]:
         if name not in imported and not has_stamps:
             continue  # release 1.0 followed no includes, so this one need not be new
         if fault := next((i for i in document.items if isinstance(i, Skip) and i.failed), None):
-            yield Change(name, fault.line, f"was imported, and now {fault.reason}")
+            yield SourceChange(name, fault.line, f"was imported, and now {fault.reason}")
         elif change := _change(comparison.compare(request, document, imported, None)):
             yield change
 
 
-def present(request: Request) -> list[RuleFile]:
-    """The rule files that are in the repository now, imported or not."""
-    project = request.layout.project
-    request.refresh()
-    imported = comparison.by_source(request.visible.active())
-    names = discovery.rule_files_of(project, discovery.files_of(project))
-    readers = rule_files.readers(names, project)
-    return [RuleFile(name, len(imported.get(name, ())), readers[name]) for name in names]
-
-
 def invitation(request: Request) -> list[str]:
     """For `init`: the rule files that have not been imported, and how to bring them in."""
-    files = present(request)
+    files = _present(request)
     project = request.layout.project
     covered = {t for f in files if f.facts for t in rule_files.same_rules(f.name, project)}
     waiting = [
@@ -84,7 +74,7 @@ def advice(request: Request) -> list[str]:
     if not any(map(rule_files.is_rule_file, imported)):
         return []
     by_readers: dict[str, list[str]] = {}
-    for file in present(request):
+    for file in _present(request):
         if file.facts and file.readers:
             by_readers.setdefault(_listed(file.readers, 6), []).append(file.name)
     lines = [
@@ -104,23 +94,33 @@ def advice(request: Request) -> list[str]:
     return lines
 
 
+def _present(request: Request) -> list[_RuleFile]:
+    """The rule files that are in the repository now, imported or not."""
+    project = request.layout.project
+    request.refresh()
+    imported = comparison.by_source(request.visible.active())
+    names = sources.rule_files_of(project, sources.files_of(project))
+    readers = rule_files.readers(names, project)
+    return [_RuleFile(name, len(imported.get(name, ())), readers[name]) for name in names]
+
+
 def _listed(names: list[str], most: int = 4) -> str:
     shown = [*names[:most], *([f"{len(names) - most:,} more"] if len(names) > most else [])]
     return printable(" and ".join(filter(None, (", ".join(shown[:-1]), shown[-1]))))
 
 
-def _change(compared: Comparison) -> Change | None:
+def _change(compared: Comparison) -> SourceChange | None:
     rules, found = [rule.fields for rule in compared.rules], compared.matching
     certain = set(found.facts)
-    matching.pair_reworded(found, rules)
+    comparison.pair_reworded(found, rules)
     # Release 1.0 may have kept several rules in one fact.
     intact = [*found.merged, *(found.facts[index] for index in certain)]
-    former = " ".join(matching.words(fact.text) for fact in intact if not fact.stamp)
+    former = " ".join(comparison.words(fact.text) for fact in intact if not fact.stamp)
     new, changed = [], []
     for index, rule in enumerate(rules):
         fact = found.facts.get(index)
         if fact is None:
-            if not former or matching.last_line(rule) not in former:
+            if not former or comparison.last_line(rule) not in former:
                 new.append(index)
         elif index not in certain or (fact.stamp and _differs(fact.row.fields, rule)):
             changed.append(index)
@@ -130,11 +130,11 @@ def _change(compared: Comparison) -> Change | None:
     said = ", ".join(f"{count(n, 'rule')} {what}" for what, n in numbers.items() if n)
     line = compared.lines[min(new + changed)] if new or changed else None
     message = f"has changed since it was imported ({said}); run `mpfs import --sync`"
-    return Change(compared.document.source.name, line, message)
+    return SourceChange(compared.document.source.name, line, message)
 
 
 def _differs(old: dict[str, object], rule: dict[str, object]) -> bool:
-    """Inferred triggers follow the repository's files, so only what the file declares counts."""
+    """Whether the file declares a rule otherwise now. Inferred triggers do not count."""
     new = {outline.STAMP: stamp.of(rule, is_outside=False)}
     declared = ["always", "status", *(["applies_to"] if "applies_to" in rule else [])]
     return stamp.is_changed_in_file(old, new, *declared)

@@ -11,20 +11,19 @@ from mpfs.runtime.request import Request
 from mpfs.text import dates
 from mpfs.text.display import count
 from mpfs.text.outline import STAMP
-from mpfs.transfer import matching, stamp
-from mpfs.transfer.comparison import Comparison, compare
-from mpfs.transfer.formats import commands, discovery
+from mpfs.transfer import comparison, stamp
+from mpfs.transfer.comparison import Comparison, Known, compare
+from mpfs.transfer.formats import commands, sources
 from mpfs.transfer.formats.mentions import Tree
 from mpfs.transfer.formats.records import Raw, Record
 from mpfs.transfer.formats.sources import STREAM, Document
-from mpfs.transfer.matching import Known
-from mpfs.transfer.steps import Outcome, Revision, Step
+from mpfs.transfer.importer import Amendment, Outcome, RecordWrite
 
-Planned = Step | Revision | Outcome
+Planned = RecordWrite | Amendment | Outcome
 
 
 class Planner:
-    """Without `is_sync`, no rule's words are replaced and no rule is removed."""
+    """Plans each file's writes. Without `is_sync`, no rule is reworded or removed."""
 
     def __init__(
         self, request: Request, imported: dict[str, list[Row]], scope: Scope | None, is_sync: bool
@@ -37,18 +36,18 @@ class Planner:
         source, file = document.source, str(document.source.path)
         named = self._named_scope(document)
         compared = compare(self._request, document, self._imported, named)
-        yield from compared.left_out
+        yield from (Outcome.of(file, skip) for skip in compared.left_out)
         rules, found = [rule.fields for rule in compared.rules], compared.matching
-        is_sound = not any(outcome.action == "failed" for outcome in compared.left_out)
+        is_sound = not any(skip.failed for skip in compared.left_out)
         may_remove = self._is_sync and is_sound and source.name != STREAM
         if may_remove:
-            matching.pair_reworded(found, rules)
+            comparison.pair_reworded(found, rules)
         seqs = [
             found.facts[n].row.fields.get("seq") if n in found.facts else None
             for n in range(len(rules))
         ]
         usual = self._usual_scope(compared)
-        for index, seq in enumerate(matching.order(seqs)):
+        for index, seq in enumerate(comparison.order(seqs)):
             record, line = compared.rules[index], compared.lines[index]
             if source.is_rules:
                 self._infer(record.fields)
@@ -88,23 +87,23 @@ class Planner:
             )
 
     def _named_scope(self, document: Document) -> Scope | None:
-        """What is personal stays private, whatever the scope, unless its own file was named."""
+        """The scope that was asked for. What is personal has none, unless its file was named."""
         raws = (item.data for item in document.items if isinstance(item, Raw))
         is_personal = any(data.get("scope") == "private" for data in raws)
         return None if is_personal and not document.source.is_named else self._scope
 
     def _usual_scope(self, compared: Comparison) -> Scope | None:
-        """In a sync, a new rule joins the others of its file."""
+        """In a sync, the scope of most of the file's facts, which a new rule joins."""
         facts = [*compared.matching.facts.values(), *compared.matching.gone]
         scopes = Counter(fact.row.place.scope_with(fact.row.fields) for fact in facts)
         return scopes.most_common(1)[0][0] if scopes and self._is_sync else None
 
     @functools.cached_property
     def _tree(self) -> Tree:
-        return Tree(discovery.files_of(self._request.layout.project) or [])
+        return Tree(sources.files_of(self._request.layout.project) or [])
 
     def _infer(self, fields: Fields) -> None:
-        """A rule that is always given needs no trigger, and declared paths are not added to."""
+        """Guess a rule's triggers, unless it is always given. Declared paths are not added to."""
         if fields.get("always"):
             return
         before = _sound("before", commands.named_in(fields["content"]))
@@ -114,12 +113,12 @@ class Planner:
             globs = self._tree.named_in(fields["content"], is_command=bool(before))
             fields |= {"applies_to": sound} if (sound := _sound("applies_to", globs)) else {}
 
-    def _new(self, file: str, line: int, record: Record, scope: Scope | None) -> Step:
+    def _new(self, file: str, line: int, record: Record, scope: Scope | None) -> RecordWrite:
         record.fields.setdefault("created", self._created)
         scope = scope or default_scope(
             self._request, f"{record.namespace}/" if "x-id" in record.fields else ""
         )
-        return Step(file, line, record, scope, None)
+        return RecordWrite(file, line, record, scope, None)
 
     def _revised(self, file: str, line: int, fact: Known, new: Fields) -> Iterator[Planned]:
         def revise(old: Fields) -> Fields:
@@ -130,7 +129,7 @@ class Planner:
         if any(
             value != fact.row.fields.get(name) for name, value in revise(fact.row.fields).items()
         ):
-            yield Revision(file, line, fact.row.place, revise, "import")
+            yield Amendment(file, line, fact.row.place, revise, "import")
         else:
             yield Outcome(file, line, "unchanged", _ref(fact))
         has_moved_on = bool(fact.stamp) and stamp.is_changed_in_file(fact.row.fields, new)
@@ -147,14 +146,14 @@ def _removed(file: str, fact: Known) -> Iterator[Planned]:
     def remove(old: Fields) -> Fields:
         return stamp.removal(old, fact.text, is_kept=fact.is_edited or stamp.is_edited(old))
 
-    yield Revision(file, None, fact.row.place, remove, "delete")
+    yield Amendment(file, None, fact.row.place, remove, "delete")
     if fact.is_edited:
         reason = f"{_ref(fact)} has left the file, but was edited in the vault, and is kept"
         yield Outcome(file, None, "skipped", reason)
 
 
 def _without_former_globs(fact: Known, old: Fields, new: Fields) -> Fields:
-    """Release 1.0 put a file's globs in `about`, where they made its rules stale."""
+    """Take out of `about` the file's globs, which release 1.0 put there and so made it stale."""
     former = fact.first.get("about", []) if "x-id" not in new else []
     if not set(former) & set(old.get("about", [])):
         return {}
@@ -163,7 +162,7 @@ def _without_former_globs(fact: Known, old: Fields, new: Fields) -> Fields:
 
 
 def _sound(name: str, values: list[str]) -> list[str]:
-    """A guess that the field would refuse is dropped."""
+    """The guesses that the field would accept."""
     return [value for value in values if not delivery_faults({name: [value]})]
 
 

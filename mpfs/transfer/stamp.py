@@ -24,7 +24,7 @@ def of(fields: Fields, *, is_outside: bool) -> str:
 
 
 def read(fields: Fields) -> dict[str, str]:
-    """Empty for a fact that a person wrote, or a release before stamps."""
+    """A stamp's parts. Empty for a fact that a person wrote, or a release before stamps."""
     parts = (part.partition(":") for part in str(fields.get(STAMP) or "").split())
     return {name: digest for name, _, digest in parts}
 

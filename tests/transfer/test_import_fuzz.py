@@ -55,7 +55,7 @@ def damaged_files(draw):
 @given(damaged_files())
 def test_a_damaged_file_gives_facts_or_reasons_at_real_lines(file):
     name, data = file
-    for item in sources.read_stream(io.BytesIO(data), sources.Source(Path(name), name)).items:
+    for item in sources.read_stream(io.BytesIO(data), sources.SourceFile(Path(name), name)).items:
         assert item.line is None or 1 <= item.line <= data.count(b"\n") + 1
         try:
             said = (

@@ -17,7 +17,7 @@ SAMPLES = Path(__file__).parents[1] / "fixtures" / "imports"
 
 def read(text, name):
     stream = io.BytesIO(text.encode() if isinstance(text, str) else text)
-    return sources.read_stream(stream, sources.Source(Path(name), name)).items
+    return sources.read_stream(stream, sources.SourceFile(Path(name), name)).items
 
 
 def sample(name):

@@ -17,7 +17,9 @@ LIST = "".join(f"- {item}\n" for item in LONG)
 
 
 def read(text, name="AGENTS.md"):
-    return sources.read_stream(io.BytesIO(text.encode()), sources.Source(Path(name), name)).items
+    return sources.read_stream(
+        io.BytesIO(text.encode()), sources.SourceFile(Path(name), name)
+    ).items
 
 
 def rules(text, name="AGENTS.md"):

@@ -68,7 +68,7 @@ def place(text: str, block: str, newline: str, path: str) -> str:
 
 
 def without_block(text: str) -> str:
-    """Facts that mpfs exported must not come back as new ones. Line numbers stay true."""
+    """The text with its exported block blank, so that those facts do not come back as new."""
     start, end = _span(text, "") or (0, 0)
     return text[:start] + "\n" * text.count("\n", start, end) + text[end:]
 
@@ -94,7 +94,7 @@ def _span(text: str, path: str) -> tuple[int, int] | None:
 
 
 def _importance(fact: Fact) -> tuple[object, ...]:
-    """Among equals, what forbids or demands comes before what only describes."""
+    """The order in which facts get room. Among equals, orders come before descriptions."""
     is_order = bool(wording.negations(fact.content) or re.search(_DEMANDS, fact.content))
     return (
         not (fact.always or fact.pinned),
@@ -136,7 +136,7 @@ def _placed(fact: Fact, text: str) -> str:
 
 
 def _closed(body: str) -> str:
-    """A block of code that was left open would take in the rest of the file."""
+    """The text with any open block of code closed, lest it take in the rest of the file."""
     *_, is_open = fenced([*body.split("\n"), ""])
     fences = re.findall(r"(?m)^[ \t]*+(`{3,}|~{3,})", body)
     return f"{body}\n{max(fences, key=len)}" if is_open and fences else body

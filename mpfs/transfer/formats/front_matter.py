@@ -31,15 +31,15 @@ _RETIRED = (
 _IN_PART = r"(?i)\bpart(?:ly|ial|ially)?\b"
 
 
-class Declared(NamedTuple):
-    """`steps` start the trail of each rule, and `fields` are set on each."""
+class Declaration(NamedTuple):
+    """What holds for a whole file: `steps` start each rule's trail, and `fields` are set on it."""
 
     steps: list[str]
     fields: dict[str, Any]
 
 
-def declared(front: dict[str, Any], folder: str) -> Declared:
-    """`folder` is the one to which the file's place confines it, if any."""
+def declared(front: dict[str, Any], folder: str) -> Declaration:
+    """Read what a file declares. `folder` is the one to which its place confines it, if any."""
     globs = _globs(next((front[name] for name in GLOB_NAMES if front.get(name)), []))
     is_always = any(str(front.get(name)).lower() == value for name, value in _ALWAYS.items())
     if globs and all(glob in _EVERY_FILE for glob in globs):
@@ -59,7 +59,7 @@ def declared(front: dict[str, Any], folder: str) -> Declared:
         fields |= {"status": "superseded"} if is_retired(status) else {}
     if description := " ".join(str(front.get("description") or "").split()):
         steps.append(clip(description, LABEL_CHARS))
-    return Declared(steps, fields)
+    return Declaration(steps, fields)
 
 
 def status_of(front: dict[str, Any]) -> str:
@@ -73,7 +73,7 @@ def status_of(front: dict[str, Any]) -> str:
 
 
 def is_retired(status: str) -> bool:
-    """`Accepted. Supersedes 3` is not. A word that is not known still stands in the trail."""
+    """Whether a status says that a decision no longer holds. `Accepted. Supersedes 3` does not."""
     return bool(re.search(_RETIRED, status) and not re.search(_IN_PART, status))
 
 
@@ -86,7 +86,7 @@ def _within(folder: str, glob: str) -> str:
 
 
 def _globs(given: object) -> list[str]:
-    """From a list, or from one text with commas, which within braces separate nothing."""
+    """The globs in a list, or in one text with commas, which within braces separate nothing."""
     text = ",".join(map(str, given)) if isinstance(given, list) else str(given).strip()
     if text.startswith("[") and text.endswith("]"):
         text = text[1:-1]

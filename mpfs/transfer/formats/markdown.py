@@ -1,4 +1,7 @@
-"""A Markdown file as front matter and sections of blocks, each block with its text as written."""
+"""A Markdown file as front matter and sections of blocks, each block with its text as written.
+
+People write more than Markdown: tags that enclose sections, comments, and typed bullets.
+"""
 
 import functools
 import json
@@ -12,7 +15,7 @@ from mpfs.errors import FileError
 from mpfs.store.yaml import reader
 from mpfs.text import labels
 from mpfs.text.display import clip
-from mpfs.transfer.formats import markup
+from mpfs.text.outline import fenced
 
 _FRONT_MATTER = r"\s*---[ \t]*\n((?:(?:#.*)?\n)*+[ \t]*[\w\"'][^\n:]*:(?s:.*?)\n|\n*)(?:---|\.\.\.)[ \t]*(?:\n|\Z)"  # noqa: E501
 LABEL_CHARS = 300  # of a heading, title or lead-in, which many facts may repeat
@@ -27,10 +30,21 @@ _KINDS = {
     "ordered_list_open": "steps",
     "table_open": "table",
 }
+_TAG = r"""<(/?)([^\W\d][\w.:-]*+)((?:\s(?:"[^"]*+"|'[^']*+'|[^<>"'])*+)?)>"""
+_SUMMARY = r"(?i)\s*<summary\b[^<>]*>(.*)</summary>\s*"
+# HTML that only lays a page out says nothing of its text. A table or a list is the text itself.
+_LAYOUT = ("div", "p", "span", "center", "section", "details", "a", "picture", "body", "html")
+_INLINE = ("table", "thead", "tbody", "tr", "td", "th", "ul", "ol", "li", "pre", "code", "summary")
+_HTML = "|".join([*_LAYOUT, *_INLINE, "img", "br", "hr", "source", "b", "i", "sub", "sup"])
+_NO_WORDS = (
+    rf"(?i)</[^<>]*+>|<(?:{_HTML})\b[^<>]*+>|<[^<>]*/>|&nbsp;|\[?!\[[^\]\[]*+\]\([^()]*+\)"
+    r"(?:\]\([^()]*+\))?|\[[^\]\[]*+\]\(#[^()]*+\)|\[+_*TOC_*\]+|(?m:^[ \t]*+(?:\d+[.)]|```\w*))"
+)
+_DEEPEST_TAG = 8
 
 
 class Block(NamedTuple):
-    """`kind` is paragraph, code, bullets, steps, table, heading or item.
+    """A paragraph, code, bullets, steps, table, heading or item, as `kind` says.
 
     A list has its `items`, whose text lacks their `mark`: `-` or `3.`. A heading's mark is `##`.
     """
@@ -59,7 +73,7 @@ class Section:
 
 
 class Page(NamedTuple):
-    """`sections` are in the file's order. `top` is the one whose heading titles the whole file."""
+    """A file's `sections` in order. `top` is the one whose heading titles the whole file."""
 
     front: dict[str, Any]
     top: Section | None
@@ -74,8 +88,16 @@ class Page(NamedTuple):
         return tuple(s.heading for s in section.lineage() if s.heading and s is not self.top)
 
 
+class _Edge(NamedTuple):
+    """The index of a line on which a tag opens or closes. `label` is what the tag says."""
+
+    at: int
+    opens: bool
+    label: str = ""
+
+
 def parse(text: str) -> Page:
-    """Raises FileError, with a line and no path, for front matter that cannot be read."""
+    """Read a page. Raises FileError, with a line and no path, for bad front matter."""
     if conflict := re.search(r"(?m)^<{7} ", text):
         line = text.count("\n", 0, conflict.start()) + 1
         raise FileError("has merge conflict markers; resolve them first", line=line)
@@ -87,7 +109,7 @@ def parse(text: str) -> Page:
     if match := re.match(_FRONT_MATTER, text):
         front = _front_matter("\n" * text.count("\n", 0, match.start(1)) + match[1])
         text = "\n" * match[0].count("\n") + text[match.end() :]
-    sections = _sections(markup.plain(textwrap.dedent(text)))
+    sections = _sections(_plain(textwrap.dedent(text)))
     tops = [section for section in sections if section.level == 1]
     has_title = len(tops) == 1 and tops[0] is sections[1]
     return Page(front, tops[0] if has_title else None, sections)
@@ -121,8 +143,13 @@ def namespace_of(titles: Iterable[str]) -> str:
     return "/".join([slug for slug in slugs if slug][:3])
 
 
+def is_only_markup(text: str) -> bool:
+    """Whether a text has no words, as badges, rulers, stray tags and a table of contents."""
+    return re.search(r"[^\W_]", re.sub(_NO_WORDS, "", text)) is None
+
+
 def _front_matter(text: str) -> dict[str, Any]:
-    """Cursor writes `globs: *.ts` and people write `title: a: b`. Neither is YAML until quoted."""
+    """Read front matter, quoting what is not yet YAML: `globs: *.ts`, `title: a: b`."""
     if not text.strip():
         return {}
     try:
@@ -147,10 +174,10 @@ def _parser() -> Any:
 
 
 def _sections(lines: list[str]) -> list[Section]:
-    """A pair of tags holds its own headings, which end where it closes."""
+    """The sections of these lines. The headings within a pair of tags end where it closes."""
     current = Section()
     sections, start = [current], 0
-    for edge in [*markup.edges(lines), markup.Edge(len(lines), False)]:
+    for edge in [*_edges(lines), _Edge(len(lines), False)]:
         for block in blocks_of(textwrap.dedent("\n".join(lines[start : edge.at])), start + 1):
             if block.kind != "heading":
                 current.blocks.append(block)
@@ -172,7 +199,7 @@ def _sections(lines: list[str]) -> list[Section]:
 
 
 def _heading(block: Block, token: Any, text: str) -> Block:
-    """People put a ruler right under a paragraph, which Markdown then takes for a heading."""
+    """A heading's block, or a paragraph's if it is prose that only has a ruler under it."""
     is_prose = "\n" in text or len(text) > _HEADING_CHARS or text.endswith((".", "!", "。", "！"))
     if len(text) > LABEL_CHARS or (token.markup == "-" and is_prose):
         return Block("paragraph", block.line, text)
@@ -196,3 +223,56 @@ def _items(tokens: list[Any], opening: int, lines: list[str], line: int) -> Iter
 
 def _joined(lines: list[str]) -> str:
     return textwrap.dedent("\n".join(line.rstrip() for line in lines)).strip("\n")
+
+
+def _plain(text: str) -> list[str]:
+    """The lines without comments, and with Markdown's bullets. Line numbers stay true."""
+    lines = text.split("\n")
+    in_comment = False
+    last_end = max((n for n, line in enumerate(lines) if "-->" in line), default=-1)
+    for number, in_code in enumerate(list(fenced(lines))):
+        line = lines[number]
+        if in_comment or (not in_code and number <= last_end and re.match(r"\s*<!--", line)):
+            _, end, rest = line.partition("-->")
+            in_comment, lines[number] = not end, rest.lstrip()
+        elif not in_code:
+            # Indented by four, as a word processor leaves them, the items would be code.
+            lines[number] = re.sub(r"^( {0,3})\s*+(?:[•●◦▪‣・]\s*|[–—]\s+)(?=\S)", r"\1- ", line)
+    return lines
+
+
+def _edges(lines: list[str]) -> list[_Edge]:
+    """The pairs of tags that stand on lines of their own, in order. Their lines are emptied."""
+    found: list[_Edge] = []
+    opened: list[tuple[str, int, str]] = []
+    for number, in_code in enumerate(list(fenced(lines))):
+        line = lines[number]
+        tag = None if in_code else re.fullmatch(_TAG, line.strip())
+        if not tag or tag[3].endswith("/") or tag[2] in _INLINE:
+            continue
+        names = [name for name, _, _ in opened]
+        if tag[1] and tag[2] in names:
+            depth = len(names) - names[::-1].index(tag[2]) - 1
+            name, first, attributes = opened[depth]
+            del opened[depth:]
+            found += [
+                _Edge(first, True, _label(name, attributes, lines, first)),
+                _Edge(number, False),
+            ]
+            lines[first] = lines[number] = ""
+        elif not tag[1] and len(opened) < _DEEPEST_TAG and (opened or not line[0].isspace()):
+            opened.append((tag[2], number, tag[3]))
+    return sorted(found)
+
+
+def _label(name: str, attributes: str, lines: list[str], first: int) -> str:
+    """What a tag says: its name and attributes, or its summary. Mere layout says nothing."""
+    if name.lower() == "details":
+        for number in range(first + 1, min(first + 3, len(lines))):
+            if summary := re.fullmatch(_SUMMARY, lines[number]):
+                lines[number] = ""
+                return re.sub(r"</?\w+>", "", summary[1]).strip()
+    if name in _LAYOUT:
+        return ""
+    said = re.sub(r"""\b(?:title|name|label)=|["']""", "", attributes).replace("=", " ").strip()
+    return f"{name}: {said}" if said else name

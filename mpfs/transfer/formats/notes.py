@@ -10,7 +10,7 @@ from mpfs.errors import FileError
 from mpfs.model import fields as rules
 from mpfs.text import outline
 from mpfs.text.display import clip
-from mpfs.transfer.formats import front_matter, grouping, markup
+from mpfs.transfer.formats import front_matter, markdown, units
 from mpfs.transfer.formats.markdown import LABEL_CHARS, Block, Page, namespace_of
 from mpfs.transfer.formats.records import Raw, Skip
 
@@ -33,14 +33,14 @@ _NOTE_LINK = r"\**(?:\[[^\]]*\]\((?!\w+:)[^()]*\.md\)|`?[\w./-]+\.md\b)"
 
 
 def is_note(page: Page, source: str) -> bool:
-    """For a file that was named by itself, and would otherwise be read as a list of rules."""
+    """Whether a file that was named by itself is a note, and not a list of rules."""
     items = (item for section in page.sections for block in section.blocks for item in block.items)
     has_observations = any(re.fullmatch(_CATEGORY, item.text) for item in items)
     return bool(page.front or has_observations or _status(page)[0] or _is_index(source))
 
 
 def read(page: Page, source: str, folders: tuple[str, ...]) -> Iterator[Raw | Skip]:
-    """`folders` lead from the imported folder to the note, and become the namespace."""
+    """A note's records. `folders` lead to it from the imported folder, and are its namespace."""
     if page.front.get("type") == "schema":
         yield Skip(1, "is a basic-memory schema, not a note", failed=False)
         return
@@ -59,9 +59,9 @@ def read(page: Page, source: str, folders: tuple[str, ...]) -> Iterator[Raw | Sk
             blocks = [rest for block in blocks for rest in _without_links(block)]
         statements, prose = _separate(blocks, title)
         text = "\n\n".join(block.text for block in prose)
-        if section is page.top and section.has_sections and grouping.is_date(text):
+        if section is page.top and section.has_sections and units.is_date(text):
             trail.append(text)
-        elif not markup.is_only_markup(text):
+        elif not markdown.is_only_markup(text):
             name = " / ".join([title, *page.path(section)])
             seen[name] += 1
             # With an id, a section that was edited updates its fact on the next import.
@@ -102,7 +102,7 @@ def _status(page: Page) -> tuple[str, list[Block]]:
 
 
 def _is_about_the_user(front: dict[str, Any]) -> bool:
-    """As Claude Code marks what it has learnt of the person."""
+    """Whether Claude Code has marked the note as what it has learnt of the person."""
     nested = front.get("metadata")
     return "user" in (front.get("type"), nested.get("type") if isinstance(nested, dict) else None)
 
@@ -120,11 +120,11 @@ def _without_links(block: Block) -> list[Block]:
         return [block]
     items = tuple(item for item in block.items if not re.match(_NOTE_LINK, item.text))
     rest = block._replace(items=items)
-    return [rest._replace(text=grouping.text_of([rest]))] if items else []
+    return [rest._replace(text=units.text_of([rest]))] if items else []
 
 
 def _from_front_matter(front: dict[str, Any]) -> dict[str, Any]:
-    """A note's `status: draft` is not a fact's status, so the rest become `x-` fields."""
+    """A note's fields. Its `status: draft` is no fact's status, so the rest become `x-` fields."""
     rest = {name: value for name, value in front.items() if value not in (None, "", [])}
     values: dict[str, Any] = {}
     for name, spellings in _FRONT_NAMES.items():
@@ -158,7 +158,7 @@ def _separate(blocks: list[Block], title: str) -> tuple[list[Raw], list[Block]]:
 
 
 def _statement(text: str, title: str) -> dict[str, Any] | None:
-    """`- [expertise] Lisp` means little until it is joined to the title of its note."""
+    """An observation or a relation as a record, joined to the title that gives it a subject."""
     if relation := re.fullmatch(_RELATION, text):
         verb = (relation[1] or relation[2] or relation[3]).replace("_", " ")
         return {"content": f"{title} {verb} {relation[4]}{relation[5] or ''}", "keywords": []}

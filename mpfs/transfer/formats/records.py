@@ -72,7 +72,7 @@ def exported(place: Place, fields: Fields) -> dict[str, Any]:
 
 
 def checked(data: Any) -> Record:
-    """Raises FileError, without a place, for what cannot become a fact."""
+    """Make a record of raw data. Raises FileError, without a place, if it cannot be a fact."""
     if isinstance(data, str):
         data = {"content": data}
     if not isinstance(data, Mapping):
@@ -127,7 +127,7 @@ def _by_field_name(data: Mapping[Any, Any]) -> dict[str, Any]:
 
 
 def _fields(values: dict[str, Any], whole: bool) -> Fields:
-    """Fields that are not ours are kept, as `x-` fields."""
+    """The values, checked. Those whose names are not ours are kept as `x-` fields."""
     fields: Fields = {}
     for name, value in values.items():
         try:
@@ -173,7 +173,7 @@ def _read_envelope(record: Record, envelope: dict[str, Any]) -> None:
 
 
 def _is_change(entry: Any) -> bool:
-    """`inspect --json` lists commits too, which hold no fact."""
+    """Whether a history entry holds a fact. `inspect --json` lists commits too, which do not."""
     return isinstance(entry, Mapping) and isinstance(entry.get("fact"), Mapping) and "at" in entry
 
 
@@ -188,7 +188,7 @@ def _past(entry: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _is_id(given: str) -> bool:
-    """Another program's serial numbers and codes make no safe file names. They become `x-id`."""
+    """Whether an id can name a file. Other programs' numbers and codes become `x-id`."""
     try:
         return names.checked_id(given) == given.lower() and not given.isdigit()
     except UsageError:
@@ -196,7 +196,7 @@ def _is_id(given: str) -> bool:
 
 
 def _drop_derived_labels(record: Record, derived: Any) -> None:
-    """A label that mpfs made up must go on following the content. One that was edited stays."""
+    """Drop the labels that mpfs made up, so that they follow the content. An edited one stays."""
     fields = record.fields
     if isinstance(derived, Mapping):
         made_up = {name: [derived.get(name)] for name in _LABELS}

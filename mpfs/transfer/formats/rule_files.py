@@ -56,7 +56,7 @@ _GUIDES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 
 class Include(NamedTuple):
-    """`name` is its path in the repository. If it has none, `fault` says why."""
+    """An `@path` in a file. `name` is its path in the repository, or else `fault` says why not."""
 
     line: int
     given: str
@@ -216,7 +216,7 @@ def _name_of(real: str, project: str) -> str:
 
 
 def text_of(name: str, project: str) -> str:
-    """Nothing for a file that is missing, or that cannot or may not be read."""
+    """A file's text. Empty if it is missing, or cannot or may not be read."""
     if not os.path.isfile(f"{project}/{name}"):
         return ""
     try:
@@ -227,7 +227,7 @@ def text_of(name: str, project: str) -> str:
 
 
 def _folders_above(files: Iterable[str]) -> list[str]:
-    """From the top, which is the empty name, down."""
+    """The folders that hold these files, from the top, which is the empty name, down."""
     parts = [file.split("/")[:-1] for file in files]
     below = ("/".join(each[:depth]) for each in parts for depth in range(1, len(each) + 1))
     return list(dict.fromkeys(["", *below]))

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from mpfs.text import outline, wording
-from mpfs.transfer.formats import front_matter, grouping, markup, rule_files, topics, units
+from mpfs.transfer.formats import front_matter, markdown, rule_files, units
 from mpfs.transfer.formats.markdown import LABEL_CHARS, Block, Page, Section
 from mpfs.transfer.formats.records import Raw, Skip
 from mpfs.transfer.formats.units import Unit
@@ -19,17 +19,19 @@ _BOLD_LINE = r"(?:[^\w\s*]{1,3} ?)?(\*\*|__)(?:(?!\1).){1,60}\1[:：]?"
 _INTRO_CHARS = 240
 _SAMPLE_CHARS = 250
 _SECTIONS_OF_A_GUIDE = 4
+_TOPIC_CHARS = 26
+_TOPIC_DEPTH = 2
 
 
-class Rule(NamedTuple):
-    """`steps` are the headings above it, and the sentences that introduce them."""
+class _Rule(NamedTuple):
+    """A unit, under its `steps`: the headings above it and the sentences that introduce them."""
 
     steps: tuple[str, ...]
     unit: Unit
 
 
 def read(page: Page, source: str, folder: str) -> Iterator[Raw | Skip]:
-    """`folder` is the one to which the file's place confines its rules, if any."""
+    """A record for each rule. `folder` is the one to which the file's place confines it."""
     declared = front_matter.declared(page.front, folder)
     path = PurePosixPath(source)
     is_plain = not path.suffix or path.suffix.lower() == ".txt"
@@ -46,14 +48,14 @@ def read(page: Page, source: str, folder: str) -> Iterator[Raw | Skip]:
         headings = [s for s in rule.steps if s != page.title and not outline.is_sentence(s)]
         values: dict[str, Any] = {
             "content": outline.join([*declared.steps, *steps], rule.unit.text),
-            "namespace": topics.namespace(source, folder, headings),
+            "namespace": _namespace(source, folder, headings),
             "source": source,
         }
         yield Raw(rule.unit.line, values | declared.fields)
 
 
 def _is_titled_as_a_guide(page: Page, source: str) -> bool:
-    """A short file's title, or that of a file on one subject, may be what governs its rules."""
+    """Whether the title only names the file. That of a short one may govern its rules."""
     if not page.top or not rule_files.is_general(source) or wording.negations(page.title):
         return False
     chapters = sum(section.parent is page.top for section in page.sections)
@@ -61,9 +63,9 @@ def _is_titled_as_a_guide(page: Page, source: str) -> bool:
     return bool(names_the_file) or chapters >= _SECTIONS_OF_A_GUIDE
 
 
-def _rules(page: Page, is_plain: bool) -> list[Rule | Skip]:
-    """In the order of the file's lines."""
-    found: list[Rule | Skip] = []
+def _rules(page: Page, is_plain: bool) -> list[_Rule | Skip]:
+    """The page's rules and what is left out, in the order of its lines."""
+    found: list[_Rule | Skip] = []
     handed_down: dict[Section | None, tuple[str, ...]] = {None: ()}
     for index, section in enumerate(page.sections):
         heading = _heading(section.heading)
@@ -75,10 +77,10 @@ def _rules(page: Page, is_plain: bool) -> list[Rule | Skip]:
         is_top = section is page.top or not section.parent
         intro = _intro(blocks, is_top) if section.has_sections else []
         handed_down[section] = (*steps, *_as_step(intro))
-        if intro and grouping.is_label(intro[-1]):  # anything else may also be a rule by itself
+        if intro and units.is_label(intro[-1]):  # anything else may also be a rule by itself
             blocks = blocks[: len(blocks) - len(intro)]
         if blocks and _is_sample(section, blocks):
-            found.append(Rule(steps, units.whole(blocks)))
+            found.append(_Rule(steps, units.whole(blocks)))
         elif blocks:
             found += _section_rules(steps, blocks, is_top)
         elif heading and not section.has_sections and not section.blocks:
@@ -89,27 +91,27 @@ def _rules(page: Page, is_plain: bool) -> list[Rule | Skip]:
 
 
 def _unused_intros(
-    found: list[Rule | Skip], handed_down: dict[Section | None, tuple[str, ...]]
-) -> list[Rule]:
-    """Text that introduces only empty sections is a rule itself."""
+    found: list[_Rule | Skip], handed_down: dict[Section | None, tuple[str, ...]]
+) -> list[_Rule]:
+    """A rule for each text that introduces only empty sections."""
     used = {
         rule.steps[:end]
         for rule in found
-        if isinstance(rule, Rule)
+        if isinstance(rule, _Rule)
         for end in range(len(rule.steps) + 1)
     }
     return [
-        Rule(steps[:-1], Unit(section.blocks[-1].line, steps[-1]))
+        _Rule(steps[:-1], Unit(section.blocks[-1].line, steps[-1]))
         for section, steps in handed_down.items()
         if section and section.blocks and steps and steps not in used
-        if outline.is_sentence(steps[-1]) and grouping.is_label(section.blocks[-1])
+        if outline.is_sentence(steps[-1]) and units.is_label(section.blocks[-1])
     ]
 
 
 def _kept(blocks: list[Block]) -> tuple[list[Block], list[Skip]]:
     kept, left_out = [], []
     for block in blocks:
-        if block.kind != "code" and markup.is_only_markup(block.text):
+        if block.kind != "code" and markdown.is_only_markup(block.text):
             left_out.append(Skip(block.line, "is only markup", failed=False))
         elif not rule_files.only_includes(block.text):
             kept.append(block)
@@ -117,9 +119,9 @@ def _kept(blocks: list[Block]) -> tuple[list[Block], list[Skip]]:
 
 
 def _heading(text: str) -> str:
-    """Without the marks that only decorate it."""
+    """A heading without the marks that only decorate it."""
     text = re.sub(r"\*\*|\s*\{#[\w-]+\}$", "", text).strip()
-    return text if grouping.word_count(text) > 8 else text.rstrip(":： ")
+    return text if units.word_count(text) > 8 else text.rstrip(":： ")
 
 
 def _intro(blocks: list[Block], is_top: bool) -> list[Block]:
@@ -133,7 +135,7 @@ def _intro(blocks: list[Block], is_top: bool) -> list[Block]:
     if is_short and not is_top and all(block.kind == "paragraph" for block in blocks):
         return blocks
     last = blocks[-1]
-    return [last] if grouping.announces(last.text) and len(last.text) <= LABEL_CHARS else []
+    return [last] if units.announces(last.text) and len(last.text) <= LABEL_CHARS else []
 
 
 def _as_step(intro: list[Block]) -> list[str]:
@@ -142,7 +144,7 @@ def _as_step(intro: list[Block]) -> list[str]:
 
 
 def _is_sample(section: Section, blocks: list[Block]) -> bool:
-    """What one pair of tags holds, if it is short or has no list of rules."""
+    """Whether a pair of tags holds one piece: it is short, or has no list of rules."""
     if section.level or not section.heading or section.has_sections:
         return False
     size = sum(len(block.text) for block in blocks)
@@ -151,32 +153,32 @@ def _is_sample(section: Section, blocks: list[Block]) -> bool:
 
 def _section_rules(
     steps: tuple[str, ...], blocks: list[Block], is_top: bool
-) -> Iterator[Rule | Skip]:
-    if len(blocks) == 1 and is_top and grouping.is_date(blocks[0].text):
+) -> Iterator[_Rule | Skip]:
+    if len(blocks) == 1 and is_top and units.is_date(blocks[0].text):
         yield Skip(blocks[0].line, "is only a date", failed=False)
         return
     if _introduces_labelled_lists(blocks):
         steps, blocks = (*steps, *_as_step(blocks[:1])), blocks[1:]
     for label, run in _under_bold_lines(blocks):
         own = (*steps, label) if label else steps
-        yield from (Rule(own, unit) for unit in units.cut(run, len("".join(own))))
+        yield from (_Rule(own, unit) for unit in units.cut(run, len("".join(own))))
 
 
 def _introduces_labelled_lists(blocks: list[Block]) -> bool:
-    """As in `None of this is allowed.`, then `In git:` with a list, then `In CI:` with another."""
+    """Whether a statement governs lists with labels, such as `In git:` and then `In CI:`."""
     first, *rest = blocks
     labels, lists = rest[0:4:2], rest[1:4:2]
     return (
-        grouping.is_statement(first)
+        units.is_statement(first)
         and len(first.text) <= _INTRO_CHARS
         and len(lists) == 2
-        and all(map(grouping.is_label, labels))
+        and all(map(units.is_label, labels))
         and all(block.items for block in lists)
     )
 
 
 def _under_bold_lines(blocks: list[Block]) -> Iterator[tuple[str, list[Block]]]:
-    """A line in bold is a heading, if it heads a label of its own or several paragraphs."""
+    """Runs of blocks by label. A bold line that heads a paragraph counts as a heading."""
     label, start = "", 0
     for index, block in enumerate(blocks):
         if not _is_bold_line(block):
@@ -192,18 +194,18 @@ def _under_bold_lines(blocks: list[Block]) -> Iterator[tuple[str, list[Block]]]:
 
 def _is_bold_line(block: Block) -> bool:
     is_bold = block.kind == "paragraph" and re.fullmatch(_BOLD_LINE, block.text)
-    return bool(is_bold) and not grouping.ends_a_sentence(block.text)
+    return bool(is_bold) and not units.ends_a_sentence(block.text)
 
 
-def _bare_heading(steps: tuple[str, ...], section: Section, is_title: bool) -> Rule | Skip:
-    """With nothing under it, a heading of several words is itself the rule."""
-    if grouping.word_count(section.heading) < 3 or (is_title and section.level == 1):
+def _bare_heading(steps: tuple[str, ...], section: Section, is_title: bool) -> _Rule | Skip:
+    """The rule that a heading with nothing under it states, if it has several words."""
+    if units.word_count(section.heading) < 3 or (is_title and section.level == 1):
         return Skip(section.line, "is a heading with nothing under it", failed=False)
-    return Rule(steps[:-1], Unit(section.line, section.heading))
+    return _Rule(steps[:-1], Unit(section.line, section.heading))
 
 
 def _lines(block: Block) -> list[Block]:
-    """Plain-text rule files have a rule a line. A line in lower case continues the one before."""
+    """A plain-text paragraph as a rule a line. A line in lower case continues the one before."""
     if block.kind != "paragraph":
         return [block]
     line, items = block.line, []
@@ -213,6 +215,34 @@ def _lines(block: Block) -> list[Block]:
     first, *rest = (item._replace(kind="paragraph") for item in items)
     if not rest:
         return [block]
-    if grouping.is_label(first) and (grouping.ends_in_colon(first.text) or len(rest) > 1):
+    if units.is_label(first) and (units.ends_in_colon(first.text) or len(rest) > 1):
         return [first, Block("bullets", items[1].line, block.text, tuple(items[1:]))]
     return [Block("bullets", block.line, block.text, tuple(items))]
+
+
+def _namespace(source: str, folder: str, headings: list[str]) -> str:
+    """A rule's folder: its file's folder or subject, then its headings, and any that says no."""
+    name = PurePosixPath(source).name.partition(".")[0]
+    subject = "" if rule_files.is_general(source) or not rule_files.is_rule_file(source) else name
+    given = (folder.rpartition("/")[2], subject, *headings)
+    steps = list(dict.fromkeys(filter(None, map(_short, given))))
+    forbidding = [step for step in steps[_TOPIC_DEPTH:] if wording.negations(step)]
+    return "/".join(steps[:_TOPIC_DEPTH] + forbidding[:1])
+
+
+def _short(heading: str) -> str:
+    """A heading as a folder's name: `Adding a New Provider (src/ai)` may be `adding-provider`."""
+    text = re.sub(
+        r"^\W*\d+(?:\.\d+)*[.)_ -]+|\([^()]*[./`][^()]*\)|['’]|(?<=\])\(.*?\)", "", heading
+    )
+    words = wording.runs(text.replace(wording.NO_SIGN.strip(), " wrong ").lower())
+    if len("-".join(words)) <= _TOPIC_CHARS:
+        return "-".join(words)
+    kept: list[str] = []
+    for word in dict.fromkeys(words):
+        fits = len("-".join([*kept, word])) <= _TOPIC_CHARS
+        if wording.negations(word) or (word not in wording.FILLERS and (fits or not kept)):
+            kept.append(
+                word[-_TOPIC_CHARS:] if wording.has_verb_last(word) else word[:_TOPIC_CHARS]
+            )
+    return "-".join(kept[:5] or words[:3])

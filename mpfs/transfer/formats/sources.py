@@ -12,12 +12,10 @@ from mpfs.store import gitrun, paths, textfile
 from mpfs.text.display import count
 from mpfs.transfer.formats import (
     agents_md,
-    discovery,
     front_matter,
     jsonfile,
     markdown,
     notes,
-    peers,
     rule_files,
     rules,
 )
@@ -25,9 +23,15 @@ from mpfs.transfer.formats.records import Raw, Skip
 
 STREAM = "stdin"
 _JSON = (".json", ".jsonl", ".ndjson")
+MARKDOWN = (".md", ".mdc", ".markdown")
+_OTHERS_CODE = ("node_modules", "vendor", "third_party", "site-packages")
+_PAPERS = (
+    r"(?i)(?:^|/)(?:readme|changelog|changes|history|licen[cs]e|contributing|code.of.conduct"
+    r"|security|authors|notice)\b[^/]*$"
+)
 
 
-class Source(NamedTuple):
+class SourceFile(NamedTuple):
     """A file to read. `name` becomes its facts' `source`, so it holds no path of one machine.
 
     `folders` lead to it from the folder that was named, and are None if it was named itself.
@@ -46,7 +50,7 @@ class Source(NamedTuple):
 class Document(NamedTuple):
     """A source as it was read. `text` is without the block that mpfs exported into it."""
 
-    source: Source
+    source: SourceFile
     items: list[Raw | Skip]
     text: str = ""
     has_block: bool = False
@@ -59,13 +63,13 @@ def read_all(given: list[Any], root: str) -> list[Document]:
     if not given or len(streams) + len(named) < len(given):
         raise UsageError("files must be a path, or a list of paths and open binary files")
     found = [*find(named, Path(root))]
-    documents = read_with_includes([each for each in found if isinstance(each, Source)], root)
+    documents = read_with_includes([each for each in found if isinstance(each, SourceFile)], root)
     documents += [each for each in found if isinstance(each, Document)]
-    piped = Source(Path(STREAM), STREAM, is_outside=True, is_named=True)
+    piped = SourceFile(Path(STREAM), STREAM, is_outside=True, is_named=True)
     return documents + [read_stream(stream, piped) for stream in streams]
 
 
-def find(named: Iterable[Path], root: Path) -> Iterator[Source | Document]:
+def find(named: Iterable[Path], root: Path) -> Iterator[SourceFile | Document]:
     """Each file once, although `CLAUDE.md` is often a link to `AGENTS.md`.
 
     What a folder holds but is left out comes as a document that only says so.
@@ -86,8 +90,8 @@ def find(named: Iterable[Path], root: Path) -> Iterator[Source | Document]:
                 yield each
 
 
-def read_with_includes(found: list[Source], root: str) -> list[Document]:
-    """A file that a rule file names with `@` is read as rules, even if it was found as a note."""
+def read_with_includes(found: list[SourceFile], root: str) -> list[Document]:
+    """Read files, and those that they name with `@`: as rules, even if found as notes."""
     pending = sorted(found, key=lambda source: not rule_files.is_rule_file(source.name))[::-1]
     documents: dict[str, Document] = {}
     while pending:
@@ -103,17 +107,15 @@ def read_with_includes(found: list[Source], root: str) -> list[Document]:
                 document.items.append(Skip(each.line, reason + advice, failed=False))
             else:
                 shown = Path(os.path.relpath(Path(root, each.name)))
-                pending.append(Source(shown, each.name, (), is_rules=True))
+                pending.append(SourceFile(shown, each.name, (), is_rules=True))
     inside = [each.source.name for each in documents.values() if not each.source.is_outside]
     ignored = gitrun.ignored(root, inside)
     return list(_without_copies(_marked(each, ignored) for each in documents.values()))
 
 
-def read_file(source: Source, root: str = "") -> Document:
+def read_file(source: SourceFile, root: str = "") -> Document:
     try:
         real = paths.resolve(source.path, root) if root and source.name != STREAM else source.path
-        if os.stat(real).st_size > limits.IMPORT_BYTES:
-            return Document(source, [_too_large(limits.IMPORT_BYTES)])
         with open(real, "rb") as stream:
             return read_stream(stream, source, root)
     except OSError as error:
@@ -122,8 +124,8 @@ def read_file(source: Source, root: str = "") -> Document:
         return Document(source, [Skip(None, error.reason)])
 
 
-def read_stream(stream: BinaryIO, source: Source, root: str = "") -> Document:
-    """A fault of the whole file comes back as its only item."""
+def read_stream(stream: BinaryIO, source: SourceFile, root: str = "") -> Document:
+    """Read one file's records. A fault of the whole file comes back as its only item."""
     data = bytearray()
     while chunk := stream.read(1 << 20):
         data += chunk
@@ -137,30 +139,54 @@ def read_stream(stream: BinaryIO, source: Source, root: str = "") -> Document:
         return Document(source, [Skip(error.line, error.reason)])
 
 
-def _named(path: Path, root: Path) -> Source:
+def files_of(project: str) -> list[str] | None:
+    """The files that git tracks or would add, without any vault's. None outside a repository."""
+    return _listed(project, "--cached", "--others")
+
+
+def rule_files_of(project: str, files: list[str] | None) -> list[str]:
+    """Every client's rule files, nested and ignored ones too, given the repository's `files`.
+
+    They come from the top down, and in each folder AGENTS.md comes first.
+    """
+    if files is None:
+        found = list(_walk(project))
+    else:
+        found = list(files)
+        for name in _listed(project, "--others", "--ignored", "--directory") or []:
+            if name.endswith("/") and set(name.split("/")) & rule_files.RULE_FOLDERS.keys():
+                found += [name + path for path in _walk(os.path.join(project, name))]
+            else:
+                found.append(name)
+    own = {name for name in found if rule_files.is_rule_file(name) and _is_own(name)}
+    present = (name for name in own if os.path.isfile(os.path.join(project, name)))
+    return sorted(present, key=lambda name: (name.count("/"), not name.endswith("AGENTS.md"), name))
+
+
+def _named(path: Path, root: Path) -> SourceFile:
     if not path.is_file():  # a pipe, as in `<(command)`, has another name each time
-        return Source(path, STREAM, is_outside=True)
+        return SourceFile(path, STREAM, is_outside=True)
     real = Path(os.path.realpath(path))
     return _source(path, root, real.parent, None)
 
 
-def _source(path: Path, root: Path, base: Path, folders: tuple[str, ...] | None) -> Source:
-    """Outside the repository, a file is named from `base`, or from the home of a client's user."""
+def _source(path: Path, root: Path, base: Path, folders: tuple[str, ...] | None) -> SourceFile:
+    """A path with its name. Outside the repository, that is from `base` or the user's home."""
     real, home = Path(os.path.realpath(path)), Path(os.path.realpath(os.path.expanduser("~")))
     if real.is_relative_to(root):
-        return Source(path, real.relative_to(root).as_posix(), folders)
+        return SourceFile(path, real.relative_to(root).as_posix(), folders)
     at_home = real.relative_to(home).as_posix() if real.is_relative_to(home) else ""
     if at_home.partition("/")[0] in rule_files.RULE_FOLDERS and rule_files.is_rule_file(at_home):
-        return Source(path, f"~/{at_home}", folders, is_outside=True)
-    return Source(path, real.relative_to(base).as_posix(), folders, is_outside=True)
+        return SourceFile(path, f"~/{at_home}", folders, is_outside=True)
+    return SourceFile(path, real.relative_to(base).as_posix(), folders, is_outside=True)
 
 
-def _in_folder(folder: Path, root: Path) -> Iterator[Source | Document]:
+def _in_folder(folder: Path, root: Path) -> Iterator[SourceFile | Document]:
     real = Path(os.path.realpath(folder))
-    files = discovery.files_of(str(root)) if real == root else None
-    names = discovery.rule_files_of(str(root), files) if real == root else []
-    others, left = discovery.notes_beside_rules(str(root), files) if names else ([], 0)
-    names = [*names, *others] or list(discovery.walk(str(folder)))
+    files = files_of(str(root)) if real == root else None
+    names = rule_files_of(str(root), files) if real == root else []
+    others, left = _notes_beside_rules(str(root), files) if names else ([], 0)
+    names = [*names, *others] or list(_walk(str(folder)))
     if not names:
         raise FileError("holds no Markdown notes or rules; name the files to read", str(folder))
     for name in names:
@@ -176,11 +202,11 @@ def _in_folder(folder: Path, root: Path) -> Iterator[Source | Document]:
 
 
 def _left_out(path: Path, reason: str) -> Document:
-    return Document(Source(path, "", is_outside=True), [Skip(None, reason, failed=False)])
+    return Document(SourceFile(path, "", is_outside=True), [Skip(None, reason, failed=False)])
 
 
 def _marked(document: Document, ignored: set[str]) -> Document:
-    """Rules that git ignores are one person's, as those in `CLAUDE.local.md` are."""
+    """The document, with its rules private if git ignores it or its name says so."""
     source = document.source
     if not source.is_rules:
         return document
@@ -195,8 +221,8 @@ def _marked(document: Document, ignored: set[str]) -> Document:
 
 
 def _without_copies(documents: Iterable[Document]) -> Iterator[Document]:
-    """Teams keep one text under each client's name. Found in a folder, only the first goes in."""
-    first: dict[tuple[str, str, bool], Source] = {}
+    """Leave out a file that was found in a folder and repeats another client's."""
+    first: dict[tuple[str, str, bool], SourceFile] = {}
     for document in documents:
         source = document.source
         same = rule_files.folder_of(source.name), document.text.strip(), source.is_personal
@@ -207,15 +233,15 @@ def _without_copies(documents: Iterable[Document]) -> Iterator[Document]:
             yield _left_out(source.path, f"is a copy of {other.name}")
 
 
-def _read_text(text: str, source: Source, root: str) -> Document:
+def _read_text(text: str, source: SourceFile, root: str) -> Document:
     name = source.name
     if not text.strip():
         return Document(source, [Skip(None, "is empty", failed=False)])
     suffix = PurePosixPath(name).suffix.lower()
     is_rules = source.is_rules or rule_files.is_rule_file(name)
-    is_markdown = is_rules or suffix in discovery.MARKDOWN
+    is_markdown = is_rules or suffix in MARKDOWN
     if not is_markdown and (suffix in _JSON or re.match(r'\s*(?:\{|\[\s*[{"\]])', text)):
-        return Document(source, list(peers.translate_all(jsonfile.read(text), name)))
+        return Document(source, list(jsonfile.translate_all(jsonfile.read(text), name)))
     if not is_markdown and suffix not in ("", ".txt"):
         raise FileError("is not JSON, JSON Lines or Markdown; convert it to one of them")
     if "\0" in text:
@@ -237,3 +263,58 @@ def _read_text(text: str, source: Source, root: str) -> Document:
 
 def _too_large(limit: int) -> Skip:
     return Skip(None, f"is larger than {limit >> 20} MB; split it into several files")
+
+
+def _walk(folder: str) -> Iterator[str]:
+    """The paths, within `folder`, of its rule files and its notes that are not hidden."""
+    for parent, folders, files in os.walk(folder):
+        above = os.path.relpath(parent, folder).replace(os.sep, "/")
+        kept = rule_files.RULE_FOLDERS.get(os.path.basename(parent))
+        folders[:] = sorted(
+            name for name in folders if name == kept or (not kept and _enters(name))
+        )
+        for name in sorted(files):
+            is_note = name[0] != "." and name.lower().endswith(MARKDOWN) and not kept
+            is_rules = rule_files.is_rule_file(f"{parent}/{name}".replace(os.sep, "/"))
+            is_wanted = is_note or (is_rules and not name.startswith("._"))
+            if is_wanted and os.path.isfile(os.path.join(parent, name)):
+                yield name if above == "." else f"{above}/{name}"
+
+
+def _notes_beside_rules(project: str, files: list[str] | None) -> tuple[list[str], int]:
+    """The notes to read along with a project's rule files, and how many Markdown files are left.
+
+    In a repository of code, Markdown is its documentation. In one of notes, it is the point.
+    """
+    found = _walk(project) if files is None else filter(_is_shown_markdown, files)
+    others = [name for name in found if not rule_files.is_rule_file(name)]
+    shown = [name for name in files or others if name[0] != "." and "/." not in name]
+    is_of_notes = 2 * sum(name.lower().endswith(MARKDOWN) for name in shown) > len(shown)
+    notes = [name for name in others if is_of_notes and not re.search(_PAPERS, name)]
+    return notes, len(others) - len(notes)
+
+
+def _listed(project: str, *options: str) -> list[str] | None:
+    listed = gitrun.attempt(project, "ls-files", "-z", "--exclude-standard", *options)
+    if listed is None:
+        return None
+    names = dict.fromkeys(os.fsdecode(listed).split("\0"))
+    return [name for name in names if name and ".mpfs/" not in name]
+
+
+def _enters(name: str) -> bool:
+    return name in rule_files.RULE_FOLDERS or (name[0] != "." and name != "node_modules")
+
+
+def _is_own(name: str) -> bool:
+    """Whether a file is the project's: not a dependency's, a sample or another worktree's."""
+    *folders, file = name.split("/")
+    for folder, below in zip(folders, [*folders[1:], None], strict=False):
+        is_closed = rule_files.RULE_FOLDERS.get(folder) not in (None, "", below) and below
+        if is_closed or not _enters(folder) or folder in (*_OTHERS_CODE, "fixtures", "testdata"):
+            return False
+    return not file.startswith("._")
+
+
+def _is_shown_markdown(name: str) -> bool:
+    return name.lower().endswith(MARKDOWN) and name[0] != "." and "/." not in name and _is_own(name)
