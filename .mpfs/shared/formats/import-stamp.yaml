@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:41:57Z
 verified:
-  mpfs/transfer/stamp.py: "6bff71d5fa15a6d28cd4cf32db8f056bebbb4f12"
+  mpfs/transfer/stamp.py: "7f2726983c2e1a7006cc9f945ce99a930e50c752"

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:41:53Z
 verified:
-  mpfs/transfer/formats/units.py: "74e0c33427f6520f16fe6fe48e17a3c729babbb0"
+  mpfs/transfer/formats/units.py: "953214cb97fe238faa14acff0a3044fd89ddf182"

@@ -8,5 +8,5 @@ about:
 version: 2
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/merge/driver.py: "53458ecdbecb3416c254f8d967d2f639c893d89b"
-  mpfs/cli/merge.py: ad03a76ae0e745ff2e64b885a108faab65a8cbf9
+  mpfs/merge/driver.py: e0342846afc96ad565cf9a7763b23f6ddafd8b2b
+  mpfs/cli/merge.py: ae83eb1998c0f2cfd9a5a6878605e73e4ef5bb6e

@@ -6,4 +6,4 @@ about:
   - mpfs/merge/fieldwise.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/merge/fieldwise.py: ca41dd2359a0e02a622823f7c4a6055afb75978e
+  mpfs/merge/fieldwise.py: "4e40f2436997b8ac67179eb2c8d762655e628693"

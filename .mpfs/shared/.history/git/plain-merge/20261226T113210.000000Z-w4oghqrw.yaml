@@ -1,0 +1,13 @@
+action: verify
+at: 2026-12-26T11:32:10Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: plain-merge
+  summary: Without the driver, two updates of one fact conflict even in different fields.
+  content: Plain git does not merge two mpfs updates to different fields of one small fact, as the changed lines touch each other or version. The merge driver or mpfs resolve joins them, so the docs must not promise more.
+  about:
+    - mpfs/merge/fieldwise.py
+  created: 2026-12-25T07:04:58Z
+  verified:
+    mpfs/merge/fieldwise.py: ca41dd2359a0e02a622823f7c4a6055afb75978e
