@@ -1,4 +1,4 @@
-"""`Vault`: every operation of the Python API. Each is carried out in `features/`.
+"""`Vault`: every operation of the Python API. Each is carried out in its feature's package.
 
 Each method imports its own feature, so that a command loads no other.
 """
@@ -224,14 +224,7 @@ class Vault:
         """
         from mpfs.layers import carry
 
-        return self._run(
-            carry.promote,
-            ref,
-            scope,
-            replace=replace,
-            confirm=confirm,
-            allow_secret=allow_secret,
-        )
+        return self._run(carry.promote, **_given(locals()))
 
     def bulk(self, action: str, refs: list[str], **arguments: Any) -> list[Fact]:
         """Change several facts in one transaction: all of them, or none if any is refused.
@@ -312,9 +305,7 @@ class Vault:
         """
         from mpfs.search import find
 
-        return self._run(
-            find.recall, query, scope=scope, namespace=namespace, limit=limit, explain=explain
-        )
+        return self._run(find.recall, **_given(locals()))
 
     def expand(self, refs: str | list[str], *, session: str | None = None) -> list[Fact]:
         """The facts, or document chunks, that `refs` name, in full. A topic names all of its facts.

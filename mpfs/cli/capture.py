@@ -44,7 +44,7 @@ def extract(file: str | None, source: str | None, dry_run: bool, queued: bool) -
 
 
 def _transcript(file: str | None) -> tuple[str, str]:
-    """Its text, and a name without the folders: a fact's source is published with it."""
+    """A conversation's text, and its name without folders, as a fact's source is published."""
     from mpfs.capture import messages
 
     if file is None and (not sys.stdin or sys.stdin.isatty()):
@@ -102,7 +102,7 @@ def review(refs: tuple[str, ...], edit: str | None, everything: bool, **flags: b
     if decisions:
         named = refs or [item["ref"] for item in vault.unreviewed()]
         facts = [vault.review(ref, decisions[0], content=edit) for ref in named]
-        common.show(facts, lambda settled: _print_settled(vault, settled))
+        common.show(facts, _print_settled)
     elif common.is_interactive() and not common.given("json") and (items := vault.unreviewed()):
         _ask_about(vault, items)
     else:
@@ -130,7 +130,7 @@ def _settle(vault: "Vault", item: Item) -> bool:
             return bool(answer == "n")
         try:
             content = None if answer == "r" else wording
-            _print_settled(vault, [vault.review(item["ref"], _ANSWERS[answer], content=content)])
+            _print_settled([vault.review(item["ref"], _ANSWERS[answer], content=content)])
             return True
         except (RefusedError, UsageError) as error:
             output.error(str(error))
@@ -153,7 +153,7 @@ def _print_item(item: Item) -> None:
             output.body(f"{label}: {text}", "    ")
 
 
-def _print_settled(vault: "Vault", facts: list["Fact"]) -> None:
+def _print_settled(facts: list["Fact"]) -> None:
     for fact in facts:
         place = common.shown_file(fact)
         action = (fact.action or "kept").capitalize()

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import click
 
 from mpfs.cli import output
-from mpfs.errors import RefusedError
+from mpfs.errors import MpfsError, RefusedError
 from mpfs.runtime.options import COMMAND
+from mpfs.text.display import to_json
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
@@ -23,7 +24,7 @@ COUNT = click.IntRange(min=0)
 
 class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Text such as `-v` or `--force is banned` is an argument, though it starts with a dash."""
+        """Parse as click does, but take text such as `-v` or `--force is banned` as an argument."""
         options = [param for param in self.params if isinstance(param, click.Option)]
         takes_value = {name for option in options if not option.is_flag for name in option.opts}
         known = {"-h", *(name for option in options for name in option.opts)}
@@ -95,7 +96,7 @@ def given(option: str) -> Any:
 
 
 def connection(*, for_one_search: bool = False) -> "Connection":
-    """To the vault of this command, which is opened once and closed when the command ends."""
+    """The connection to this command's vault. It is opened once, and closed with the command."""
     context = click.get_current_context()
     if "mpfs.connection" not in context.meta:
         from mpfs.runtime.opening import connect
@@ -124,8 +125,6 @@ def shown_file(fact: "Fact") -> str:
 def show(result: T, as_text: Callable[[T], None]) -> None:
     """Print a result of the API: as JSON if that was asked for, else with `as_text`."""
     if given("json"):
-        from mpfs.text.display import to_json
-
         click.echo(to_json(result, indent=2))
     else:
         as_text(result)
@@ -142,16 +141,10 @@ def text_of(words: tuple[str, ...] | str) -> str:
     return textfile.decode(sys.stdin.buffer.read(limits.REQUEST_BYTES), "stdin")[0].rstrip("\n")
 
 
-def refs_of(given: tuple[str, ...]) -> list[str]:
-    """REFs, where `-` stands for the lines of standard input."""
-    lines = text_of("-").split("\n") if "-" in given else []
-    return [*(ref for ref in given if ref != "-"), *filter(None, map(str.strip, lines))]
-
-
-def confirmed(flag: bool, question: str) -> bool:
-    """`--confirm`, or else a yes at the terminal."""
+def confirm(flag: bool, question: str) -> None:
+    """Require `--confirm`, or else a yes at the terminal."""
     if flag or (is_interactive() and click.confirm(f"{question}?", err=True)):
-        return True
+        return
     raise RefusedError(
         f"nothing was changed; to {question[0].lower()}{question[1:]}, pass --confirm"
     )
@@ -163,7 +156,6 @@ def is_interactive() -> bool:
 
 def complete_ref(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     """Ids for shell completion."""
-    from mpfs.errors import MpfsError
     from mpfs.runtime.opening import connect
     from mpfs.vault import Vault
 
@@ -176,6 +168,7 @@ def complete_ref(ctx: click.Context, param: click.Parameter, start: str) -> list
 
 
 ref_argument = click.argument("ref", shell_complete=complete_ref)
-more_refs_argument = click.argument(
-    "more", metavar="[REF]...", nargs=-1, shell_complete=complete_ref
+confirm_option = click.option("--confirm", is_flag=True, help="Do not ask.")
+allow_secret_option = click.option(
+    "--allow-secret", is_flag=True, help="Commit text that looks like a credential."
 )

@@ -5,13 +5,14 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from shlex import quote
 from typing import TYPE_CHECKING
 
 import click
 
 from mpfs.cli import common, output
 from mpfs.cli.common import command, ref_argument
-from mpfs.cli.write import allow_secret_option, print_saved
+from mpfs.cli.write import print_saved
 from mpfs.errors import MpfsError, RefusedError, StorageError, UsageError
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False),
     help="Save this file, such as a kept draft, and open no editor.",
 )
-@allow_secret_option
+@common.allow_secret_option
 def edit(ref: str, source: str | None, allow_secret: bool) -> None:
     """Edit a fact's file in $VISUAL or $EDITOR.
 
@@ -46,8 +47,6 @@ def edit(ref: str, source: str | None, allow_secret: bool) -> None:
 
 def edit_fact(vault: "Vault", ref: str, allow_secret: bool) -> "Fact":
     """Open the editor until the text is saved, or the user gives up."""
-    from shlex import quote
-
     from mpfs.review.edit import OvertakenError
 
     file = vault.read_file(ref)
@@ -92,11 +91,10 @@ class Draft:
         disk.replace(self.path, text.encode())
 
     def open(self) -> None:
-        """As git does it: the setting is a shell command, so it may have arguments."""
-        import shlex
+        """Run the editor. As for git, its setting is a shell command, so it may have arguments."""
         import subprocess
 
-        path = f'"{self.path}"' if os.name == "nt" else shlex.quote(self.path)
+        path = f'"{self.path}"' if os.name == "nt" else quote(self.path)
         screen = None if sys.stdout.isatty() else 2  # a pipe is for our result alone
         if status := subprocess.call(f"{self._editor} {path}", shell=True, stdout=screen):
             raise RefusedError(
@@ -105,7 +103,7 @@ class Draft:
 
     @contextlib.contextmanager
     def kept(self, advice: str) -> Iterator[None]:
-        """Removes the draft afterwards, unless that would lose something typed."""
+        """Remove the draft afterwards, unless that would lose something typed."""
         is_saved = False
         try:
             yield

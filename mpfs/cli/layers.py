@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from mpfs.cli import changes, common, output
+from mpfs.cli import common, output
 from mpfs.cli.common import command
 from mpfs.text.display import count, one_line
 
@@ -46,18 +46,8 @@ def unlink(name: str) -> None:
     common.show(common.vault().unlink(name), _print_unlink)
 
 
-def print_personal(result: dict[str, Any]) -> None:
-    """What `init --personal` says."""
-    shown = output.shown_path(result["vault"])
-    if not result["created"]:
-        return output.line(f"Your personal vault is {shown}.")
-    output.line(f"Created your personal vault, {shown}. Every project reads it.")
-    output.line('Next: mpfs remember --personal "a preference".')
-    return output.line("To carry it between machines, make that folder a git repository.")
-
-
 def print_layers(layers: list[dict[str, Any]]) -> None:
-    """The section of `status`. A vault that is alone and in order needs none."""
+    """Print the vaults' section of `status`. A vault that is alone and in order needs none."""
     if all(each["kind"] == "nearest" and not each["lacks_merge_driver"] for each in layers):
         return
     click.echo(output.style("\nVaults", bold=True))
@@ -127,6 +117,4 @@ def _print_entries(result: dict[str, Any]) -> None:
     for section, mark in _SECTIONS.items():
         for entry in result[section]:
             click.echo(f"  {output.style(one_line(entry['id']), 'cyan')}  {entry['how']}")
-            if not any(change["field"] == "content" for change in entry["changes"]):
-                changes.echo(changes.marked(mark, entry["content"]))
-            changes.echo(changes.lines(entry["changes"]))
+            output.patch(output.entry_lines(mark, entry))

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from importlib import import_module
 
 import click
 
@@ -36,8 +37,8 @@ _COMMANDS = {
         "review": "capture",
     },
     "Work as a team": {
-        "check": "check",
-        "diff": "diff",
+        "check": "review",
+        "diff": "review",
         "resolve": "merge",
         "merge-driver": "merge",
     },
@@ -50,14 +51,14 @@ _COMMANDS = {
     },
 }
 _FACTS = {
-    "Read": {"list": "search", "search": "search", "expand": "search", "inspect": "inspect"},
+    "Read": {"list": "search", "search": "search", "expand": "search", "inspect": "review"},
     "Change": {
         "add": "write",
         "update": "write",
         "edit": "edit",
         "verify": "write",
-        "narrow": "narrow",
-        "distinct": "distinct",
+        "narrow": "write",
+        "distinct": "write",
         "move": "write",
         "promote": "write",
         "delete": "write",
@@ -81,9 +82,7 @@ class _Group(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.modules:
             return None
-        module = f"mpfs.cli.{self.modules[cmd_name]}"
-        __import__(module)
-        defined = vars(sys.modules[module]).values()
+        defined = vars(import_module(f"mpfs.cli.{self.modules[cmd_name]}")).values()
         return next(c for c in defined if isinstance(c, click.Command) and c.name == cmd_name)
 
     def resolve_command(

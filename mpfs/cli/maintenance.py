@@ -43,7 +43,7 @@ def init(folder: str | None, default_scope: str | None, personal: bool) -> None:
         "default_scope": settings.default_scope,
         "knowledge": settings.knowledge_paths,
     }
-    common.show(result, layers.print_personal if personal else lambda it: _print_init(it, found))
+    common.show(result, _print_personal if personal else lambda it: _print_init(it, found))
 
 
 @command("status")
@@ -77,6 +77,15 @@ def _print_init(result: dict[str, Any], found: list[str]) -> None:
     return output.line(
         "\n".join([*first, "Then run `mpfs setup claude-code`, or name another client."])
     )
+
+
+def _print_personal(result: dict[str, Any]) -> None:
+    shown = output.shown_path(result["vault"])
+    if not result["created"]:
+        return output.line(f"Your personal vault is {shown}.")
+    output.line(f"Created your personal vault, {shown}. Every project reads it.")
+    output.line('Next: mpfs remember --personal "a preference".')
+    return output.line("To carry it between machines, make that folder a git repository.")
 
 
 def _print_status(report: dict[str, Any]) -> None:

@@ -7,7 +7,7 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command
 from mpfs.cli.edit import edit_fact
-from mpfs.cli.write import allow_secret_option, print_saved
+from mpfs.cli.write import print_saved
 from mpfs.errors import MpfsError, UsageError
 from mpfs.text.display import count, one_line
 
@@ -52,7 +52,7 @@ def merge_driver(base: str, ours: str, theirs: str, path: str | None) -> int:
 @click.option("--theirs", is_flag=True, help="Take their side where the two clash.")
 @click.option("--both", is_flag=True, help="Keep ours, and add theirs as a second fact.")
 @click.option("--edit", is_flag=True, help="Write the result in $VISUAL or $EDITOR.")
-@allow_secret_option
+@common.allow_secret_option
 def resolve(refs: tuple[str, ...], allow_secret: bool, **flags: bool) -> int:
     """Settle merge conflicts in facts.
 
@@ -81,7 +81,7 @@ def resolve(refs: tuple[str, ...], allow_secret: bool, **flags: bool) -> int:
 def _settle(
     vault: "Vault", conflict: dict[str, Any], take: str, allow_secret: bool
 ) -> list["Fact"]:
-    """Nothing, if the conflict is skipped or cannot be settled so. The others still get a turn."""
+    """Settle one conflict, and return its facts: none if it is skipped, or cannot be settled so."""
     take = take or _ask(conflict)
     try:
         if take == "edit":
@@ -133,7 +133,7 @@ def _print_conflict(conflict: dict[str, Any]) -> None:
 
 
 def _print_side(text: str, other: str, colour: str) -> None:
-    """The lines that the other side lacks, with a few around them."""
+    """Print the lines that the other side lacks, with a few around them."""
     lines = [line for line in text.splitlines() if "$schema=" not in line]
     shared = set(other.splitlines())
     own = {number for number, line in enumerate(lines) if line not in shared}

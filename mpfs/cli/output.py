@@ -1,8 +1,9 @@
 """Printing: aligned and coloured on a terminal, plain in a pipe, and never a stored escape code."""
 
+import json
 import os
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +17,9 @@ _SCOPE_COLOURS = {"private": "magenta", "shared": "green", "protected": "yellow"
 _WIDEST_COLUMN = 48
 _NARROWEST_COLUMN = 9
 _LAST_COLUMN_SHARE = 0.5
+_TEXTS = ("content", "summary")
+_LONG = 8  # lines, from which a text is shown as a patch and not whole
+_PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def style(text: str, colour: str | None = None, **how: Any) -> str:
@@ -42,7 +46,7 @@ def error(message: str) -> None:
 
 
 def progress(label: str, done: int, total: int) -> None:
-    """A bar on a terminal; elsewhere one line when the work ends."""
+    """Show how far work is: as a bar on a terminal, and elsewhere as one line when it ends."""
     if not sys.stderr.isatty():
         if done >= total:
             click.echo(f"{label}: {total:,} done", err=True)
@@ -65,7 +69,7 @@ def table(
     colours: Sequence[str | None] = (),
     titles: Mapping[int, str] | None = None,
 ) -> None:
-    """Aligned columns. On a terminal every row fits on one line, and the widest cells are cut.
+    """Print aligned columns. On a terminal the widest cells are cut, so that each row is one line.
 
     `titles` has lines to stand above some rows, by the row's number.
     """
@@ -93,7 +97,7 @@ def table(
 
 
 def _widths(cells: list[list[str]], room: int | None) -> list[int]:
-    """For all columns but the last, which keeps a share of the room."""
+    """The widths of all columns but the last, which keeps a share of the room."""
     wanted = [max(map(columns, column)) for column in zip(*cells, strict=True)]
     if not room or not wanted:
         return [min(size, _WIDEST_COLUMN) for size in wanted[:-1]]
@@ -106,20 +110,10 @@ def _widths(cells: list[list[str]], room: int | None) -> list[int]:
 
 
 def _cut(cell: str, size: int) -> str:
-    """An id loses its folders first, since a file's name is still a REF."""
+    """Shorten a cell. An id loses its folders first, since a file's name is still a REF."""
     if columns(cell) > size and "/" in cell.rstrip("/"):
         cell = f"…/{cell.rpartition('/')[2]}"
     return fit(cell, size)
-
-
-def marks(fact: "Fact") -> list[str]:
-    """What a reader must know before relying on a fact."""
-    found = [] if fact.status == "active" else [fact.status.replace("superseded", "deleted")]
-    if fact.stale:
-        found.append("orphaned" if fact.orphaned else "stale")
-    if fact.overridden_by:
-        found.append(f"overridden by {one_line(fact.overridden_by)}")
-    return found
 
 
 def name_of(fact: "Fact") -> str:
@@ -127,17 +121,10 @@ def name_of(fact: "Fact") -> str:
     return one_line(fact.id if fact.vault == "project" else fact.ref)
 
 
-def occasions(fact: "Fact") -> list[str]:
-    """When a fact is due, as short phrases."""
-    found = ["always"] if fact.always else []
-    if fact.applies_to:
-        found.append(f"for {', '.join(fact.applies_to)}")
-    if fact.before:
-        found.append(f"{'holds' if fact.hold else 'before'} {', '.join(fact.before)}")
-    return found
-
-
 def heading(fact: "Fact") -> str:
+    """The line above a fact's text: its name, its scope, its marks and when it is due."""
+    from mpfs.delivery.render import marks, occasions
+
     is_chunk = hasattr(fact, "start_line")
     kind = (
         style(fact.pointer, dim=True) if is_chunk else style(fact.scope, _SCOPE_COLOURS[fact.scope])
@@ -157,7 +144,7 @@ def body(text: str, indent: str = "  ") -> None:
 
 
 def _wrapped(line: str, size: int) -> Iterator[str]:
-    """Broken at spaces, or between wide characters. A long path or address stays whole."""
+    """Break a line at spaces, or between wide characters. A long path or address stays whole."""
     line = line.expandtabs()
     while (end := fitting(line, size)) < len(line):
         if line[end] != " " and columns(line[end]) < 2:
@@ -171,8 +158,58 @@ def _wrapped(line: str, size: int) -> Iterator[str]:
 
 
 def shown_path(path: str) -> str:
-    """Relative to the current folder, if that is shorter."""
+    """The path, relative to the current folder if that is shorter."""
     try:
         return min(os.path.relpath(path), path, key=len)
     except (OSError, ValueError):
         return path
+
+
+def entry_lines(mark: str, entry: dict[str, Any]) -> list[str]:
+    """A fact of a diff as a patch: its text behind `mark`, unless that changed, and its changes."""
+    changes = entry.get("changes", [])
+    is_reworded = any(change["field"] == "content" for change in changes)
+    return [*([] if is_reworded else marked(mark, entry["content"])), *patch_lines(changes)]
+
+
+def patch_lines(changes: list[dict[str, Any]]) -> Iterator[str]:
+    """Changes to fields as the lines of a patch: each starts with `-`, `+` or a space."""
+    for change in changes:
+        name, old, new = change["field"], change["from"], change["to"]
+        if name in _TEXTS:
+            yield from _text_lines("" if name == "content" else f"{name}: ", old, new)
+        elif name == "verified":
+            old, new = old or {}, new or {}
+            paths = [path for path in old | new if old.get(path) != new.get(path)]
+            yield f"  verified: {shown_value(paths)}"
+        else:
+            yield f"  {one_line(name)}: {shown_value(old)} → {shown_value(new)}"
+
+
+def marked(mark: str, text: str) -> list[str]:
+    return [f"{mark} {line}".rstrip() for line in printable(text.strip("\n")).split("\n")]
+
+
+def shown_value(stored: object) -> str:
+    if stored is None:
+        return "(none)"
+    if isinstance(stored, list) and all(isinstance(item, str) for item in stored):
+        stored = ", ".join(stored)
+    return one_line(stored if isinstance(stored, str) else json.dumps(stored, ensure_ascii=False))
+
+
+def patch(lines: Iterable[str]) -> None:
+    """Print the lines of a patch, indented and coloured."""
+    for each in lines:
+        click.echo("    " + style(each, _PATCH_COLOURS.get(each[:1])))
+
+
+def _text_lines(label: str, old: str | None, new: str | None) -> list[str]:
+    if not old or not new or max(old.count("\n"), new.count("\n")) < _LONG:
+        sides = (("-", old), ("+", new))
+        return [line for mark, text in sides if text for line in marked(mark, label + text)]
+    import difflib
+
+    before, after = (printable(label + text.strip("\n")).split("\n") for text in (old, new))
+    lines = list(difflib.unified_diff(before, after, n=2))[3:]
+    return ["  …" if line[0] == "@" else f"{line[0]} {line[1:]}".rstrip() for line in lines]

@@ -70,11 +70,11 @@ def compact(ref: str, level: int | None) -> None:
 @command("reset-compaction")
 @click.argument("ref", required=False, shell_complete=common.complete_ref)
 @click.option("--all", "every", is_flag=True, help="Reset every fact.")
-@click.option("--confirm", is_flag=True, help="Do not ask.")
+@common.confirm_option
 def reset_compaction(ref: str | None, every: bool, confirm: bool) -> None:
     """Let a fact be shown in full again."""
     if every:
-        common.confirmed(confirm, "Reset every fact's compaction level")
+        common.confirm(confirm, "Reset every fact's compaction level")
     common.show(common.vault().reset_compaction(ref, all=every), _print_levels)
 
 

@@ -53,10 +53,8 @@ def search(query: tuple[str, ...], **given: Any) -> None:
     """Find facts by words and by meaning. This changes nothing."""
     if not query and not given["files"]:
         raise UsageError("give a QUERY or --file; `mpfs facts list` shows every fact")
-    opened = common.connection(for_one_search=given["mode"] != "text" and not given["at"])
-    from mpfs.search import find as feature  # `Vault` would load every other feature too
-
-    common.show(opened.run(feature.search, common.text_of(query), **given), _print_hits)
+    vault = common.vault(for_one_search=given["mode"] != "text" and not given["at"])
+    common.show(vault.search(common.text_of(query), **given), _print_hits)
 
 
 @command("recall")
@@ -132,7 +130,7 @@ def _print_hits(hits: list["Hit"]) -> None:
 
 
 def _figure(value: object) -> str:
-    """Whole numbers are ranks."""
+    """A signal's value. Whole numbers are ranks."""
     return f"{value:.3f}" if isinstance(value, float) else f"#{value}"
 
 
@@ -145,7 +143,7 @@ def _print_in_full(facts: list["Fact"]) -> None:
 
 
 def _print_list(facts: list["Fact"]) -> None:
-    """On a terminal, the headings of imported rules stand once above them."""
+    """Print a row for each fact. On a terminal, imported rules stand under their headings."""
     rows, titles, last = [], {}, ""
     for number, fact in enumerate(facts):
         trail, text = "", fact.summary
@@ -160,7 +158,9 @@ def _print_list(facts: list["Fact"]) -> None:
 
 
 def _marks(fact: "Fact") -> list[str]:
-    """With one word for each occasion on which it is due."""
+    """Its marks, and one word for each occasion on which it is due."""
+    from mpfs.delivery.render import marks
+
     due = {"always": fact.always, "files": fact.applies_to, "command": fact.before}
     occasions = [name for name, value in due.items() if value]
-    return [f"[{mark}]" for mark in (*output.marks(fact), *occasions)]
+    return [f"[{mark}]" for mark in (*marks(fact), *occasions)]

@@ -1,5 +1,6 @@
 """Commands that keep running, or that programs call."""
 
+import contextlib
 import time
 from typing import Any
 
@@ -49,7 +50,6 @@ def hook(event: str, client: str | None) -> int:
 )
 def watch(poll: bool) -> None:
     """Keep the indexes current, answer hooks, and print a line for each change."""
-    import contextlib
     import signal
 
     from mpfs.runtime.opening import connect

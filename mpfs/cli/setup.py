@@ -44,7 +44,7 @@ def setup(client: str, dry_run: bool, remove: bool) -> None:
 
 
 def _about_rule_files() -> list[str]:
-    """Which are not imported yet, and which are imported and still in place."""
+    """Notes on the rule files that are not imported yet, or imported and still in place."""
     from mpfs.transfer import notices
 
     if _vault() is None:
@@ -61,14 +61,14 @@ def _configure(client: str, dry_run: bool, remove: bool) -> list[dict[str, str]]
     import shutil
     from pathlib import Path
 
-    from mpfs.servers.clients import apply, configs
+    from mpfs.servers.clients import configs
 
     project = configs.project_of(Path.cwd().resolve())
     is_per_project = client != "claude-desktop"
     target = configs.Target(project, None if remove else _vault(), common.given("agent"))
-    changes = apply.plan(configs.edits(client, target, remove), project)
+    changes = configs.plan(client, target, remove)
     if not dry_run:
-        apply.carry_out(changes, project)
+        configs.carry_out(changes, project)
     if not remove and target.vault is None:
         output.warn("there is no vault here yet; run `mpfs init`")
     if not remove and is_per_project and not shutil.which("mpfs"):

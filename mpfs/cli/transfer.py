@@ -10,13 +10,14 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command
 from mpfs.errors import UsageError
-from mpfs.text.display import count, printable, to_json
+from mpfs.text.budget import first_few
+from mpfs.text.display import count, to_json
 
 _MOST_LISTED = 20
 
 
 class _Files(click.Argument):
-    """Required, except with `--sync`."""
+    """The files to import, which are required except with `--sync`."""
 
     def process_value(self, ctx: click.Context, value: Any) -> Any:
         if ctx.params.get("sync") is True and self.value_is_missing(value):
@@ -34,10 +35,8 @@ class _Files(click.Argument):
 )
 @click.option("--scope", type=common.SCOPE, help="Where the facts go, whatever the records say.")
 @click.option("--dry-run", is_flag=True, help="Only say what would be done.")
-@click.option("--allow-secret", is_flag=True, help="Commit what looks like a credential.")
-def import_(
-    files: tuple[str, ...], sync: bool, scope: str | None, dry_run: bool, allow_secret: bool
-) -> int:
+@common.allow_secret_option
+def import_(files: tuple[str, ...], **how: Any) -> int:
     """Read facts from rule files, notes, JSON and other memory tools.
 
     FILE is an AGENTS.md, CLAUDE.md or other client's rule file, . for all of the repository's, a
@@ -45,12 +44,10 @@ def import_(
     or - for standard input. Running it again changes nothing. A bad record is named and left out,
     and the exit status is then 1. With --sync and no FILE, every imported file is read again.
     """
-    from mpfs.transfer import export
-
     given = [sys.stdin.buffer if file == "-" else file for file in files]
-    report = export.import_files(common.connection(), given, scope, dry_run, allow_secret, sync)
+    report = common.vault().import_files(given, **how)
     _warn_of(report["failed"], "")
-    common.show(report, lambda shown: _print_report(shown, sync))
+    common.show(report, lambda shown: _print_report(shown, how["sync"]))
     return 1 if report["failed"] else 0
 
 
@@ -110,7 +107,7 @@ def _write_records(records: list[dict[str, Any]], path: str | None) -> None:
 
 
 def _warn_of_exposure(records: list[dict[str, Any]], real: str, path: str) -> None:
-    """One `git add -A` would publish a backup that lies in a checkout."""
+    """Warn if private facts were written into a checkout, as `git add -A` would publish them."""
     from mpfs.store import gitrun
 
     if not (private := sum(record["scope"] == "private" for record in records)):
@@ -161,7 +158,7 @@ def _print_report(report: dict[str, Any], is_sync: bool) -> None:
 def _when_due(entry: dict[str, Any]) -> str:
     parts = ["always"] if entry.get("always") else []
     for name, word in (("applies_to", "for"), ("before", "before")):
-        parts += [f"{word} {_some(entry[name], 3)}"] if name in entry else []
+        parts += [f"{word} {first_few(entry[name], 3)}"] if name in entry else []
     return "; ".join(parts)
 
 
@@ -172,13 +169,8 @@ def _print_inferred(inferred: list[dict[str, Any]]) -> None:
         having = [entry[name] for entry in inferred if name in entry]
         values = Counter(value for each in having for value in each)
         if having:
-            common_ones = _some([value for value, _ in values.most_common()], 5)
+            common_ones = first_few([value for value, _ in values.most_common()], 5)
             output.line(f"{lead}: {count(len(having), 'rule')} ({common_ones}).")
-
-
-def _some(values: list[str], most: int) -> str:
-    more = f" and {len(values) - most:,} more" if len(values) > most else ""
-    return printable(", ".join(values[:most])) + more
 
 
 def _warn_of(left_out: list[dict[str, Any]], lead: str) -> None:

@@ -1,24 +1,23 @@
 """Commands that change facts."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from mpfs.cli import common, output
-from mpfs.cli.common import command, more_refs_argument, options, ref_argument
+from mpfs.cli.common import allow_secret_option, command, confirm_option, options, ref_argument
 from mpfs.errors import UsageError
 from mpfs.model.schema import OPTIONAL, Field
-from mpfs.text.display import count
+from mpfs.text.display import clip, count, one_line
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
-    from mpfs.vault import Vault
 
-allow_secret_option = click.option(
-    "--allow-secret", is_flag=True, help="Commit text that looks like a credential."
+_more_refs_argument = click.argument(
+    "more", metavar="[REF]...", nargs=-1, shell_complete=common.complete_ref
 )
-_confirm_option = click.option("--confirm", is_flag=True, help="Do not ask.")
 _DESTINATION = click.Choice([*common.SCOPE.choices, "personal"], case_sensitive=False)
 _BY_KIND: dict[str, dict[str, Any]] = {
     "keywords": {"multiple": True},
@@ -52,12 +51,14 @@ _place_options = options(
 )
 
 
-def write(change: Callable[["Vault"], "Fact"]) -> None:
-    common.show(change(common.vault()), print_saved)
+def _refs_of(given: tuple[str, ...]) -> list[str]:
+    """REFs, where `-` stands for the lines of standard input."""
+    lines = common.text_of("-").split("\n") if "-" in given else []
+    return [*(ref for ref in given if ref != "-"), *filter(None, map(str.strip, lines))]
 
 
 def _write_all(action: str, named: tuple[str, ...], refs: list[str], **given: Any) -> None:
-    """One REF gives one fact, as JSON too. Several, or `-`, give a list."""
+    """Change facts together and print them. One REF gives one fact; several, or `-`, a list."""
     facts = common.vault().bulk(action, refs, **given)
     if len(named) == 1 and named != ("-",):
         common.show(facts[0], print_saved)
@@ -103,8 +104,6 @@ def _outcome(fact: "Fact") -> str:
 
 
 def _advice(fact: "Fact") -> Iterator[str]:
-    from shlex import quote
-
     mpfs = _mpfs()
     if fact.scope == "private" and fact.action in ("added", "updated", "confirmed"):
         name = quote(output.name_of(fact))
@@ -121,14 +120,12 @@ def _advice(fact: "Fact") -> Iterator[str]:
 
 def _mpfs() -> str:
     """The command, with the options that chose this vault and caller."""
-    from shlex import quote
-
     named = (name for name in ("vault", "agent") if common.given(name))
     return "mpfs" + "".join(f" --{name} {quote(common.given(name))}" for name in named)
 
 
 def _values(given: dict[str, Any]) -> dict[str, Any]:
-    """A repeatable option that was not used leaves its field alone."""
+    """The options as the API takes them. A repeatable one that is unused leaves its field alone."""
     given["about"] = tuple(path for each in given["about"] for path in each.split(","))
     return {name: (list(it) or None) if type(it) is tuple else it for name, it in given.items()}
 
@@ -142,7 +139,7 @@ def remember(text: tuple[str, ...], **given: Any) -> None:
 
     TEXT may be - for standard input. Stating a known fact again raises its confidence.
     """
-    write(lambda vault: vault.remember(common.text_of(text), **_values(given)))
+    common.show(common.vault().remember(common.text_of(text), **_values(given)), print_saved)
 
 
 @command("add")
@@ -151,12 +148,12 @@ def remember(text: tuple[str, ...], **given: Any) -> None:
 @_field_options
 def add(content: str, **given: Any) -> None:
     """Store a fact, as `remember` does."""
-    write(lambda vault: vault.remember(common.text_of(content), **_values(given)))
+    common.show(common.vault().remember(common.text_of(content), **_values(given)), print_saved)
 
 
 @command("update")
 @ref_argument
-@more_refs_argument
+@_more_refs_argument
 @click.option("--content", help="The new text; - for standard input.")
 @_field_options
 @click.option("--add-keyword", "add_keywords", multiple=True, help="Add one to those it has.")
@@ -170,34 +167,34 @@ def update(ref: str, more: tuple[str, ...], content: str | None, **given: Any) -
     if content == "-" and "-" in named:
         raise UsageError("standard input can hold the REFs or the content, but not both")
     text = content and common.text_of(content)
-    _write_all("update", named, common.refs_of(named), content=text, **_values(given))
+    _write_all("update", named, _refs_of(named), content=text, **_values(given))
 
 
 @command("forget")
 @click.argument("key", shell_complete=common.complete_ref)
 def forget(key: str) -> None:
     """Delete a fact; it can be restored. KEY is any REF."""
-    write(lambda vault: vault.forget(key))
+    common.show(common.vault().forget(key), print_saved)
 
 
 @command("delete")
 @ref_argument
-@more_refs_argument
-@_confirm_option
+@_more_refs_argument
+@confirm_option
 def delete(ref: str, more: tuple[str, ...], confirm: bool) -> None:
     """Delete facts; they can be restored.
 
     A REF of - reads one a line from standard input. All facts are deleted, or none.
     """
-    refs = common.refs_of((ref, *more))
+    refs = _refs_of((ref, *more))
     if refs:
-        common.confirmed(confirm, f"Delete {count(len(refs), 'fact') if refs[1:] else refs[0]}")
+        common.confirm(confirm, f"Delete {count(len(refs), 'fact') if refs[1:] else refs[0]}")
     _write_all("delete", (ref, *more), refs)
 
 
 @command("restore")
 @click.argument("ref", required=False, shell_complete=common.complete_ref)
-@more_refs_argument
+@_more_refs_argument
 @click.option("--missing", is_flag=True, help="Restore facts that have gone and that git lacks.")
 def restore(ref: str | None, more: tuple[str, ...], missing: bool) -> None:
     """Bring back deleted or expired facts.
@@ -207,8 +204,7 @@ def restore(ref: str | None, more: tuple[str, ...], missing: bool) -> None:
     if missing == (ref is not None):
         raise UsageError("give either a REF or --missing")
     if ref is not None:
-        return _write_all("restore", (ref, *more), common.refs_of((ref, *more)))
-    vault = common.vault()
+        return _write_all("restore", (ref, *more), _refs_of((ref, *more)))
 
     def print_all(facts: list["Fact"]) -> None:
         for fact in facts:
@@ -216,16 +212,16 @@ def restore(ref: str | None, more: tuple[str, ...], missing: bool) -> None:
         if not facts:
             output.note("No private fact is missing.")
 
-    return common.show(vault.restore_missing(), print_all)
+    return common.show(common.vault().restore_missing(), print_all)
 
 
 @command("purge")
 @ref_argument
-@_confirm_option
+@confirm_option
 def purge(ref: str, confirm: bool) -> None:
     """Remove a fact and its history for good."""
-    sure = common.confirmed(confirm, f"Remove {ref} and its history for good")
-    write(lambda vault: vault.purge(ref, confirm=sure))
+    common.confirm(confirm, f"Remove {ref} and its history for good")
+    common.show(common.vault().purge(ref, confirm=True), print_saved)
 
 
 @command("move")
@@ -233,12 +229,12 @@ def purge(ref: str, confirm: bool) -> None:
 @click.argument("new_id", metavar="ID")
 def move(ref: str, new_id: str) -> None:
     """Give a fact another id. One that ends in / is a folder."""
-    write(lambda vault: vault.move(ref, new_id))
+    common.show(common.vault().move(ref, new_id), print_saved)
 
 
 @command("promote")
 @ref_argument
-@more_refs_argument
+@_more_refs_argument
 @click.option("--scope", type=_DESTINATION, required=True, help="Where it goes.")
 @click.option("--replace", is_flag=True, help="Overwrite a fact with that id there.")
 @click.option("--confirm", is_flag=True, help="Take a committed fact away from the team.")
@@ -248,15 +244,62 @@ def promote(ref: str, more: tuple[str, ...], **given: Any) -> None:
 
     A REF of - reads one a line from standard input. All facts move, or none.
     """
-    _write_all("promote", (ref, *more), common.refs_of((ref, *more)), **given)
+    _write_all("promote", (ref, *more), _refs_of((ref, *more)), **given)
 
 
 @command("verify")
 @ref_argument
-@more_refs_argument
+@_more_refs_argument
 def verify(ref: str, more: tuple[str, ...]) -> None:
     """Confirm that facts hold for their code as it is now.
 
     A REF of - reads one a line from standard input. All facts are verified, or none.
     """
-    _write_all("verify", (ref, *more), common.refs_of((ref, *more)))
+    _write_all("verify", (ref, *more), _refs_of((ref, *more)))
+
+
+@command("distinct")
+@click.argument("a", shell_complete=common.complete_ref)
+@click.argument("b", shell_complete=common.complete_ref)
+@click.option("--undo", is_flag=True, help="Take the declaration back.")
+def distinct(a: str, b: str, undo: bool) -> None:
+    """Record that two facts both hold.
+
+    They are no longer reported as a contradiction or as duplicates, until either is reworded.
+    """
+
+    def as_text(result: dict[str, Any]) -> None:
+        both = one_line(" and ".join(result["refs"]))
+        said = "are no longer declared distinct" if undo else "both hold"
+        if result["action"] == "unchanged":
+            said = "were not declared distinct" if undo else "were declared distinct already"
+        click.echo(f"{both} {said}.")
+        if result["action"] != "unchanged" and not result["path"].startswith("private/"):
+            file = common.connection().layout.locate(result["path"])
+            output.note(f"Commit {output.shown_path(file)} for the team.")
+
+    common.show(common.vault().distinct(a, b, undo=undo), as_text)
+
+
+@command("narrow")
+@click.argument("refs", metavar="[REF]...", nargs=-1)
+@click.option("--dry-run", is_flag=True, help="Show what would change.")
+def narrow(refs: tuple[str, ...], dry_run: bool) -> None:
+    """Anchor facts to the definitions or lines that they name, in place of whole files.
+
+    With no REF, every fact. One whose text names no part of its file is left alone.
+    """
+    narrowed = common.vault().narrow(list(refs), dry_run=dry_run)
+    common.show(narrowed, lambda entries: _print_narrowed(entries, dry_run))
+
+
+def _print_narrowed(entries: list[dict[str, Any]], dry_run: bool) -> None:
+    for entry in entries:
+        mark = "  [stale]" if entry["stale"] else ""
+        click.echo(f"{output.style(one_line(entry['ref']), 'cyan')}{mark}")
+        click.echo(f"  {clip(one_line(entry['content']), 200)}")
+        click.echo(f"  {output.shown_value(entry['from'])} → {output.shown_value(entry['to'])}")
+    if entries:
+        click.echo(f"{'Would narrow' if dry_run else 'Narrowed'} {count(len(entries), 'fact')}.")
+    else:
+        output.note("Nothing to narrow: no fact about a whole file names a part of it.")

@@ -35,7 +35,7 @@ def _marker(vault: str) -> str | None:
 
 
 def _claim(vault: str) -> bool:
-    """False while an earlier hook's process is at it, or if its work could not be kept."""
+    """Take on preparing a vault. False while another is at it, or if no work can be kept."""
     marker = _marker(vault)
     if marker is None:
         return False

@@ -26,7 +26,7 @@ TOO_LONG = f"the request is longer than {limits.REQUEST_BYTES >> 20} MB; send le
 
 
 class Host:
-    """Starts whether or not there is a vault, and finds one that is made later.
+    """Keeps a vault open for a server. It starts even with none, and finds one made later.
 
     With `serves_agent`, it answers the agent's hooks too, and follows it into another worktree.
     """
@@ -88,7 +88,7 @@ class Host:
         return first
 
     def _follow_agent(self, first: Connection) -> Connection:
-        """One other worktree is kept open: the last that the agent called from."""
+        """The connection to the worktree that the agent last called from. Only that one is kept."""
         layout = worktrees.entered(first.layout, self._started)
         if layout is None:
             return first
@@ -126,7 +126,7 @@ def request_id(fragment: bytes) -> int | str | None:
 
 
 def _share_one_heap() -> None:
-    """glibc keeps a heap for each thread. Ours take turns, so that only costs some 20 MB."""
+    """Have glibc keep one heap for all threads. Ours take turns, so more only cost some 20 MB."""
     if sys.platform == "linux":
         with contextlib.suppress(OSError, AttributeError):
             ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

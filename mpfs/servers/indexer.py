@@ -1,6 +1,7 @@
-"""What a long-running process does between requests: index, collect, and build the graph."""
+"""What a long-running process does between requests: index, read for meaning, and collect."""
 
 import contextlib
+import random
 import threading
 import time
 from collections.abc import Callable
@@ -15,7 +16,6 @@ from mpfs.review import maintenance
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
 from mpfs.search import context_vectors
-from mpfs.servers.encoding import EncodingThread
 from mpfs.store import settings
 
 Change = dict[str, Any]
@@ -23,6 +23,7 @@ _REGROW_AFTER = 2000  # rows that the graph lacks
 _POLL_EVERY = 0.25
 _LOOK_EVERY = 2.0  # for a vault that was moved away, which sends no event
 _LONGEST_BURST = 0.2
+_BATCH = 16
 
 
 class Indexer:
@@ -47,7 +48,7 @@ class Indexer:
         self._files: dict[str, tuple[bytes, bool]] | None = None
         self._version: object = None
         self._collected = -float("inf")
-        self._encoding = EncodingThread(connection, self._stopped)
+        self._encoding = _EncodingThread(connection, self._stopped)
         self._grower: threading.Thread | None = None
         self._thread = threading.Thread(target=self.run, daemon=True)
 
@@ -161,3 +162,49 @@ class Indexer:
                 place = Place.of(path)
                 changes.append({"event": event, "path": path.lstrip("@"), "id": place and place.id})
         return changes
+
+
+class _EncodingThread:
+    """Reads new facts for their meaning, in a thread that lives only while there is work.
+
+    It holds no lock while the model runs.
+    """
+
+    def __init__(self, connection: Connection, stopped: threading.Event) -> None:
+        self._connection, self._stopped = connection, stopped
+        self._lock = threading.Lock()
+        self._is_due = False
+        self._thread: threading.Thread | None = None
+
+    def wake(self) -> None:
+        """Look for work, as rows or a model may have arrived."""
+        with self._lock:
+            self._is_due = True
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._run, daemon=True)
+                self._thread.start()
+
+    def join(self, seconds: float) -> None:
+        if thread := self._thread:
+            thread.join(seconds)
+
+    def _run(self) -> None:
+        while self._take_turn():
+            with contextlib.suppress(MpfsError):
+                for batch in _batches(self._connection.run(context_vectors.unread)):
+                    self._connection.run(context_vectors.job, batch)()
+                    if self._is_due or self._stopped.is_set():
+                        break
+
+    def _take_turn(self) -> bool:
+        with self._lock:
+            is_due, self._is_due = self._is_due and not self._stopped.is_set(), False
+            if not is_due:
+                self._thread = None
+            return is_due
+
+
+def _batches(numbers: list[int]) -> list[list[int]]:
+    """Rows in batches: the newest first, then shuffled, so that two servers read different ones."""
+    batches = [numbers[max(end - _BATCH, 0) : end] for end in range(len(numbers), 0, -_BATCH)]
+    return batches[:1] + random.sample(batches[1:], len(batches[1:]))

@@ -1,8 +1,10 @@
 """The MCP server over stdio: six tools, facts as resources, and the context as a prompt."""
 
 import json
+import os
 import re
 import sys
+import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import quote, unquote
@@ -13,20 +15,29 @@ from mcp import MCPError, types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from mpfs import __version__
+from mpfs import __version__, limits
+from mpfs.delivery import render
+from mpfs.delivery.render import Entry
 from mpfs.errors import MpfsError
+from mpfs.lookup.rows import everywhere, facts_of
+from mpfs.lookup.triggers import Applying
+from mpfs.runtime.request import Request
 from mpfs.servers.host import TOO_LONG, Host, read_line, request_id, say
-from mpfs.servers.mcp_instructions import instructions
-from mpfs.servers.mcp_replies import explained
-from mpfs.servers.mcp_schema import TOOLS
-from mpfs.servers.mcp_tools import Tools
-from mpfs.text.display import one_line, printable, untagged
+from mpfs.servers.mcp_schema import INSTRUCTIONS, TOOLS
+from mpfs.servers.mcp_tools import Tools, explained
+from mpfs.store import disk
+from mpfs.text import budget
+from mpfs.text.display import count, one_line, printable, untagged
 
 T = TypeVar("T")
 _SCHEME = "mpfs://"
 _PAGE = 200
 _RESOURCE_NOT_FOUND = -32002  # in the protocol's versions of 2024 and 2025
 _OVERSIZED = "oversized request"
+_INSTRUCTION_BYTES = 2_040  # Claude Code cuts instructions at 2 KB
+_MOST_TRIED = 200
+_PATIENCE = 3.0  # seconds that a client's handshake may wait for the index
+_ASK = "Call `context` before any task: it gives"
 
 
 def serve(path: str | None, agent: str | None) -> None:
@@ -36,7 +47,7 @@ def serve(path: str | None, agent: str | None) -> None:
             await server.run(reader, writer, server.create_initialization_options())
 
     with Host(path, agent) as host:
-        anyio.run(run, _Handlers(host).server())
+        anyio.run(run, Handlers(host).server())
 
 
 class _Lines:
@@ -50,7 +61,9 @@ class _Lines:
         return json.dumps({"jsonrpc": "2.0", "id": request_id(line), **call})
 
 
-class _Handlers:
+class Handlers:
+    """Answers each kind of request from the host's vault."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
         self._tools = Tools(host)
@@ -59,7 +72,7 @@ class _Handlers:
         return Server(
             "mpfs",
             version=__version__,
-            instructions=instructions(self._host),
+            instructions=_instructions(self._host),
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
             on_list_resources=self._list_resources,
@@ -166,7 +179,7 @@ class _Handlers:
 
 
 def _annotations(is_read_only: bool) -> types.ToolAnnotations:
-    """No tool destroys anything: a change keeps what it replaced, and a delete can be undone."""
+    """A tool's hints. None destroys anything: a change keeps the old text, and a delete is soft."""
     return types.ToolAnnotations(
         read_only_hint=is_read_only, destructive_hint=False, open_world_hint=False
     )
@@ -186,3 +199,57 @@ async def _in_thread(work: Callable[[], T], code: int = types.INVALID_PARAMS) ->
         return await anyio.to_thread.run_sync(work)
     except MpfsError as error:
         raise MCPError(code, untagged(explained(error))) from None
+
+
+def _instructions(host: Host) -> str:
+    """The server's instructions, which carry the `always` facts to a client that has no hooks."""
+    if problem := host.problem():
+        return f"This server has nothing to offer: {problem}."
+    if _has_start_hook():
+        return INSTRUCTIONS
+    texts = [f"{INSTRUCTIONS}\n{_ASK} the rules that always hold."]
+
+    def read() -> None:
+        try:
+            texts.append(host.connection().run(_with_rules))
+        except MpfsError as error:
+            say(str(error))
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    reader.join(_PATIENCE)
+    return texts[-1]
+
+
+def _with_rules(request: Request) -> str:
+    """The instructions with the `always` facts that fit whole. The others are counted."""
+    if not request.settings.inject:
+        return INSTRUCTIONS
+    rows = Applying(request, everywhere(request)).always()
+    entries = [*map(Entry, facts_of(request, rows[:_MOST_TRIED]))]
+
+    def text(given: list[Entry]) -> str:
+        left = len(rows) - len(given)
+        note = f"{_ASK} {count(left, 'more rule' if given else 'rule')} for all work."
+        parts = [INSTRUCTIONS, render.markdown(given), note if left else ""]
+        return "\n".join(filter(None, parts))
+
+    def fits(given: list[Entry]) -> bool:
+        return len(text(given).encode()) <= _INSTRUCTION_BYTES
+
+    return text(entries if fits(entries) else budget.choose(entries, fits)[0])
+
+
+def _has_start_hook() -> bool:
+    """Whether this is Claude Code or Gemini CLI, in a project whose hooks give the same facts."""
+    if os.environ.get("GEMINI_CLI"):
+        file = ".gemini/settings.json"  # it starts its servers in the project
+    elif project := os.environ.get("CLAUDE_PROJECT_DIR"):
+        file = f"{project}/.claude/settings.json"
+    else:
+        return False
+    try:
+        settings = disk.read(file, limits.SETTINGS_BYTES)
+    except (MpfsError, OSError):
+        return False
+    return re.search(rb"\bmpfs hook SessionStart\b", settings or b"") is not None

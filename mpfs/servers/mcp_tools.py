@@ -1,28 +1,31 @@
-"""What each MCP tool does."""
+"""What each MCP tool does, and its reply: compact text that tells a model what it can do next."""
 
+import json
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from mpfs.anchors.changes import changed_lines_of
-from mpfs.contradictions import alarms
+from mpfs.contradictions import alarms, similar
+from mpfs.delivery import render
+from mpfs.delivery.render import Entry
 from mpfs.errors import MpfsError, NotFoundError, UsageError
 from mpfs.lookup import guesses
 from mpfs.model import fields
 from mpfs.model.fact import Fact
 from mpfs.model.layer import PERSONAL, PROJECT
-from mpfs.model.schema import OPTIONAL
+from mpfs.model.schema import DELIVERY, OPTIONAL
 from mpfs.runtime.caller import Notices
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
 from mpfs.search import find
-from mpfs.servers import mcp_arguments
-from mpfs.servers import mcp_replies as replies
+from mpfs.servers import mcp_schema
 from mpfs.servers.host import Host
-from mpfs.servers.mcp_arguments import Arguments
-from mpfs.servers.mcp_schema import ACTIONS
+from mpfs.servers.mcp_schema import ACTIONS, Arguments
 from mpfs.store import names
-from mpfs.text.display import one_line, untagged
+from mpfs.text import budget
+from mpfs.text.display import clip, count, one_line, untagged
 from mpfs.vault import Vault
 
 _IN_FULL_UP_TO = 800
@@ -35,16 +38,31 @@ _TAKES = {
     "promote": ("scope", "replace", "confirm"),
     "compact": ("level",),
 }
+_REPLY_CHARS = 60_000  # clients cut a result at about 25,000 tokens
+_HISTORY = 10
+_NEAREST = 3
+_INSPECTED = (
+    "key", "pointer", "keywords", "about", *DELIVERY, "confidence",
+    "importance", "version", "source", "ttl_days", "expires", "pinned",
+)  # fmt: skip
+_REMEDIES = {
+    "confirm": "set confirm=true",
+    "replace": "set replace=true to overwrite it",
+    "allow_secret": "say where it is kept instead, or keep the fact private",
+    "restore": "facts(action=restore) brings it back",
+}
 
 
 class Tools:
+    """Runs the tools, and keeps the session that `context` last named for `expand`."""
+
     def __init__(self, host: Host) -> None:
         self._host = host
         self._session: str | None = None
 
     def call(self, name: str, sent: dict[str, Any]) -> str:
-        """`name` is one of `TOOLS`."""
-        call = _Call(self._host.connection(), mcp_arguments.read(name, sent), self._session)
+        """The reply of the tool `name`, which is one of `TOOLS`."""
+        call = _Call(self._host.connection(), mcp_schema.read_arguments(name, sent), self._session)
         reply: str = getattr(call, name)()
         self._session = call.session
         return reply
@@ -93,16 +111,16 @@ class _Call:
                 if isinstance(error, NotFoundError) and 1 < len(parts) <= _LISTED and is_list:
                     named[:0] = filter(None, parts)  # several refs in one string
                 else:
-                    faults.append(untagged(replies.explained(error)))
+                    faults.append(untagged(explained(error)))
             else:
                 found |= {fact.ref + fact.path: fact for fact in facts}
         if not found:
             raise NotFoundError("\n".join(faults) or "refs is empty; name at least one fact")
         entries = self._connection.run(_entries, [*found.values()])
-        return "\n\n".join([replies.within_limit(entries, "\n\n", "expand fewer"), *faults])
+        return "\n\n".join([_within_limit(entries, "\n\n", "expand fewer"), *faults])
 
     def _is_a_name(self, word: str) -> bool:
-        """A label has spaces too, and one of its words must not bring up another fact."""
+        """Whether `word` is a ref. A label has spaces too, and its words must bring up no fact."""
         try:
             self._vault.read_file(word)
         except MpfsError:
@@ -121,7 +139,7 @@ class _Call:
         if action == "list":
             limit = fields.argument("limit", given.pop("limit", _LISTED), fields.whole)
             listed = self._vault.list_facts(**self._taken(action))
-            return self._with_notes(replies.listing(listed, limit))
+            return self._with_notes(_listing(listed, limit))
         refs = [given.pop("ref")] if "ref" in given else []
         refs += _listed(given.pop("refs", []))
         if not refs and "key" not in given:
@@ -140,11 +158,11 @@ class _Call:
         if action in ("promote", "delete", "restore", "verify"):
             return self._saved(self._vault.bulk(action, refs, **taken))
         parts = [self._look_at(action, ref, taken) for ref in refs]
-        return self._with_notes(replies.within_limit(parts, "\n\n", "ask for fewer"))
+        return self._with_notes(_within_limit(parts, "\n\n", "ask for fewer"))
 
     def _look_at(self, action: str, ref: str, taken: dict[str, Any]) -> str:
         if action == "inspect":
-            return replies.story(self._vault.inspect(ref))
+            return _story(self._vault.inspect(ref))
         if action == "compact":
             fact = self._vault.compact(ref, **taken)
         else:
@@ -193,13 +211,15 @@ class _Call:
         return {name: value for name, value in self._given.items() if name in takes}
 
     def _saved(self, facts: list[Fact]) -> str:
+        """What a write did; for one fact, also its file and what may be worth doing next."""
         if len(facts) == 1:
-            return self._with_notes(replies.saved(facts[0], self._file(facts[0])))
-        outcomes = [*map(replies.outcome, facts)]
-        return self._with_notes(replies.within_limit(outcomes, "\n", "the same happened to them"))
+            where = f"{_outcome(facts[0])} File: {one_line(self._file(facts[0]))}"
+            return self._with_notes(untagged("\n".join([where, *_advice(facts[0])])))
+        outcomes = [*map(_outcome, facts)]
+        return self._with_notes(_within_limit(outcomes, "\n", "the same happened to them"))
 
     def _file(self, fact: Fact) -> str:
-        """In full unless it is in the server's own checkout, which the agent may have left."""
+        """A fact's file: in full, unless it is in the server's own checkout."""
         layout = self._connection.layout
         file = self._connection.workspace.file_of(fact)
         here = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or ".")
@@ -215,14 +235,14 @@ def _recalled(request: Request, query: str, scope: object = None, limit: int = 5
     hits, is_good = find.recall_judged(request, query, scope=scope, namespace=None, limit=limit)
     facts = [hit.fact for hit in hits]
     if not is_good:
-        return replies.no_good_match(facts)
+        return _no_good_match(facts)
     rows = {row.ref: row for row in request.visible.at(f.path for f in facts if f.vault == PROJECT)}
     others = (guesses.qualified(request, fact.ref)[0] for fact in facts if fact.vault != PROJECT)
     rows |= {row.ref: row for row in others if row}
     marks = alarms.marks(request, rows.values())
     notes = {ref: marks.get(row.path, "") for ref, row in rows.items()}
     entries = _entries(request, facts, _IN_FULL_UP_TO, notes)
-    return replies.within_limit(entries, "\n", "ask for fewer")
+    return _within_limit(entries, "\n", "ask for fewer")
 
 
 def _entries(
@@ -231,8 +251,8 @@ def _entries(
     most: int | None = None,
     notes: dict[str, str] | None = None,
 ) -> list[str]:
-    """The first few stale facts come with their changed lines, to be checked on the spot."""
-    entries = [replies.entry(fact, most, (notes or {}).get(fact.ref, "")) for fact in facts]
+    """Each fact as text. The first few stale ones come with their changed lines."""
+    entries = [_entry(fact, most, (notes or {}).get(fact.ref, "")) for fact in facts]
     for place in [place for place, fact in enumerate(facts) if fact.stale][:_WITH_CHANGES]:
         lines = untagged(changed_lines_of(request, facts[place])).splitlines()
         entries[place] = "\n  ".join([entries[place], *lines])
@@ -242,3 +262,75 @@ def _entries(
 def _listed(refs: object) -> list[str]:
     found: list[str] = fields.argument("refs", refs, lambda value: fields.items(value, r"\n"))
     return found
+
+
+def explained(error: MpfsError) -> str:
+    """The error for a model, which can act only on tools and their arguments."""
+    remedy = _REMEDIES.get(error.remedy or "")
+    return f"{error.problem}; {remedy}" if remedy else str(error)
+
+
+def _entry(fact: Fact, most: int | None = None, note: str = "") -> str:
+    """A fact behind its ref: in full, or its summary if it has over `most` characters."""
+    is_cut = most is not None and len(fact.content) > most
+    remarks = render.warnings(Entry(fact, note=note))
+    remarks += [clip(each, 200) for each in render.occasions(fact)]
+    if is_cut and most:
+        remarks.append("summary; expand for all")
+    text = one_line(fact.summary) if is_cut else fact.content.strip()
+    return f"{render.label(one_line(fact.ref), remarks)} {untagged(text)}"
+
+
+def _within_limit(parts: list[str], joint: str, advice: str) -> str:
+    """As many of `parts` as a client takes, and at least one. The others are counted."""
+    kept = budget.leading(parts, lambda some: len(joint.join(some)) <= _REPLY_CHARS) or parts[:1]
+    left = len(parts) - len(kept)
+    return joint.join([*kept, f"({count(left, 'more fact')}; {advice})"] if left else kept)
+
+
+def _listing(facts: list[Fact], limit: int) -> str:
+    advice = "narrow by namespace, or recall"
+    lines = [_entry(fact, 0) for fact in facts[:limit]]
+    if len(facts) > limit:
+        lines.append(f"({count(len(facts) - limit, 'more fact')}; {advice})")
+    return _within_limit(lines, "\n", advice) or "No facts."
+
+
+def _outcome(fact: Fact) -> str:
+    version = f", version {fact.version}" if fact.version > 1 else ""
+    return untagged(f"{(fact.action or 'saved').capitalize()} [{one_line(fact.ref)}]{version}.")
+
+
+def _advice(fact: Fact) -> Iterator[str]:
+    if fact.scope == "private" and fact.action == "added":
+        yield "It is private; facts(action=promote, scope=shared) shares it with the team."
+    if fact.action == "updated" and fact.status != "active":
+        yield "It stays out of results until facts(action=restore)."
+    if fact.suggested_about:
+        when = "only when the part that it names" if fact.about else "when its code"
+        yield f"To be told {when} changes, update it with about={json.dumps(fact.suggested_about)}."
+    both_hold = "call facts(action=distinct, refs=[{ref}, {own}])"
+    yield from similar.advice(fact, "call forget(key={ref})", both_hold)
+
+
+def _no_good_match(nearest: list[Fact]) -> str:
+    """Say that nothing matches, and name the nearest in case the question used other words."""
+    if not nearest:
+        return "No fact matches."
+    named = "; ".join(one_line(fact.pointer) for fact in nearest[:_NEAREST])
+    return untagged(f"Nothing in memory matches well. The nearest, which expand reads: {named}")
+
+
+def _story(fact: Fact) -> str:
+    """A fact with its fields, its latest history, and how its code has changed."""
+    data = fact.to_dict()
+    lines = [_entry(fact), "; ".join(f"{name}: {data[name]}" for name in _INSPECTED if data[name])]
+    for title, events in (("History", (fact.history or [])[-_HISTORY:]), ("Code", fact.changes)):
+        if events:
+            lines += [f"{title}:", *map(_event, events)]
+    return untagged(_within_limit(lines, "\n", "see `mpfs facts inspect`"))
+
+
+def _event(event: dict[str, Any]) -> str:
+    said = {name: value for name, value in event.items() if value}
+    return clip(json.dumps(said, ensure_ascii=False), 1500)

@@ -6,9 +6,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from test_resolve import recorded
 
 from mpfs.cli import common
+from mpfs.model.fact import Place
+from mpfs.store import history
+from mpfs.store.layout import Layout
 
 PATH = "shared/port.yaml"
 TEXT = "# yaml-language-server: $schema=../fact.schema.json\ncontent: Use port 80.  # why\n"
@@ -38,6 +40,11 @@ def editor(tmp_path, monkeypatch):
     return install
 
 
+def recorded(repo):
+    records = history.read(Layout.at(str(repo.vault)), Place.of(PATH))
+    return [record["fact"]["content"] for record in records]
+
+
 def drafts():
     return list(Path(os.environ["MPFS_HOME"], "data/drafts").glob("*"))
 
@@ -52,7 +59,7 @@ def test_it_saves_records_and_raises_the_version(repo, editor, tmp_path):
     assert edit(repo, "--json").json["action"] == "updated"
     expected = TEXT.replace("80", "90").replace("why", "because") + "version: 2\n"
     assert file.read_bytes() == expected.replace("\n", "\r\n").encode("utf-16")
-    assert recorded(repo) == {None: "Use port 80."} and drafts() == []
+    assert recorded(repo) == ["Use port 80."] and drafts() == []
     assert (repo.vault / "fact.schema.json").as_uri() in (tmp_path / "seen-0").read_text()
 
 
@@ -61,7 +68,7 @@ def test_no_change_and_a_new_comment_make_no_version(repo, editor):
     editor("pass", "put('why', 'because')")
     assert "Unchanged" in edit(repo).out
     edit(repo)
-    assert file.read_text() == TEXT.replace("why", "because") and recorded(repo) == {}
+    assert file.read_text() == TEXT.replace("why", "because") and recorded(repo) == []
 
 
 def test_an_error_offers_to_reopen_what_was_typed(repo, editor, monkeypatch):
@@ -119,7 +126,7 @@ def test_a_clash_with_a_change_made_meanwhile_reopens_with_both(
     monkeypatch.setattr(common, "is_interactive", lambda: True)
     assert "changed while you edited" in edit(repo, stdin="\n").err
     assert all(port in (tmp_path / "seen-1").read_text() for port in ("port 90", "port 70"))
-    assert "port 60" in file.read_text() and recorded(repo) == {None: "Use port 70."}
+    assert "port 60" in file.read_text() and recorded(repo) == ["Use port 70."]
 
 
 def test_a_file_removed_meanwhile_costs_no_text(repo, editor):
@@ -134,7 +141,7 @@ def test_a_broken_file_can_be_mended(repo, editor):
     editor("put('rule: ', '')")
     edit(repo)
     assert file.read_text() == "content: café\nversion: 2\n"
-    assert recorded(repo) == {None: "content: rule: café\n"}
+    assert recorded(repo) == ["content: rule: café\n"]
 
 
 def test_a_summary_goes_only_if_the_edit_outdates_it(repo, vault):

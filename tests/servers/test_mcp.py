@@ -1,21 +1,36 @@
-"""The MCP server, through the SDK's own client over stdio."""
+"""The MCP server, through the SDK's own client: over stdio, or in this process for speed."""
 
+import contextlib
 import json
 import re
 import subprocess
 from pathlib import Path
 
+import anyio.from_thread
 import pytest
-from mcp import MCPError
-from support import Repo, eventually, hook, mcp_client
+from mcp import Client, MCPError
+from support import Mcp, Repo, eventually, hook, mcp_client
 
 from mpfs import limits
 from mpfs.model.schema import OPTIONAL
+from mpfs.servers.host import Host
+from mpfs.servers.mcp import Handlers
+
+
+@contextlib.contextmanager
+def served(**how):
+    """A client of the current folder's server, without the seconds that a process takes to load."""
+    with (
+        Host(None, None) as host,
+        anyio.from_thread.start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(Handlers(host).server(), **how)) as client,
+    ):
+        yield Mcp(portal, client)
 
 
 @pytest.fixture
 def client(repo):
-    with mcp_client(repo) as connected:
+    with served() as connected:
         yield connected
 
 
@@ -137,7 +152,7 @@ def test_update_clears_moves_and_drops_nothing_in_silence(repo, vault, client):
     assert "left alone" in update(importance=1, content="", summary="", keywords=[], scope="")
     assert "left alone" in update(pinned=True, summary="", keywords=[], source="")
     assert {name: getattr(vault.inspect("k"), name) for name in sent} == sent
-    assert "(before git push) One" in client.call("expand", refs=["k"])
+    assert "(hold; before git push) One" in client.call("expand", refs=["k"])
     assert "cleared source" in update(hold=False, source="")
     update(summary="", keywords=[], before=[], ttl_days=0)
     fact = vault.inspect("k")
@@ -168,7 +183,7 @@ def test_several_facts_change_together(repo, client):
 
 def test_a_client_with_no_hooks_gets_the_facts_that_always_hold(repo, vault, monkeypatch):
     def instructions():
-        with mcp_client(repo, mode="legacy") as client:
+        with served(mode="legacy") as client:
             return client.client.instructions, client.call("context", query="the weather")
 
     vault.remember("Use uv, never pip.", scope="shared", always=True, importance=1)
@@ -197,7 +212,7 @@ def test_recall_says_when_nothing_matches_well(repo, model, vault):
     vault.remember("Releases are tagged from main on Tuesdays.", key="release.day")
     vault.remember("Invoices are rendered by WeasyPrint.", key="billing.pdf")
     vault.search("anything")
-    with mcp_client(repo) as client:
+    with served() as client:
         said = client.call("recall", query="How are the mobile app's icons rendered in dark mode?")
         assert said.startswith("Nothing in memory matches well.") and "WeasyPrint" not in said
         assert "BILLING: pdf" in said and not any(fact.hits for fact in vault.list_facts())
@@ -230,13 +245,13 @@ def test_a_write_from_another_worktree_names_its_file_in_full(repo, tmp_path, mo
 
 def test_the_personal_vault(repo):
     repo.mpfs("init", "--personal")
-    with mcp_client(repo) as client:
+    with served() as client:
         saved = client.call("remember", content="Answer briefly.", key="style", personal=True)
         assert "[personal:style]" in saved and Path(saved.split("File: ")[1].strip()).is_absolute()
         assert client.call("recall", query="answer briefly") == "[personal:style] Answer briefly."
         assert "[personal:" in client.call("remember", content="Likes tabs.", scope="personal")
         client.call("facts", action="update", ref="personal:style", always=True)
-    with mcp_client(repo) as client:
+    with served() as client:
         assert "Answer briefly." in client.client.instructions
     assert repo.changes() == []
 
@@ -319,12 +334,12 @@ def test_a_conversation_of_fifty_turns(repo, model, gpt2):
     questions = iter(["When does the kiln fire?", *asked, "When does the kiln fire?"])
     assert "STOCK (1" in hook(repo, "SessionStart", source="startup").out
     kiln, injected = [], []
-    with mcp_client(repo) as client:
+    with served() as client:
         for turn in range(50):
             prompt = "ok, go on" if turn % 10 else next(questions)
-            injected += re.findall(
-                r"\[([a-z]+)\]", hook(repo, "UserPromptSubmit", prompt=prompt).out
-            )
+            sent = json.dumps({"session_id": "one", "cwd": str(repo.path), "prompt": prompt})
+            told = repo.mpfs("hook", "UserPromptSubmit", stdin=sent).out
+            injected += re.findall(r"\[([a-z]+)\]", told)
             if turn == 25:
                 client.call("expand", refs=["kiln"])
             text = client.call("context", query=prompt, budget=700, session="talk")

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from support import Repo
 
 from mpfs import Vault
-from mpfs.servers.clients.jsonc import Document
+from mpfs.servers.clients.jsonc import JsonText
 
 FILES = {
     "claude-code": ".mcp.json",
@@ -292,7 +292,7 @@ json_values = st.recursive(
 @given(st.dictionaries(st.text("ab"), json_values, min_size=2), st.sampled_from([None, 0, 2, "\t"]))
 def test_any_member_of_any_document_can_be_set_and_removed(data, indent):
     for name in [*data, "new"]:
-        document = Document(json.dumps(data, indent=indent), "file")
+        document = JsonText(json.dumps(data, indent=indent), "file")
         document.set([name], {"a": [1]})
         assert json.loads(document.text) == data | {name: {"a": [1]}}
         document.remove([name])

@@ -1,6 +1,9 @@
-"""Where each client keeps its servers, and how it should start mpfs."""
+"""Where each client keeps its servers, how it should start mpfs, and writing that down."""
 
+import contextlib
+import difflib
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -8,15 +11,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mpfs.errors import UsageError, VaultError
+from mpfs.errors import FileError, UsageError, VaultError
 from mpfs.servers.clients import hook_files, toml
-from mpfs.servers.clients.jsonc import Document
-from mpfs.store import disk, paths, settings
+from mpfs.servers.clients.jsonc import JsonText
+from mpfs.store import disk, paths, settings, textfile
 
 Edit = Callable[[str, str], str]
 """From a file's text and its name, for messages, to its new text."""
 
-MOST_BYTES = 4 * 1024 * 1024
+_MOST_BYTES = 4 * 1024 * 1024
 _SERVERS = {
     "claude-code": (".mcp.json", "mcpServers"),
     "codex": (".codex/config.toml", "mcp_servers"),
@@ -57,7 +60,63 @@ def project_of(folder: Path) -> Path:
     return folder
 
 
-def edits(client: str, target: Target, remove: bool) -> dict[Path, list[Edit]]:
+class FileChange(NamedTuple):
+    """What becomes of a file: created, updated, removed or unchanged. `real` follows a link."""
+
+    path: Path
+    real: str
+    action: str
+    diff: str
+    data: bytes
+
+
+def plan(client: str, target: Target, remove: bool) -> list[FileChange]:
+    """Work out every file's change. None is written yet, so a bad file leaves all as they are."""
+    edits = _edits(client, target, remove)
+    return [_change(path, steps, target.project) for path, steps in edits.items()]
+
+
+def carry_out(changes: list[FileChange], project: Path) -> None:
+    for change in changes:
+        if change.action == "removed":
+            try:
+                change.path.unlink()
+            except OSError as error:
+                raise disk.storage_error(error, str(change.path)) from None
+            with contextlib.suppress(OSError):  # the client's folders go only if they are empty
+                for folder in change.path.parents:
+                    if project in folder.parents:
+                        folder.rmdir()
+        elif change.action != "unchanged":
+            disk.replace(change.real, change.data)
+
+
+def _change(path: Path, steps: list[Edit], project: Path) -> FileChange:
+    real = paths.resolve(path, str(project))
+    data = disk.read(real, _MOST_BYTES, str(path))
+    if data and len(data) > _MOST_BYTES:
+        raise FileError("is too large to be a configuration; edit it by hand", str(path))
+    exact, style = textfile.decode_exact(data or b"", str(path))
+    saved = re.findall(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+", exact)
+    old = [re.sub(r"\r\n?", "\n", line) for line in saved]
+    text = "".join(old)
+    for edit in steps:
+        text = edit(text, str(path))
+    new = re.findall(r".*\n|.+", text)
+    if new == old:
+        return FileChange(path, real, "unchanged", "", b"")
+    diff = "".join(line.rstrip("\n") + "\n" for line in [*difflib.unified_diff(old, new, n=0)][2:])
+    if text.strip() in ("", "{}") and not path.is_symlink():
+        return FileChange(path, real, "removed", diff, b"")
+    # A file with mixed line ends keeps each line's own.
+    lines = [line.replace("\n", style.newline) for line in new]
+    for was, now, size in difflib.SequenceMatcher(None, old, new, False).get_matching_blocks():
+        lines[now : now + size] = saved[was : was + size]
+    written = style.mark + "".join(lines).encode(style.encoding)
+    return FileChange(path, real, "created" if data is None else "updated", diff, written)
+
+
+def _edits(client: str, target: Target, remove: bool) -> dict[Path, list[Edit]]:
     if client == "claude-desktop":
         return {_desktop_file(): [_json("mcpServers", None if remove else _desktop_server(target))]}
     name, section = _SERVERS[client]
@@ -73,7 +132,7 @@ def edits(client: str, target: Target, remove: bool) -> dict[Path, list[Edit]]:
 
 
 def _names_us(project: Path, name: str) -> bool:
-    data = disk.read(paths.resolve(project / name, str(project)), MOST_BYTES, name)
+    data = disk.read(paths.resolve(project / name, str(project)), _MOST_BYTES, name)
     return b'"mpfs' in (data or b"")
 
 
@@ -82,10 +141,10 @@ def _toml(server: dict[str, Any] | None) -> Edit:
 
 
 def _json(section: str, server: dict[str, Any] | None) -> Edit:
-    """Only our own values are set, so an `env` that someone added to the entry stays."""
+    """The edit that adds or removes our server. An `env` that someone added to its entry stays."""
 
     def edit(text: str, name: str) -> str:
-        document = Document(text, name)
+        document = JsonText(text, name)
         if server is not None:
             document.get([section, "mpfs"], dict)
             for key, value in server.items():
@@ -99,7 +158,7 @@ def _json(section: str, server: dict[str, Any] | None) -> Edit:
 
 def _hooks(file: hook_files.HookFile, target: Target | None) -> Edit:
     def edit(text: str, name: str) -> str:
-        document = Document(text, name)
+        document = JsonText(text, name)
         if target is None:
             hook_files.remove(document, file)
         else:
@@ -110,7 +169,7 @@ def _hooks(file: hook_files.HookFile, target: Target | None) -> Edit:
 
 
 def _project_server(client: str, target: Target) -> dict[str, Any]:
-    """These files get committed, so the vault is named from the project, or not at all."""
+    """Our entry in a project's file, which gets committed and so holds no path outside it."""
     vault = _vault_in_project(target)
     if client == "cursor" and target.vault == target.project / ".mpfs":
         vault = ".mpfs"  # Cursor does not promise to start a server in the workspace
@@ -123,7 +182,7 @@ def _project_server(client: str, target: Target) -> dict[str, Any]:
 
 
 def _vault_in_project(target: Target) -> str | None:
-    """None where mpfs finds the vault by itself."""
+    """The vault's path from the project, or None where mpfs finds it by itself."""
     above = (target.project, *target.project.parents)
     vault = target.vault
     if vault is None or vault in above or (vault.name == ".mpfs" and vault.parent in above):
@@ -137,7 +196,7 @@ def _vault_in_project(target: Target) -> str | None:
 
 
 def _desktop_server(target: Target) -> dict[str, Any]:
-    """A desktop app has no project folder and not the shell's PATH. Its file is never committed."""
+    """Our entry for Claude Desktop, with full paths: it has no project and not the shell's PATH."""
     if target.vault is None:
         raise VaultError("Claude Desktop needs a vault to serve; run `mpfs init` or pass --vault")
     arguments = _arguments(str(target.vault), target.agent)

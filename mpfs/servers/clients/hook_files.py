@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mpfs.errors import UsageError
-from mpfs.servers.clients.jsonc import Document, Keys
+from mpfs.servers.clients.jsonc import JsonText, Keys
 
 _OPTION = r""" --(?:vault|agent|client) (?:"[^"]*"|'[^']*'|[\w./@%+=:,-])+"""
 _ENDING = r"(?: \|\| true| ; exit 0)?"
 
 
 class HookFile(NamedTuple):
-    """`events` maps each event to the tools that it is wanted for, if not for all.
+    """A client's file of hooks. `events` has the tools that each is wanted for, if not for all.
 
     A flat file lists the commands right under their event, and has a `version`.
     """
@@ -93,7 +93,7 @@ FILES = {
 }
 
 
-def add(settings: Document, file: HookFile, vault: str | None, agent: str | None) -> None:
+def add(settings: JsonText, file: HookFile, vault: str | None, agent: str | None) -> None:
     """Add our hooks, and bring those of an earlier release up to date."""
     if file.is_flat and "version" not in settings.get([], dict):
         settings.set(["version"], 1)
@@ -110,7 +110,7 @@ def add(settings: Document, file: HookFile, vault: str | None, agent: str | None
             settings.set(["hooks", event, len(settings.get(["hooks", event], list))], entry)
 
 
-def remove(settings: Document, file: HookFile) -> None:
+def remove(settings: JsonText, file: HookFile) -> None:
     for event in file.events:
         for keys, command in reversed(list(_handlers(settings, file, event))):
             if _is_ours(command, event):
@@ -141,7 +141,7 @@ def _quoted(value: str) -> str:
     )
 
 
-def _handlers(settings: Document, file: HookFile, event: str) -> Iterator[tuple[Keys, str]]:
+def _handlers(settings: JsonText, file: HookFile, event: str) -> Iterator[tuple[Keys, str]]:
     groups = range(len(settings.get(["hooks", event], list)))
     lists: list[Keys] = [["hooks", event, group, "hooks"] for group in groups]
     for keys in [["hooks", event]] if file.is_flat else lists:
@@ -151,5 +151,5 @@ def _handlers(settings: Document, file: HookFile, event: str) -> Iterator[tuple[
 
 
 def _is_ours(command: str, event: str) -> bool:
-    """A command that someone wrapped or extended is theirs: never changed, never doubled."""
+    """Whether `setup` wrote this command. One that someone wrapped or extended is theirs."""
     return bool(re.fullmatch(rf"mpfs hook {event}(?:{_OPTION})*{_ENDING}", command))

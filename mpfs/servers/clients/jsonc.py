@@ -27,7 +27,7 @@ class _Node:
     children: dict[str | int, "_Node"] = field(default_factory=dict)
 
 
-class Document:
+class JsonText:
     """The text of a file whose top is an object. Each edit parses again: these files are small."""
 
     def __init__(self, text: str, path: str) -> None:

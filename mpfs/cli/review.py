@@ -1,0 +1,226 @@
+"""Commands that look a vault over: `check`, `diff` and `facts inspect`."""
+
+import re
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from mpfs.cli import common, output
+from mpfs.cli.common import command
+from mpfs.errors import FileError
+from mpfs.model.schema import DELIVERY
+from mpfs.text.budget import first_few
+from mpfs.text.display import count, one_line
+
+if TYPE_CHECKING:
+    from mpfs.model.fact import Fact
+
+_SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "fixed": "green"}
+_PAIRS = {"contradictions": "Contradictions", "distinct": "Declared distinct"}
+_SECTIONS = {
+    "gained": "Gained",
+    "changed": "Changed",
+    "lost": "Lost",
+    "touched": "About code that changed",
+}
+_MOST_FILES = 10
+_MOST_IDS = 20
+_NOTHING = "No change to the team's memory."
+_INSPECTED = (
+    "path", "key", "pointer", "summary", "keywords", "about", *DELIVERY, "confidence", "importance",
+    "version", "ttl_days", "expires", "pinned", "author", "source", "created", "updated", "hits",
+    "last_recalled", "compaction_level",
+)  # fmt: skip
+
+
+@command("check")
+@click.option("--fix", is_flag=True, help="Record hand edits, and follow renamed code.")
+@click.option("--stale", is_flag=True, help="Fail for facts whose code has changed or gone.")
+@click.option("--strict", is_flag=True, help="Fail for warnings too.")
+def check(fix: bool, stale: bool, strict: bool) -> int:
+    """Find broken, doubled and unsafe facts. Fit for CI.
+
+    It exits 1 if it finds an error. Only --fix changes files.
+    """
+    from mpfs.review import check as checking
+    from mpfs.store.layout import find
+
+    layout = find(common.given("vault"))
+    try:
+        findings = common.vault().check(fix=fix, stale=stale)
+    except FileError as error:
+        if error.kind != "settings":
+            raise
+        findings = [checking.settings_finding(layout, error)]
+
+    def as_text(listed: list[dict[str, Any]]) -> None:
+        for finding in listed:
+            _print_finding(finding, output.shown_path(checking.file_of(layout, finding)))
+        output.note(_tally([finding["severity"] for finding in listed]))
+
+    common.show(findings, as_text)
+    failing = ("error", "warning") if strict else ("error",)
+    return any(finding["severity"] in failing for finding in findings)
+
+
+def _print_finding(finding: dict[str, Any], file: str) -> None:
+    """Print a finding as compilers do, so that editors and CI logs link to the line."""
+    place = one_line(f"{file}:{finding['line']}" if finding["line"] else file)
+    severity = output.style(finding["severity"], _SEVERITY_COLOURS[finding["severity"]], bold=True)
+    code = output.style(f"[{finding['code']}]", dim=True)
+    click.echo(f"{place}: {severity}: {one_line(finding['message'])} {code}")
+
+
+def _tally(severities: list[str]) -> str:
+    parts = [count(n, kind) for kind in ("error", "warning") if (n := severities.count(kind))]
+    fixed = f"; {severities.count('fixed'):,} fixed" if "fixed" in severities else ""
+    return f"{', '.join(parts) or 'No problems'}{fixed}."
+
+
+@command("diff")
+@click.argument("revisions", metavar="[REV[..REV]]", default="")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown"]),
+    default="text",
+    help="Markdown suits a pull request.",
+)
+def diff(revisions: str, form: str) -> None:
+    """Show what the team's memory gained, changed and lost.
+
+    One revision, or HEAD, is compared with the working tree. A..B compares two, and A...B shows
+    what B did since it left A. Facts about code that changed are listed too, each
+    stale one with the lines that changed, and so are the contradictions that it brings.
+    """
+    common.show(common.vault().diff(revisions), _print_text if form == "text" else _print_markdown)
+
+
+class _Item(NamedTuple):
+    """One fact of a diff, or a pair of facts."""
+
+    ids: list[str]
+    remark: str
+    patch: list[str]
+
+
+def _print_text(result: dict[str, Any]) -> None:
+    sections, verified = _sections(result)
+    for number, (heading, items) in enumerate(sections.items()):
+        click.echo(("\n" if number else "") + output.style(heading, bold=True))
+        for ids, remark, patch in items:
+            names = " and ".join(output.style(one_line(name), "cyan") for name in ids)
+            click.echo(f"  {names}  {remark}".rstrip())
+            output.patch(patch)
+    if verified:
+        title = output.style(f"Verified again ({len(verified):,}):", bold=True)
+        line = f"{title} {first_few([one_line(name) for name in verified], _MOST_IDS)}"
+        click.echo(f"\n{line}" if sections else line)
+    if not (sections or verified):
+        output.note(_NOTHING)
+
+
+def _print_markdown(result: dict[str, Any]) -> None:
+    """Print a diff with stored text inside code marks, where it can be no link, mention or HTML."""
+    sections, verified = _sections(result)
+    blocks = []
+    for heading, items in sections.items():
+        blocks.append(f"### {heading}")
+        for ids, remark, patch in items:
+            text = "\n".join(patch)
+            fence = _ticks(text, 3)
+            blocks.append(" and ".join(map(_code, ids)) + (f" ({remark})" if remark else ""))
+            blocks.append(f"{fence}diff\n{text}\n{fence}")
+    if verified:
+        names = first_few([_code(name) for name in verified], _MOST_IDS)
+        blocks.append(f"**Verified again ({len(verified):,}):** {names}")
+    click.echo("\n\n".join(["## Memory", *(blocks or [_NOTHING])]))
+
+
+def _sections(result: dict[str, Any]) -> tuple[dict[str, list[_Item]], list[str]]:
+    """The items by heading, and the ids of facts that were only verified again.
+
+    Pairs come first, since they are what a reviewer must decide.
+    """
+    bare = {
+        entry["path"]: entry["id"]
+        for entry in result["changed"]
+        if entry["how"] == "confirmed"
+        and all(change["field"] != "confidence" for change in entry["changes"])
+    }
+    sections = {title: [_pair(e["facts"]) for e in result[name]] for name, title in _PAIRS.items()}
+    for name, title in _SECTIONS.items():
+        sections[title] = [
+            _Item([entry["id"]], f"{entry['scope']}, {entry['how']}", _patch(name, entry))
+            for entry in result[name]
+            if entry["path"] not in bare or entry["how"] not in ("confirmed", "verified")
+        ]
+    counted = {f"{title} ({len(items):,})": items for title, items in sections.items() if items}
+    return counted, list(bare.values())
+
+
+def _pair(facts: list[dict[str, Any]]) -> _Item:
+    sides = (("+" if f.get("is_new") else " ", f.get("says", f["content"])) for f in facts)
+    patch = [line for sign, text in sides for line in output.marked(sign, text)]
+    return _Item([fact["id"] for fact in facts], "", patch)
+
+
+def _patch(section: str, entry: dict[str, Any]) -> list[str]:
+    patch = output.entry_lines({"gained": "+", "lost": "-"}.get(section, " "), entry)
+    if section != "touched":
+        named = {change["field"] for change in entry.get("changes", ())}
+        unchanged = [name for name in DELIVERY if name in entry and name not in named]
+        patch += [f"  {name}: {output.shown_value(entry[name])}" for name in unchanged]
+    elif lines := entry.get("changed_lines"):
+        patch += [line if line[:1] in "+- …" else f"! {line}" for line in lines.split("\n")]
+    else:
+        patch.append(f"! {first_few([one_line(path) for path in entry['files']], _MOST_FILES)}")
+    return patch
+
+
+def _code(text: str) -> str:
+    label = one_line(text)
+    tick = _ticks(label, 1)
+    return f"{tick} {label} {tick}" if len(tick) > 1 else f"`{label}`"
+
+
+def _ticks(text: str, least: int) -> str:
+    """More backticks than `text` has in a row."""
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+@command("inspect")
+@common.ref_argument
+def inspect(ref: str) -> None:
+    """Show a fact with its timeline, and how its code has changed."""
+    common.show(common.vault().inspect(ref), _print_inspected)
+
+
+def _print_inspected(fact: "Fact") -> None:
+    click.echo(output.heading(fact))
+    output.body(fact.content)
+    click.echo()
+    values = {name: getattr(fact, name) for name in _INSPECTED}
+    shown = {n: v for n, v in values.items() if v or isinstance(v, float)} | fact.extra
+    output.table([(name, output.shown_value(value)) for name, value in shown.items()], ("blue",))
+    click.echo("\n" + output.style("History", bold=True))
+    for event in fact.history or ():
+        _print_event(event)
+    if fact.changes:
+        click.echo("\n" + output.style("Code changed since it was verified", bold=True))
+        for file in fact.changes:
+            click.echo(f"  {file['change']} {output.style(one_line(file['path']), 'cyan')}")
+            output.patch(file["diff"].split("\n") if file["diff"] else ())
+
+
+def _print_event(event: dict[str, Any]) -> None:
+    when = (event["at"] or "").replace("T", " ")[:16] or "undated"
+    agent = "" if event["agent"] in (None, "default") else f"as {event['agent']}"
+    commit = event["commit"] and f"in {event['commit'][:7]} {event['subject']}"
+    details = (event["by"], agent, "(private)" if event["scope"] == "private" else "", commit)
+    action = output.style(one_line(event["action"]), "yellow")
+    said = one_line(" ".join(filter(None, details)))
+    click.echo(f"  {one_line(when):16}  {action}  {said}".rstrip())
+    output.patch(output.patch_lines(event["changes"]))
+    notes = (name for name in ("evidence", "source", "side", "error") if name in event)
+    output.patch(f"  {name}: {one_line(event[name])}" for name in notes)
