@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from mpfs.errors import MpfsError
+from mpfs.git import states
 from mpfs.lookup.rows import facts_of
 from mpfs.model.fact import Fact, Place
 from mpfs.runtime.request import Request
@@ -57,8 +58,6 @@ def _restorable(request: Request) -> dict[str, bytes]:
 
 
 def _is_wanted(request: Request, path: str, data: bytes) -> bool:
-    from mpfs.git import states
-
     try:
         request.layout.guarded(path)
     except MpfsError:  # its folder has become a link

@@ -6,6 +6,7 @@ A `plan_` function checks one change and writes nothing; `carry_out` writes seve
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mpfs.anchors.confirm import confirmed, reverified, suggested
 from mpfs.errors import AmbiguousError, RefusedError, UsageError
 from mpfs.index.catalog import Row
 from mpfs.lookup.refs import ambiguous, load_row, resolve_ref
@@ -161,8 +162,6 @@ def plan_verifying(request: Request, ref: str) -> PlannedWrite:
     row = resolve_ref(request, ref)
     if "about" not in row.fields:
         raise UsageError(f"{ref} is about no code; give it `about` paths with an update")
-    from mpfs.anchors.confirm import reverified
-
     try:
         changes = reverified(request, row.fields)
     except RefusedError as error:
@@ -214,8 +213,6 @@ def saved_fact(request: Request, place: Place, values: Fields, action: str) -> F
     (fact,) = facts_of(request, [row])
     fact.action = action
     if action in ("added", "updated"):
-        from mpfs.anchors.confirm import suggested
-
         fact.suggested_about = suggested(request, values)
     fact.similar = []
     if action in _STATING and fact.status == "active" and not request.is_bulk:
@@ -264,8 +261,6 @@ def derived(
     changes |= expiry(request, place, changes)
     about = changes.get("about", old.get("about"))
     if about != old.get("about") or (about and is_confirmed):
-        from mpfs.anchors.confirm import confirmed
-
         changes |= confirmed(request, about or [], old, is_given="about" in values)
     return changes
 

@@ -22,7 +22,8 @@ def render(
 ) -> tuple[str, list[Fact]]:
     """The block, and the facts that it holds. The least important are left out first.
 
-    Only what is in the facts' files decides, so every clone renders the same block.
+    Only what is in the facts' files decides, so every clone renders the same block. It is committed
+    and `--check` compares it, so it keeps its own fitter: another would choose otherwise.
     """
     left = budget - count(_block([]))
     if left < 0:
