@@ -1,9 +1,10 @@
 """Paths, folders and globs relative to the repository, as anchors and knowledge paths use them."""
 
 import re
-from fnmatch import fnmatchcase
 
-_WILD = r"[*?\[]"
+from mpfs.text import globs
+
+_WILD = r"[*?\[]|\{(?=.*,)"
 _NARROW = r"(.+?)(?:::([^/]+)|(?::|#L)(\d{1,9})(?:-L?(\d{1,9}))?)"
 
 
@@ -21,10 +22,6 @@ def path_of(anchor: str) -> str:
     return split(anchor)[0]
 
 
-def is_glob(pattern: str) -> bool:
-    return re.search(_WILD, pattern) is not None
-
-
 def fixed_part(pattern: str) -> str:
     """The path up to the folder before the first wildcard."""
     pattern = path_of(pattern)
@@ -35,27 +32,11 @@ def fixed_part(pattern: str) -> str:
 def covers(pattern: str, path: str) -> bool:
     """Whether `path` is the pattern, matches it, or lies below a folder that does.
 
-    `*` stays within one name and `**` spans folders. A name such as `[id].tsx` matches itself.
-    A narrow anchor covers its file.
+    A glob is read from the top. A narrow anchor covers its file.
     """
     if pattern in (".", path) or path.startswith(pattern + "/") or path_of(pattern) == path:
         return True
-    if not is_glob(pattern):
-        return False
-    names = path.split("/")
-    reached = {0}  # how many names the pattern so far can have used up
-    for part in pattern.split("/"):
-        if part == "**":
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            reached = {
-                n + 1
-                for n in reached
-                if n < len(names) and (names[n] == part or fnmatchcase(names[n], part))
-            }
-        if not reached:
-            return False
-    return True
+    return re.search(_WILD, pattern) is not None and globs.covers(pattern, path)
 
 
 def specificity(pattern: str, path: str) -> tuple[bool, int, int]:

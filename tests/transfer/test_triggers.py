@@ -18,7 +18,7 @@ FILES = [
         ("Never run `git push --force`.", ["git push --force"]),
         ("Never force-push to main.", ["git push --force", "git push -f"]),
         ("Stage with `git add <paths>`.", ["git add"]),
-        ("Use `uv run --frozen pytest -x`.", ["pytest", "uv run pytest"]),
+        ("Use `uv run --frozen pytest -x`.", ["pytest"]),
         ("Use uv, never pip.", ["pip"]),
         ("Run `make lint` before committing.", ["make lint", "git commit"]),
         ("Pull requests ›\nSay why.", ["gh pr create"]),

@@ -9,14 +9,13 @@ from collections.abc import Iterator
 
 from mpfs.text import outline
 from mpfs.text.outline import fenced
+from mpfs.text.shell.patterns import SUBCOMMANDS
+from mpfs.text.shell.programs import launched
 
-# Programs whose first words choose what they do, with how many such words to keep.
-_SUITES = dict.fromkeys(
-    """apt apt-get brew bun bundle cargo composer conda dart deno docker dotnet flutter git go
-    gradle gradlew helm just kubectl make mise mix mvn mvnw nix npm nx pdm pip pip3 pipenv pnpm
-    podman poetry rails rake rustup swift task terraform tofu turbo uv yarn bazel hatch""".split(),  # noqa: SIM905
-    1,
-) | dict.fromkeys(("gh", "glab", "aws", "gcloud", "az"), 2)
+# Programs of which a rule names a subcommand or a task, with how many such words to keep.
+_SUITES = SUBCOMMANDS | dict.fromkeys(
+    ("gradle", "gradlew", "just", "make", "mvn", "mvnw", "nx", "rails", "rake", "task", "turbo"), 1
+)
 _TOOLS = frozenset(
     """alembic ansible-playbook awk biome black cat clang-format cmake ctest curl cypress eslint
     flake8 gofmt golangci-lint isort jest mocha mypy nox php-cs-fixer phpstan phpunit playwright
@@ -24,10 +23,9 @@ _TOOLS = frozenset(
     shellcheck ssh sudo swiftlint tmux tox tsc vitest wget xcodebuild""".split()  # noqa: SIM905
 )
 _INTERPRETERS = ("python", "python3", "node", "bash", "sh", "ruby", "php", "tsx", "ts-node")
-_RUNNER = (
-    r"(?:(?:uv|poetry|pipenv|pdm|hatch) run|(?:bundle|pnpm|npm) exec|npx|bunx|uvx|python3? -m)"
-    r"(?: -\S+)* "
-)
+# Launchers that a rule is about themselves, and those that may be a word of prose or code.
+_NAMED_WITH_IT = (*_INTERPRETERS, "sudo", "docker", "podman", "kubectl", "nix", "mise")
+_ALSO_WORDS = ("command", "env", "exec", "parallel", "source", "time", "timeout", "watch", ".")
 # These run in every task, and change nothing.
 _EVERYDAY = r"git (?:status|log|diff|show|blame|grep|ls-\w+|rev-\w+|merge-base)$"
 _NOT_PROGRAMS = frozenset(
@@ -49,6 +47,7 @@ _ACTS = (
 _SHELLS = ("sh", "bash", "shell", "zsh", "console", "powershell", "pwsh", "fish")
 _RULE_CHARS = 400
 _MOST = 10
+_MOST_WORDS = 40
 
 
 def named_in(content: str) -> list[str]:
@@ -104,15 +103,12 @@ def _lines(text: str) -> Iterator[tuple[str, bool, bool]]:
 
 
 def _command(command: str, is_sure: bool, is_quoted: bool) -> list[str]:
-    text = re.sub(r"^(?:\$ |\w+=\S* )+", "", " ".join(command.split()))
-    runner = re.match(_RUNNER, text)
-    if not runner:
-        return _simple(text.split(), is_sure, is_quoted)
-    inner = _simple(text[runner.end() :].split(), True, is_quoted)
-    launcher = " ".join(word for word in runner[0].split() if word[0] != "-")
-    if launcher.startswith("python"):  # a pattern matches through `python -m` by itself
-        return inner
-    return [*inner, *(f"{launcher} {pattern}" for pattern in inner)]
+    """The pattern for what a launcher runs, since that matches with the launcher too."""
+    words = re.sub(r"^(?:\$ |\w+=\S* )+", "", " ".join(command.split())).split()[:_MOST_WORDS]
+    own = _simple(words, is_sure, is_quoted)
+    if not words or (own and words[0] in _NAMED_WITH_IT) or not (inner := launched(words)):
+        return own
+    return _command(" ".join(inner), is_sure or words[0] not in _ALSO_WORDS, is_quoted) or own
 
 
 def _simple(words: list[str], is_sure: bool, is_quoted: bool) -> list[str]:
