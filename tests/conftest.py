@@ -1,6 +1,8 @@
 """Every test gets its own home, git configuration and repository. Models are fetched once."""
 
+import gc
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -10,6 +12,8 @@ from scripted_model import ScriptedModel
 from support import Clock, Repo
 
 from mpfs import Vault
+from mpfs.state import folder as state_folder
+from mpfs.store.layout import Layout
 
 _QUIET = {"database": None, "deadline": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=60, derandomize=True, **_QUIET)
@@ -18,10 +22,22 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 _HUB_CACHE = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
 
+# As the `mpfs` program sets them for itself.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the collector need not go through the modules and the tests again
+
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """With no model and no network, unless a test asks for `model`, `transformer` or `gpt2`."""
+    _isolate(tmp_path, monkeypatch)
+
+
+def _isolate(tmp_path, monkeypatch):
     for name in list(os.environ):
         is_ours = name.startswith("MPFS_") and not name.startswith("MPFS_LLM_")
         if is_ours or (name.startswith(("GIT_", "XDG_", "CLAUDE", "GEMINI")) and "SSL" not in name):
@@ -30,7 +46,7 @@ def isolated(tmp_path, monkeypatch):
     home.mkdir()
     (home / ".gitconfig").write_text(
         "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n"
-        "[gc]\nauto = 0\n[advice]\ndetachedHead = false\n"
+        "[gc]\nauto = 0\n[maintenance]\nauto = false\n[advice]\ndetachedHead = false\n"
     )
     environment = {
         "HOME": home,
@@ -106,10 +122,23 @@ def gpt2(prepared_models, monkeypatch):
     return Models("never", print, print).counter("gpt2").count
 
 
+@pytest.fixture(scope="session")
+def first_repo(tmp_path_factory):
+    """What `repo` copies, as making one takes six runs of git."""
+    folder = tmp_path_factory.mktemp("first")
+    with pytest.MonkeyPatch.context() as patch:
+        _isolate(folder, patch)
+        made = Repo.create(folder / "repo")
+    for sample in made.path.glob(".git/hooks/*.sample"):
+        sample.unlink()
+    return made
+
+
 @pytest.fixture
-def repo(tmp_path, monkeypatch):
+def repo(first_repo, tmp_path, monkeypatch):
     """A git repository with a committed, empty vault. It is the current folder."""
-    made = Repo.create(tmp_path / "repo")
+    made = Repo(shutil.copytree(first_repo.path, tmp_path / "repo"))
+    state_folder.claim(Layout.at(str(made.vault)))  # as `init` does
     monkeypatch.chdir(made.path)
     return made
 

@@ -39,13 +39,21 @@ WRITES = {
 
 
 @contextlib.contextmanager
-def at_step(number, action, *, after=False, lasting=False):
-    """Call `action(name)` at that step, and if `lasting` at every later one. Yields the hits."""
-    counter, hits, thread = itertools.count(), [], threading.get_ident()
-    acting = threading.Lock()
+def at_step(number, action, *, after=False, lasting=False, skip_idle=False):
+    """Call `action(name)` at that step, and if `lasting` at every later one. Yields the hits.
 
-    def step(name):
+    With `skip_idle`, a run of calls that leave the disk as it is counts as one step.
+    """
+    counter, hits, thread = itertools.count(), [], threading.get_ident()
+    acting, was_idle = threading.Lock(), False
+
+    def step(name, target):
+        nonlocal was_idle
         if threading.get_ident() == thread and not acting.locked():
+            is_idle = skip_idle and _is_idle(name, target)
+            if was_idle and is_idle:
+                return
+            was_idle = is_idle
             count = next(counter)
             if count == number or (lasting and count > number):
                 hits.append(name)
@@ -55,10 +63,10 @@ def at_step(number, action, *, after=False, lasting=False):
     def wrap(name, call):
         def wrapped(*arguments, **options):
             if not after:
-                step(name)
+                step(name, arguments[0])
             result = call(*arguments, **options)
             if after:
-                step(name)
+                step(name, arguments[0])
             return result
 
         return wrapped
@@ -73,6 +81,12 @@ def at_step(number, action, *, after=False, lasting=False):
         mock.patch("sqlite3.connect", lambda *a, **how: connect(*a, **how, factory=Connection)),
     ):
         yield hits
+
+
+def _is_idle(name, target):
+    if name == "mkdir":
+        return os.path.isdir(target) or not os.path.isdir(os.path.dirname(target))
+    return name == "fsync"
 
 
 def fail(name):
@@ -107,7 +121,7 @@ def is_killed_at(number, work):
     """False if `work` came to its end before that step."""
 
     def doomed():
-        with at_step(number, die):
+        with at_step(number, die, skip_idle=True):
             work()
 
     code = os.waitstatus_to_exitcode(os.waitpid(fork(doomed), 0)[1])
@@ -165,21 +179,22 @@ class Scene:
         for top in self.folders:
             for folder, below, names in os.walk(top):
                 below[:] = [name for name in below if name != ".work"]
-                paths = (Path(folder, name) for name in names if name != ".gitignore")
-                found |= {path: path.read_bytes() for path in paths}
+                for name in set(names) - {".gitignore"}:
+                    with open(path := f"{folder}/{name}", "rb", buffering=0) as file:
+                        found[path] = file.read()
         return found
 
     def put_back(self):
         self.take_over("")  # a lease that could not be released
         now = self.files()
-        for path in now.keys() - self.before.keys():
+        for path in map(Path, now.keys() - self.before.keys()):
             path.unlink()
             with contextlib.suppress(OSError):
                 os.removedirs(path.parent)
         for path, data in self.before.items():
             if now.get(path) != data:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(data)
+                Path(path).parent.mkdir(parents=True, exist_ok=True)
+                Path(path).write_bytes(data)
 
     def recovered(self):
         """The files and the listed facts, after nothing more than the next read."""
@@ -213,11 +228,12 @@ def trials(scene, write, fault):
     """For each step in turn: what the caller was told, and `old`, `new` or else the files."""
     old = scene.recovered()
     scene.do(write)
-    new = scene.recovered()
+    state = new = scene.recovered()
     assert old != new
     for number in itertools.count():
         scene.put_back()
-        assert scene.recovered() == old
+        if state != old:
+            assert scene.recovered() == old
         if (told := scene.attempt(write, fault, number)) is None:
             break
         state = scene.recovered()

@@ -37,7 +37,7 @@ def test_a_promotion_between_worktrees_never_loses_the_fact(repo):
     scene = Scene(repo, linked=True)
     for _, state in trials(scene, WRITES["promote"], "kill"):
         if state not in ("old", "new"):
-            scopes = {path.parts[-2] for path in state if path.name == "diary.yaml"}
+            scopes = {path.split("/")[-2] for path in state if path.endswith("/diary.yaml")}
             assert scopes == {"default", "shared"}
 
 
@@ -95,7 +95,7 @@ def test_taking_back_and_recovery_can_be_killed_too(scene):
         assert file.exists() and moved.exists()
         file.write_text("content: Edited.\n")
         is_killed = is_killed_at(number, lambda: scene.take_over(""))
-        assert scene.recovered()[0] == scene.before | {file: b"content: Edited.\n"}, number
+        assert scene.recovered()[0] == scene.before | {str(file): b"content: Edited.\n"}, number
         if not is_killed:
             break
     assert number > 5
