@@ -27,7 +27,10 @@ class Side(NamedTuple):
 
 
 class Range:
-    """`old` is None before the first commit, and `new` is None for the working tree."""
+    """What `git diff` would compare.
+
+    `old` is None before the first commit, and `new` is None for the working tree.
+    """
 
     def __init__(self, layout: Layout, given: str) -> None:
         self._layout = layout
@@ -108,10 +111,10 @@ class Range:
         return found
 
     def _dirty(self) -> list[Change]:
-        """Untracked files count, since a new fact is one until it is added."""
+        """What differs in the working tree. Untracked files count, as a new fact is one."""
         tracked = {c.path: c for c in (log.since(self._top, self.old) if self.old else ())}
         which = ("--others", "--exclude-standard", *(["--cached"] if self.old is None else []))
-        for path in log.listed(self._top, ["."], *which):
+        for path in gitrun.listed(self._top, ["."], *which):
             old = tracked[path].old if path in tracked else ""
             tracked[path] = Change("A", path, path, old, "unknown")
         return [change for change in tracked.values() if not self._is_unchanged(change)]
@@ -129,7 +132,7 @@ def entries(
     old: Side | None, new: Side | None, broken: set[Place]
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """The section and entry for one fact, unless nothing that a reader sees has changed."""
-    was, is_now = (side is not None and _is_active(side) for side in (old, new))
+    was, is_now = (side is not None and is_active(side.fields) for side in (old, new))
     changes = states.changes(_described(old), _described(new)) if old and new else []
     others = [change for change in changes if change["field"] != "status"]
     if new and is_now and not was:
@@ -162,10 +165,6 @@ def _is_renumbering(change: dict[str, Any]) -> bool:
         [about_paths.split(anchor) for anchor in change[end] or ()] for end in ("from", "to")
     )
     return [(p, name, bool(n)) for p, name, n in old] == [(p, name, bool(n)) for p, name, n in new]
-
-
-def _is_active(side: Side) -> bool:
-    return is_active(side.fields)
 
 
 def _described(side: Side) -> Fields:

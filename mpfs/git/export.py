@@ -12,6 +12,7 @@ from mpfs.git.snapshot import Snapshot
 from mpfs.index.generations import Generations
 from mpfs.store import disk, home
 from mpfs.store.layout import DEFAULT_NAME, Layout
+from mpfs.store.paths import is_plain
 
 _KEPT = 5
 _IN_USE_FOR = 600.0  # seconds in which another process may still be reading one
@@ -27,7 +28,7 @@ def export(layout: Layout, snapshot: Snapshot, documents: list[str]) -> Layout:
         if not path.lower().startswith(f"{DEFAULT_NAME}/")
     }
     files |= dict.fromkeys(_newest_records(layout, snapshot), "")
-    files = {path: blob for path, blob in files.items() if _is_plain(path)}
+    files = {path: blob for path, blob in files.items() if is_plain(path) and disk.is_text(path)}
     base = next(home.writable("cache", "revisions", home.name_for(layout.root)), None)
     if base is None:
         raise StorageError("an old revision needs a cache; set MPFS_HOME to a writable folder")
@@ -40,7 +41,7 @@ def export(layout: Layout, snapshot: Snapshot, documents: list[str]) -> Layout:
     except OSError as error:
         raise disk.storage_error(error, f"in {base}") from None
     _collect(os.path.dirname(folder))
-    return Layout(_root(folder), os.path.join(_root(folder), "private"), None, None)
+    return Layout.apart(_root(folder))
 
 
 def _root(folder: str) -> str:
@@ -48,20 +49,16 @@ def _root(folder: str) -> str:
 
 
 def _newest_records(layout: Layout, snapshot: Snapshot) -> list[str]:
-    """A record's name alone says when its fact was updated, so these are left empty."""
+    """The path of each fact's newest record, whose name alone says when the fact was updated."""
     newest = dict(filter(None, (states.record_of(layout.prefix, path) for path in snapshot.tree)))
     return [f"{DEFAULT_NAME}/{folder}/{name}" for folder, name in newest.items()]
 
 
-def _is_plain(path: str) -> bool:
-    """A tree can be made to hold any name, `..` and `.git` among them."""
-    parts = {part.lower().rstrip(". ") for part in path.split("/")}
-    odd = "\\:" if os.name == "nt" else "\\"
-    return disk.is_text(path) and not parts & {"", ".git"} and not any(c in path for c in odd)
-
-
 def _fill(top: str, folder: str, files: dict[str, str]) -> None:
-    """Each file arrives whole, so a killed export or a cache cleaner costs only what is missing."""
+    """Write the files that the folder lacks.
+
+    Each file arrives whole, so a killed export or a cache cleaner costs only what is missing.
+    """
     missing = {p: blob for p, blob in files.items() if not os.path.lexists(f"{folder}/{p}")}
     contents = objects.read(top, missing.values()) | {"": b""}
     temporary = f"{folder}/.{os.urandom(6).hex()}.tmp"
@@ -80,6 +77,7 @@ def _fill(top: str, folder: str, files: dict[str, str]) -> None:
 
 
 def _collect(base: str) -> None:
+    """Remove the exports that were used least recently, with their indexes."""
     with contextlib.suppress(OSError):
         by_use = sorted((entry.stat().st_mtime, entry.path) for entry in os.scandir(base))
         for used, folder in by_use[:-_KEPT]:

@@ -31,7 +31,10 @@ def unsaved(layout: Layout, copies: Copies, place: Place, data: bytes | None) ->
 
 
 def in_git(layout: Layout, copies: Mapping[str, bytes]) -> set[str]:
-    """A fact counts as kept if it was committed in that version or a later one, edited or not."""
+    """Those of these paths whose copies git has.
+
+    A fact counts as kept if it was committed in that version or a later one, edited or not.
+    """
     named = {layout.prefix + path: path for path in copies if not path.startswith("private/")}
     if not named or layout.repository is None:
         return set()

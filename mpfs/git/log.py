@@ -6,13 +6,17 @@ from typing import NamedTuple
 
 from mpfs.git import objects
 from mpfs.store import gitrun
+from mpfs.store.gitrun import listed as listed
 
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-color", "--no-relative", "--no-renames")
 _HEADER = "--format=%H%x00%P%x00%at%x00%ae%x00%s"
 
 
 class Change(NamedTuple):
-    """`old` and `new` are blob ids, empty where there is no file. `source` is a rename's start."""
+    """One file's change.
+
+    `old` and `new` are blob ids, empty where there is no file. `source` is a rename's start.
+    """
 
     status: str
     source: str
@@ -33,9 +37,10 @@ class Commit(NamedTuple):
 def commits(
     top: str, paths: list[str], *options: str, start: str = "HEAD", most: int = 0
 ) -> list[Commit]:
-    """Newest first; none before the first commit. A merge lists what differs from every parent.
+    """The commits that touch `paths`, newest first; none before the first commit.
 
-    With `most`, only that many come, and by their dates alone: a strict order means reading all.
+    A merge lists what differs from every parent. With `most`, only that many come, and by their
+    dates alone: a strict order means reading all.
     """
     order = f"--max-count={most}" if most else "--date-order"
     how = ("-c", "--root", order, "--no-show-signature", "--no-follow", "--encoding=UTF-8")
@@ -59,12 +64,6 @@ def since(top: str, old: str, *options: str) -> list[Change]:
     return _changes(gitrun.attempt(top, "diff-index", *_RAW, *options, old, "--") or b"")
 
 
-def listed(top: str, paths: list[str], *options: str) -> list[str]:
-    """What `git ls-files` names."""
-    output = gitrun.attempt(top, "ls-files", "-z", *options, "--", *paths) or b""
-    return list(dict.fromkeys(os.fsdecode(output).split("\0")[:-1]))
-
-
 def _commits(output: bytes) -> list[Commit]:
     found: list[Commit] = []
     words = iter(os.fsdecode(output).split("\0"))
@@ -84,7 +83,7 @@ def _changes(output: bytes) -> list[Change]:
 
 
 def _change(head: str, words: Iterator[str]) -> Change:
-    """`head` is a mode for each side, then an id for each, then the status."""
+    """One change. `head` is a mode for each side, then an id for each, then the status."""
     *sides, status = head.lstrip(":").split(" ")
     modes, ids = sides[: len(sides) // 2], sides[len(sides) // 2 :]
     source = next(words)

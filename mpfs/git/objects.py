@@ -12,7 +12,7 @@ from mpfs.store.layout import Layout
 SUBMODULE = "160000"
 
 
-class Revision(NamedTuple):
+class DatedCommit(NamedTuple):
     id: str
     time: int
 
@@ -33,11 +33,11 @@ def committed_folders(layout: Layout) -> list[str]:
 
 
 def is_file(mode: str) -> bool:
-    """Not a link, a submodule or nothing."""
+    """Whether a mode is a plain file's: not a link's, a submodule's or nothing's."""
     return mode.startswith("100")
 
 
-def find(top: str, name: str) -> Revision | None:
+def find(top: str, name: str) -> DatedCommit | None:
     """The commit that `name` means. It is peeled apart, as `:/words` takes no suffix."""
     try:
         found = _described(top, [name]).get(name)
@@ -50,10 +50,10 @@ def find(top: str, name: str) -> Revision | None:
         return None
     header = read(top, [commit[0]], None)[commit[0]].partition(b"\ncommitter ")[2]
     seconds = header.partition(b"\n")[0].rpartition(b"> ")[2].partition(b" ")[0]
-    return Revision(commit[0], int(seconds) if seconds.isdigit() else 0)
+    return DatedCommit(commit[0], int(seconds) if seconds.isdigit() else 0)
 
 
-def resolve(top: str, name: str) -> Revision:
+def resolve(top: str, name: str) -> DatedCommit:
     if revision := find(top, name):
         return revision
     raise UsageError(

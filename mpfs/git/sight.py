@@ -19,6 +19,8 @@ _Mark = tuple[str, ...]
 
 
 class Sight:
+    """Judges past states for one caller."""
+
     def __init__(self, layout: Layout, may_see: MaySee, present: Callable[[], Facts]) -> None:
         """`present` gives every committed fact, whoever may see it; a broken file has no fields."""
         self._layout, self.may_see, self._present = layout, may_see, present
@@ -49,7 +51,10 @@ class Sight:
         return hidden - visible
 
     def _once_protected(self, top: str, visible: set[_Mark]) -> set[_Mark]:
-        """For moves and edits by hand, which leave no record. A fact may have been shared again."""
+        """The marks of facts that git shows were protected.
+
+        Moves and edits by hand leave no record. A fact may have been shared again.
+        """
         prefix = self._layout.prefix
         blobs: dict[Place, list[str]] = {}
         shared_again = set()

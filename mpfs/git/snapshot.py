@@ -94,7 +94,7 @@ class Snapshot(Project):
 
 
 def is_code(layout: Layout, path: str) -> bool:
-    """No vault's files are what an anchor means, even one that names the whole project."""
+    """Whether an anchor can mean this path. None means a vault's files, not even `.`."""
     ours = (layout.prefix,) if layout.prefix else ("shared/", "protected/", "private/")
     is_fact = path.startswith(ours) or is_of_a_vault(layout.project, path)
     return not is_fact and disk.is_text(path)

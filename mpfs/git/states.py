@@ -33,7 +33,7 @@ def record_of(layout_prefix: str, path: str) -> tuple[str, str] | None:
 
 
 def parse(data: bytes | None) -> Fields | None:
-    """None for a file that is absent or broken."""
+    """A file's fields; None if it is absent or broken."""
     if data is None:
         return None
     from mpfs.store import factfile
@@ -74,7 +74,7 @@ def is_same(one: Fields, other: Fields) -> bool:
 
 
 def signature(state: Fields) -> str:
-    """Equal for two states of which `is_same` holds."""
+    """A text that is equal for two states of which `is_same` holds."""
     return json.dumps(essential(state), sort_keys=True)
 
 
@@ -86,7 +86,7 @@ def marks(place: Place, state: Fields, past: Iterable[Record] = ()) -> list[tupl
 
 
 def is_in_effect(record: Record, now: Fields) -> bool:
-    """False for a write that `git restore` took back, which leaves its record behind."""
+    """Whether a record's write still stands. `git restore` leaves the record of one behind."""
     if record["action"] in (*CONFIRMING, "move", "promote"):
         return version(record["fact"]) <= version(now)
     return version(record["fact"]) < version(now)

@@ -108,11 +108,11 @@ class Copies:
         self.db.write("DELETE FROM copies WHERE path = ?", ([self._key(path)] for path in paths))
 
     def empty_log(self) -> None:
-        """Dropped copies live on in the write-ahead log until this is done."""
+        """Empty the write-ahead log, in which dropped copies live on."""
         self.db.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _follow_moves(self, rows: list[_Row]) -> None:
-        """A file that appears with the very bytes of one that has gone was moved by hand."""
+        """Follow moves by hand: a file has appeared with the very bytes of one that has gone."""
         arrived = {data: key for key, data, _ in rows}
         hashes = json.dumps([same for _, _, same in rows])
         sql = """SELECT path, data FROM copies
@@ -127,7 +127,7 @@ class Copies:
         self.db.write("UPDATE OR IGNORE copies SET path = ? WHERE path = ?", moved)
 
     def _inherit(self) -> None:
-        """The copies of a worktree that is gone become this one's, unless its files differ."""
+        """Take over the copies of a worktree that is gone, unless this one's files differ."""
         pattern = re.compile(f"(.*?/{re.escape(self._layout.prefix)})((?:shared|protected)/.*)")
         sql = """SELECT path, data FROM copies
             WHERE path NOT LIKE 'private/%' AND path NOT BETWEEN ? AND ?"""

@@ -26,7 +26,10 @@ _START_BYTES = 16384
 
 
 class Note(NamedTuple):
-    """`marks` tell this very vault. `origins` tell its project, so a fresh clone of it too."""
+    """Says which vault a state folder is for.
+
+    `marks` tell this very vault. `origins` tell its project, so a fresh clone of it too.
+    """
 
     root: str
     marks: list[str]
@@ -112,7 +115,10 @@ def _is_committed(layout: Layout) -> bool:
 
 
 def _set_aside(folder: str, noted: Note | None) -> None:
-    """Its vault may only have moved. Of two processes that try this, the name lets one succeed."""
+    """Rename another vault's state out of the way, as that vault may only have moved.
+
+    Of two processes that try this, the name lets one succeed.
+    """
     with contextlib.suppress(OSError):
         os.rename(folder, f"{folder}~{zlib.crc32(repr(noted).encode()):08x}")
 
@@ -144,7 +150,7 @@ def _has_left(noted: Note, now: Note) -> bool:
 
 
 def _has_copied(folder: str, layout: Layout) -> bool:
-    """State with no note is known by its copy of a private fact that is here, time and all."""
+    """Whether state with no note is this vault's, by its copy of a private fact that is here."""
     if not os.path.exists(f"{folder}/copies.db") or not os.path.isdir(layout.private):
         return False
     sql = "SELECT path, data FROM copies WHERE path LIKE 'private/%' AND same NOT NULL LIMIT 100"
@@ -157,7 +163,7 @@ def _has_copied(folder: str, layout: Layout) -> bool:
 
 
 def _rename_copies(folder: str, old: str, new: str) -> None:
-    """Copies of committed facts are kept under their whole path."""
+    """Give the copies of committed facts, kept under their whole path, the vault's new one."""
     sql = "UPDATE OR IGNORE copies SET path = ? || substr(path, ?) WHERE path > ? AND path < ?"
     with contextlib.suppress(sqlite3.Error, UnicodeError), _copies_in(folder) as db:
         db.execute(sql, (new, len(old) + 1, f"{old}/", f"{old}0"))

@@ -19,7 +19,7 @@ def record(layout: Layout, event: str, message: str) -> None:
 
 
 def last(layout: Layout) -> dict[str, str] | None:
-    """Its `time`, `event` and `message`."""
+    """The last fault's `time`, `event` and `message`, if there was one."""
     for folder in home.candidates("cache", "hooks"):
         try:
             fault = json.loads(disk.read(f"{folder}/{_name(layout)}", 1 << 16, folder) or b"")

@@ -20,7 +20,10 @@ _BAD_VALUES = (sqlite3.ProgrammingError, sqlite3.DataError, UnicodeEncodeError, 
 
 
 class LocalDb:
-    """While a stopped process holds its lock, writes wait in memory and nobody waits for them."""
+    """One database, opened at its first use.
+
+    While a stopped process holds its lock, writes wait in memory and nobody waits for them.
+    """
 
     def __init__(
         self, owner: str | None, name: str, schema: str, notify: Callable[[str], None]
@@ -39,7 +42,7 @@ class LocalDb:
 
     @property
     def is_kept(self) -> bool:
-        """False once it has been found that no folder takes it, so it ends with this process."""
+        """Whether it outlives this process: not once it has been found that no folder takes it."""
         return self._path != ":memory:"
 
     def close(self) -> None:
@@ -55,7 +58,7 @@ class LocalDb:
             self.write_latest(sql, lambda: listed)
 
     def write_latest(self, sql: str, rows: Callable[[], Rows]) -> None:
-        """`rows` is called under the database's lock, so the last process to look is right."""
+        """Write what `rows` gives under the database's lock, so the last to look is right."""
         self._postponed.append((sql, rows))
         self._flush()
 

@@ -40,7 +40,7 @@ class Usage:
         return {path: Use(*use) for path, *use in self.db.query(sql, values)}
 
     def saw(self, facts: list[Seen], now: float) -> None:
-        """A private fact's clock starts when it is first seen, and again whenever it changes."""
+        """Start a private fact's clock when it is first seen, and again whenever it changes."""
         self.db.write(
             """INSERT INTO usage (path, used, digest, mortal, ttl_days) VALUES (?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET used = excluded.used, digest = excluded.digest,

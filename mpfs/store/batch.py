@@ -35,6 +35,8 @@ class Unsaved(NamedTuple):
 
 
 class Batch:
+    """Writes facts and their history through one transaction."""
+
     def __init__(
         self,
         files: Transaction,
@@ -62,7 +64,7 @@ class Batch:
         return unmerged.displaced(self.files.layout)
 
     def load(self, place: Place) -> Stored | None:
-        """Raises FileError for a file that cannot be parsed, so that none is ever overwritten."""
+        """The fact at a place, if any. A broken file raises FileError, and so is kept."""
         data = self.files.read(place.path)
         if data is not None and place.committed and place.path in self._displaced:
             raise FileError(unmerged.DISPLACED, place.path, kind="unmerged")
@@ -152,7 +154,7 @@ class Batch:
         return [f"{place.history}/{name}" for name in self._names(place)]
 
     def records(self, place: Place) -> dict[str, history.Record]:
-        """By file name, oldest first, as this transaction has them."""
+        """A place's records by file name, oldest first, as this transaction has them."""
         return {
             name: history.load(f"{place.history}/{name}", self.files.read)
             for name in sorted(set(self._names(place)))
@@ -180,7 +182,7 @@ class Batch:
         return self._recorded[place.history]
 
     def _rescue(self, place: Place, kept: Fields) -> None:
-        """A write replaces the place's safety copy, so history first gains what only that has.
+        """Put into history what only the place's safety copy has, as a write replaces that copy.
 
         `kept` is a state that the write keeps anyway.
         """

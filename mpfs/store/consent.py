@@ -34,7 +34,7 @@ def folder(layout: Layout, name: str) -> str:
 
 
 def read(place: str) -> Consent | None:
-    """None if there is none, or it is damaged."""
+    """The consent that is kept in a folder; None if there is none, or it is damaged."""
     try:
         said = json.loads(disk.read(f"{place}/{_RECORD}", limits.SETTINGS_BYTES) or b"")
         consent = Consent(**said | {"link": Link(*said["link"])})
@@ -45,7 +45,7 @@ def read(place: str) -> Consent | None:
 
 
 def write(place: str, consent: Consent) -> None:
-    """In one step, which is also what puts a new copy in use."""
+    """Store a consent in one step, which is also what puts a new copy in use."""
     disk.replace(f"{place}/{_RECORD}", json.dumps(consent._asdict(), indent=2).encode())
 
 

@@ -1,11 +1,13 @@
 """File primitives: bounded reads that follow no link, synced writes, and change stamps."""
 
 import contextlib
+import errno
 import os
 import stat
 import sys
 import time
 import zlib
+from collections.abc import Iterator
 
 from mpfs.errors import FileError, StorageError
 
@@ -16,7 +18,10 @@ STAMP_RANGE = 1 << 61
 
 
 def read(path: str, limit: int, shown: str = "") -> bytes | None:
-    """At most `limit + 1` bytes, so a caller can tell a file that is too big. None if absent."""
+    """A file's bytes, or None if it is absent. A link is refused.
+
+    At most `limit + 1` bytes come, so a caller can tell a file that is too big.
+    """
     try:
         if not hasattr(os, "O_NOFOLLOW") and os.path.islink(path):
             raise OSError
@@ -48,15 +53,13 @@ def link_error(path: str) -> FileError:
 
 
 def write_new(path: str, data: bytes, *, sync: bool = True) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
-    try:
+    """Write a file that must not exist yet."""
+    with _opened(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY) as descriptor:
         rest = memoryview(data)
         while rest:
             rest = rest[os.write(descriptor, rest) :]
         if sync:
             os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def replace(path: str | os.PathLike[str], data: bytes) -> None:
@@ -104,21 +107,14 @@ def keep_mode(old: str, new: str) -> None:
 
 
 def sync_file(path: str) -> None:
-    descriptor = os.open(path, os.O_RDWR | _BINARY)
-    try:
+    with _opened(path, os.O_RDWR | _BINARY) as descriptor:
         os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def sync_folder(path: str) -> None:
     """Makes a rename durable. Windows and some network disks cannot, and need not."""
-    with contextlib.suppress(OSError):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    with contextlib.suppress(OSError), _opened(path, os.O_RDONLY) as descriptor:
+        os.fsync(descriptor)
 
 
 def flush_drive(folder: str) -> None:
@@ -129,15 +125,22 @@ def flush_drive(folder: str) -> None:
     if sys.platform == "darwin":
         import fcntl
 
-        with contextlib.suppress(OSError):  # network disks refuse
-            descriptor = os.open(folder, os.O_RDONLY)
-            try:
-                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-            finally:
-                os.close(descriptor)
+        # Network disks refuse.
+        with contextlib.suppress(OSError), _opened(folder, os.O_RDONLY) as descriptor:
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+
+
+@contextlib.contextmanager
+def _opened(path: str, flags: int) -> Iterator[int]:
+    descriptor = os.open(path, flags, 0o666)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
 
 
 def names_in(folder: str | os.PathLike[str]) -> list[str]:
+    """What a folder holds; nothing if it cannot be listed."""
     try:
         return os.listdir(folder) if os.access(folder, os.F_OK) else []  # cheaper than an error
     except OSError:
@@ -145,20 +148,18 @@ def names_in(folder: str | os.PathLike[str]) -> list[str]:
 
 
 def is_text(path: str) -> bool:
-    """A name with bytes that are not UTF-8 can be neither an id nor a row of the catalog."""
+    """Whether a path is UTF-8. Any other can be neither an id nor a row of the catalog."""
     return not any("\ud800" <= char <= "\udfff" for char in path)
 
 
 def storage_error(error: OSError, path: str) -> StorageError:
-    import errno
-
     full = error.errno in (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", 0))
     remedy = "free some space" if full else "make it writable"
     return StorageError(f"cannot write {path}: {error.strerror or error}; {remedy} and try again")
 
 
 def stamp(path: str, status: os.stat_result) -> int:
-    """Changes whenever the file does. The change time catches edits that keep size and mtime."""
+    """A number that changes whenever the file does, even in an edit that keeps size and mtime."""
     name = zlib.crc32(path.encode("utf-8", "surrogateescape"))
     return hash((name, status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
 

@@ -41,7 +41,7 @@ class Remark(NamedTuple):
 
 
 def parse(data: bytes, path: str) -> FactFile:
-    """Raises FileError, with the line and a remedy, for a file that is not a fact."""
+    """Read a fact's file. Raises FileError, with the line and a remedy, if it is no fact."""
     if len(data) > limits.FACT_BYTES:
         reason = f"is larger than {limits.FACT_BYTES // 1024} KB; split it into several facts"
         raise FileError(reason, path, 1, "limit")
@@ -68,6 +68,7 @@ def parse(data: bytes, path: str) -> FactFile:
 
 
 def read_value(name: str, value: Any) -> Any:
+    """A field's value from what the YAML reader found. Raises ValueError if it does not fit."""
     if name not in READERS:
         return reader.typed(value)
     if isinstance(value, Plain):
@@ -135,7 +136,7 @@ def _no_content(entries: dict[str, Entry], path: str) -> FileError:
 
 
 def _is_cut(entry: Entry, text: str) -> bool:
-    """A comment is written `# like this`. `#42` and `#ops` are text that YAML cut off."""
+    """Whether YAML took the end of a value, such as `#42`, for a comment. Those read `# so`."""
     rest = text[entry.end : entry.end + 80]
     return "#" in rest and re.match(r"(?:[ \t]*\r?\n)?[ \t]+#[^\s#]", rest) is not None
 

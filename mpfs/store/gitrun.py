@@ -31,20 +31,24 @@ def run(folder: str, *arguments: str, stdin: bytes = b"") -> bytes:
 
 
 def attempt(folder: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
+    """As `run`, but None if git fails."""
     try:
         return run(folder, *arguments, stdin=stdin)
     except VaultError:
         return None
 
 
+def listed(top: str, paths: list[str], *options: str) -> list[str]:
+    """What `git ls-files` names; nothing if it fails."""
+    output = attempt(top, "ls-files", "-z", *options, "--", *paths) or b""
+    return list(dict.fromkeys(os.fsdecode(output).split("\0")[:-1]))
+
+
 def ignored(top: str, names: list[str]) -> set[str]:
     """Those of these files, by their paths from `top`, that git ignores and does not track."""
-    listing = ("ls-files", "-z", "--exclude-standard", "--others", "--ignored", "--")
-    found: set[str] = set()
-    for start in range(0, len(names), 200):
-        listed = attempt(top, *listing, *names[start : start + 200]) or b""
-        found.update(os.fsdecode(listed).split("\0")[:-1])
-    return found
+    which = ("--exclude-standard", "--others", "--ignored")
+    groups = (names[start : start + 200] for start in range(0, len(names), 200))
+    return {name for group in groups for name in listed(top, group, *which)}
 
 
 def user_email(folder: str) -> str | None:

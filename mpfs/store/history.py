@@ -22,7 +22,7 @@ _NAME = r"(\d{8}T\d{6}(?:\.\d{6})?Z)-\w+\.yaml"
 
 
 def names(layout: Layout, place: Place) -> list[str]:
-    """Oldest first. A folder behind a link holds none."""
+    """The file names of a fact's records, oldest first. A folder behind a link holds none."""
     found = [n for n in disk.names_in(layout.locate(place.history)) if re.fullmatch(_NAME, n)]
     try:
         return sorted(found) if found and layout.guarded(f"{place.history}/{found[0]}") else []
@@ -36,7 +36,7 @@ def updated(layout: Layout, place: Place) -> str | None:
 
 
 def read(layout: Layout, place: Place) -> list[Record]:
-    """Oldest first. A record that cannot be read is listed with what is wrong with it."""
+    """A fact's records, oldest first. One that cannot be read says what is wrong with it."""
     return list(by_name(layout, place).values())
 
 

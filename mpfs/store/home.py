@@ -52,7 +52,10 @@ def writable(kind: Kind, *parts: str) -> Iterator[str]:
 
 
 def _temporary_folder() -> str | None:
-    """Not from `tempfile`, whose last resort is the current folder: the user's repository."""
+    """This user's own temporary folder.
+
+    Not from `tempfile`, whose last resort is the current folder: the user's repository.
+    """
     user = os.getuid() if hasattr(os, "getuid") else 0
     named = (os.environ.get(name, "") for name in ("TMPDIR", "TEMP", "TMP"))
     for place in filter(os.path.isabs, (*named, "/tmp", "/var/tmp")):

@@ -14,7 +14,10 @@ _PLACEHOLDER = ".no-vault"
 
 
 class Layout(NamedTuple):
-    """Absolute paths. `private` is the main worktree's when `root` is in a linked one."""
+    """Where a vault lies, in absolute paths.
+
+    `private` is the main worktree's when `root` is in a linked one.
+    """
 
     root: str
     private: str
@@ -26,8 +29,8 @@ class Layout(NamedTuple):
         root = os.path.realpath(root)
         top = next((path for path in upward(root) if os.path.exists(f"{path}/.git")), None)
         if top is None:
-            return cls(root, os.path.join(root, "private"), None, None)
-        git_dir = _follow(top, ".git", "gitdir: ") or os.path.join(top, ".git")
+            return cls.apart(root)
+        git_dir = git_folder(top)
         common = _follow(git_dir, "commondir")
         main = _main_worktree(common) if common else top
         twin = os.path.normpath(os.path.join(main, os.path.relpath(root, top)))
@@ -118,7 +121,7 @@ def find(
 
 
 def personal_root() -> str:
-    """Beside the user's settings, as it is theirs to keep, unlike caches and local state."""
+    """The personal vault's folder: beside the user's settings, as it is theirs to keep."""
     folder = os.path.join(home.folder("config"), "personal")
     inner = os.path.join(folder, DEFAULT_NAME)  # where `init` puts it in a clone that had none
     return inner if os.path.isdir(inner) else folder
@@ -138,7 +141,10 @@ def vault_in(folder: str) -> str | None:
 
 
 def _placeholder(start: str) -> Layout:
-    """One for each repository, whose files a personal fact may apply to, and one for the rest."""
+    """An empty stand-in vault.
+
+    One for each repository, whose files a personal fact may apply to, and one for the rest.
+    """
     here = Layout.at(start)
     name = home.name_for(here.repository or "anywhere")
     root = next(home.writable("cache", "placeholders", name, _PLACEHOLDER), None)
@@ -154,6 +160,12 @@ def upward(path: str) -> list[str]:
     """A folder and each above it."""
     parent = os.path.dirname(path)
     return [path] if parent == path else [path, *upward(parent)]
+
+
+def git_folder(top: str) -> str:
+    """The folder in which git keeps this checkout's own index and `HEAD`."""
+    folder = os.path.join(top, ".git")
+    return folder if os.path.isdir(folder) else _follow(top, ".git", "gitdir: ") or folder
 
 
 def _text(path: str) -> str:

@@ -28,7 +28,7 @@ _MOST_FAULTS = 50
 
 
 class Lease:
-    """Good for one turn: acquire it once, and then release it."""
+    """One turn at writing: acquire it once, and then release it."""
 
     def __init__(self, base: str) -> None:
         self.base = base
@@ -68,7 +68,10 @@ class Lease:
         return _plan_in(self.folder)
 
     def release(self, *, drop_plan: bool = False) -> None:
-        """A change that is neither finished nor undone stays, for whoever takes the lease over."""
+        """Give the lease up.
+
+        A change that is neither finished nor undone stays, for whoever takes the lease over.
+        """
         if not self._is_inside:  # tidying up behind a link would empty someone else's folder
             return
         if self._pulse:
@@ -132,7 +135,7 @@ class Lease:
 
 
 def protect_private(base: str) -> None:
-    """Before anything is put in `private/`, git is told to ignore all of it."""
+    """Have git ignore all of `private/`. Call it before anything is put there."""
     path = f"{base}/private/.gitignore"
     if os.path.islink(path):  # a clone may bring one, or rules that ignore less
         os.unlink(path)
@@ -154,7 +157,7 @@ def _age(path: str) -> float:
 
 @functools.cache
 def _machine() -> str:
-    """Where a process id means something: a container cannot see its neighbours' processes."""
+    """A name for where a process id holds: a container cannot see its neighbours' processes."""
     name = os.uname().nodename if hasattr(os, "uname") else ""
     with contextlib.suppress(OSError):
         name += os.readlink("/proc/self/ns/pid")
@@ -162,7 +165,7 @@ def _machine() -> str:
 
 
 def _is_dead(token: str) -> bool:
-    """True only where that is certain, or where `token` is no process's."""
+    """Whether a token's process is certainly gone, or the token is no process's."""
     try:
         process, machine, _ = token.split("-")
         if machine == _machine() and os.name != "nt":  # there, signal 0 is Ctrl-C

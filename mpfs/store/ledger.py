@@ -23,7 +23,7 @@ def ref_of(place: Place) -> str:
 
 
 def text_mark(content: str) -> str:
-    """Lets a review entry tell whether a fact still has this text, without holding the text."""
+    """A digest by which a review entry tells whether a fact still has this text."""
     return names.digest(content, 12)
 
 
@@ -53,7 +53,7 @@ class Ledger:
         _put(files, path, self._entry(path) | {digest: now})
 
     def pending(self) -> list[Entry]:
-        """At most one entry for each fact, which `path` names."""
+        """What awaits review: at most one entry for each fact, which `path` names."""
         return self._entries("review")
 
     def pending_for(self, fact_path: str) -> Entry:
@@ -69,7 +69,7 @@ class Ledger:
         _put(files, self._named("rejected", content), {"content": content, "path": fact_path})
 
     def follow(self, files: Transaction, old: str, new: str | None) -> None:
-        """A fact has moved, or with None been purged. Its rejections go where it went."""
+        """Follow a fact that has moved, or with None been purged. Its rejections go with it."""
         if self.pending_for(old):
             self.set_pending(files, old, None)
         for path in files_in(self._layout, f"{self._folder}/rejected"):

@@ -21,7 +21,7 @@ _TAKING_OVER = ("replace", "resolve")
 
 
 def is_wider(new: Place, old: Place) -> bool:
-    """A fact that goes to a wider scope takes only its present values along."""
+    """Whether a move widens the scope, so that the fact takes only its present values along."""
     return SCOPES.index(new.scope) > SCOPES.index(old.scope)
 
 
@@ -41,7 +41,7 @@ def past(layout: Layout, place: Place, now: Fields, may_see: MaySee) -> Records:
 
 
 def own(place: Place, now: Fields, records: Records) -> Records:
-    """Without those of an earlier fact of this id, unless the present one replaced it."""
+    """The records less those of an earlier fact of this id, unless this one replaced it."""
     kept = without_promoted(place, now, records)
     born = dates.timestamp(now.get("created"))
     last = {record["fact"].get("created"): record for record in kept.values()}
@@ -57,7 +57,7 @@ def own(place: Place, now: Fields, records: Records) -> Records:
 
 
 def without_promoted(place: Place, now: Fields, records: Records) -> Records:
-    """Without those that a fact left behind when it was promoted, unless it has come back."""
+    """The records less those that a promoted fact left behind, unless it has come back."""
     has_left: dict[str | None, bool] = {}
     kept = {}
     for name, record in reversed(records.items()):

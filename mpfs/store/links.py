@@ -32,7 +32,10 @@ class Link(NamedTuple):
 
 
 def checked(name: str, source: object, branch: object = "", subfolder: object = "") -> Link:
-    """Raises ValueError for anything that git or ssh could take for an option or a command."""
+    """A link from its parts.
+
+    Raises ValueError for anything that git or ssh could take for an option or a command.
+    """
     check_name(name)
     source, branch = _line("source", source), _line("branch", branch)
     subfolder = posixpath.normpath(_line("subfolder", subfolder).replace("\\", "/"))
@@ -118,7 +121,7 @@ def _without(name: str, lines: list[str]) -> Iterator[str]:
 
 
 def _insert(lines: list[str], name: str, values: dict[str, str], newline: str) -> None:
-    """Not as a table at the end, where it would swallow the next setting that someone appends."""
+    """Add a link's line. A table at the end would swallow the next setting that is appended."""
     inline = ", ".join(f"{n} = {json.dumps(v, ensure_ascii=False)}" for n, v in values.items())
     tables = [_table_of(line) for line in lines]
     if ["links"] in tables:

@@ -25,7 +25,7 @@ class Mount(NamedTuple):
 
     @property
     def scopes(self) -> tuple[str, ...]:
-        """Whoever keeps a linked folder keeps their private facts to themselves."""
+        """The scopes that are read. A linked folder's private facts stay with their keeper."""
         return SCOPES[1:] if self.kind == "linked" else SCOPES
 
 

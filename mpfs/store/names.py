@@ -25,7 +25,10 @@ def digest(text: str, length: int) -> str:
 
 
 def encode(name: str) -> str:
-    """A name that is safe everywhere stays as it is. No safe name holds `--`, so none collides."""
+    """A key's or agent's file name: itself if it is safe everywhere, else hashed.
+
+    No safe name holds `--`, so none collides.
+    """
     return name if _is_safe(name) else hashed(name)
 
 
@@ -74,7 +77,7 @@ def namespace(given: str) -> str:
 
 
 def ascii_namespace(given: str) -> str:
-    """With other scripts hashed. Release 1.0 put facts there, so they are looked for there too."""
+    """As `namespace`, with other scripts hashed. Release 1.0 put facts there."""
     result = "/".join(map(_folder, _parts(given)))
     if len(result) > _PATH_CHARS:
         raise UsageError(f"namespace is longer than {_PATH_CHARS} characters; shorten it")
@@ -113,7 +116,10 @@ def is_leftover(file_name: str) -> bool:
 
 
 def _folder(part: str) -> str:
-    """Letter case, accents and spacing do not tell namespaces apart. `C++` and `C#` do differ."""
+    """One part of a namespace, in ASCII.
+
+    Letter case, accents and spacing do not tell namespaces apart. `C++` and `C#` do differ.
+    """
     name = unicodedata.normalize("NFC", part.lower())
     if _is_safe(name) or re.fullmatch(r"[a-z0-9]+(?:-[a-z0-9]+)*--[a-z2-7]{10}", name):
         return name

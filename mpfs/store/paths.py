@@ -75,7 +75,7 @@ def is_of_a_vault(project: str, path: str) -> bool:
 
 
 def is_link(path: str) -> bool:
-    """A symbolic link, or a junction on Windows."""
+    """Whether a path is a symbolic link, or a junction on Windows."""
     try:
         status = os.lstat(path)
     except (OSError, ValueError):
@@ -84,13 +84,21 @@ def is_link(path: str) -> bool:
 
 
 def is_within(path: str, folder: str) -> bool:
-    """Of two real paths. A folder is within itself."""
+    """Whether one real path lies in another. A folder is within itself."""
     path, folder = (os.path.normcase(os.path.join(each, "")) for each in (path, folder))
     return path.startswith(folder)
 
 
+def is_plain(path: str) -> bool:
+    """Whether a path from git is safe to write. A tree can hold any name, even `..` or `.git`."""
+    odd = "\\:" if os.name == "nt" else "\\"
+    return not any(char in path for char in odd) and all(
+        name.strip(". ") and not is_git_name(name) for name in path.split("/")
+    )
+
+
 def is_git_name(name: str) -> bool:
-    """Any spelling that some disk takes for `.git`."""
+    """Whether some disk takes this name for `.git`."""
     plain = re.sub("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]", "", name).partition(":")[0]
     return plain.lower().rstrip(". ") in (".git", "git~1")
 
@@ -124,7 +132,7 @@ def _parts(path: str) -> tuple[str, list[str]]:
 
 
 def _checkout_of(link: str, project: str) -> str | None:
-    """A home folder that is kept in git is still the user's own."""
+    """The checkout that a link lies in. A home folder that is kept in git is none."""
     home = os.path.realpath(os.path.expanduser("~"))
     if is_within(link, project) and project != home:
         return project
@@ -150,7 +158,10 @@ def _out_of_bounds(real: str, top: str) -> str | None:
 
 
 def _other_kind(given: str, real: str) -> str | None:
-    """Rules written into a script would be run, and `.env` read as rules would be published."""
+    """The complaint for a link to another kind of file, if it is one.
+
+    Rules written into a script would be run, and `.env` read as rules would be published.
+    """
     if os.path.isdir(real) or _kind(given) == _kind(real):
         return None
     return f"to {os.path.basename(real)}, which is another kind of file"

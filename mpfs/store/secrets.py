@@ -48,17 +48,17 @@ def redact(text: str) -> str:
 
 
 def _is_filled_in(value: str) -> bool:
-    """False for what documentation puts in a credential's place."""
+    """Whether a value is real, and not what documentation puts in a credential's place."""
     return len(set(value)) > 3 and not re.search(_PLACEHOLDER, value)
 
 
 def _is_generated(value: str) -> bool:
-    """False for names such as `sk-learn-compatible-estimators` that only begin like a token."""
+    """Whether a value looks random, unlike a name such as `sk-learn-compatible-estimators`."""
     return _is_filled_in(value) and not re.fullmatch(_WORDS, value)
 
 
 def _is_password(value: str) -> bool:
-    """People choose passwords, so a word with a digit or a symbol is enough."""
+    """Whether a value could be a chosen password: a word with a digit or a symbol is enough."""
     return (
         _is_filled_in(value)
         and not re.search(_REFERENCE, value)
@@ -72,17 +72,17 @@ def _is_key(value: str) -> bool:
 
 
 def _is_url_password(value: str) -> bool:
-    """A plain word there is a local default, as in `postgres:postgres@localhost`."""
+    """Whether a URL's password is real. A plain word is a local default, as in `postgres`."""
     return _is_password(value) or (len(value) >= 12 and _is_generated(value))
 
 
 def _is_blob_id(match: re.Match[str]) -> bool:
-    """`bin/token: <hash>` is a path with its git blob id, as a fact's `verified` holds them."""
+    """Whether a match is a path with its blob id, as `verified` holds: `bin/token: <hash>`."""
     before = match.string[max(0, match.start() - 60) : match.start(1)]
     return bool(re.fullmatch(r"[a-f\d]{40}", match[1]) and re.search(r"/[\w.-]+: $", before))
 
 
-class _Rule(NamedTuple):
+class _SecretRule(NamedTuple):
     kind: str
     cues: tuple[str, ...]  # lower case; the pattern cannot match without one of them
     pattern: str  # its first group is the credential
@@ -94,9 +94,9 @@ class _Rule(NamedTuple):
                 yield Secret(self.kind, *match.span(1))
 
 
-def _token(kind: str, cues: str, shape: str) -> _Rule:
+def _token(kind: str, cues: str, shape: str) -> _SecretRule:
     """A rule for tokens whose issuer gave them a prefix of their own."""
-    return _Rule(kind, tuple(cues.split()), rf"(?:(?<![\w-])|(?<=\\[nt]))({shape})")
+    return _SecretRule(kind, tuple(cues.split()), rf"(?:(?<![\w-])|(?<=\\[nt]))({shape})")
 
 
 _PLACEHOLDER = (
@@ -120,7 +120,7 @@ _ASSIGNED = rf"{_QUOTE}(?:[ \t]{{0,20}}(?::=|=>|[:=]){_QUOTE}[ \t]{{0,20}}|{_IS}
 _BREAK = r"(?:\s|\\[nr])"
 
 _RULES = (
-    _Rule(
+    _SecretRule(
         "private key",
         ("private key",),
         rf"(-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----"
@@ -130,7 +130,9 @@ _RULES = (
         bool,
     ),
     _token("age secret key", "age-secret-key-", r"AGE-SECRET-KEY-1[A-Z\d]{58}"),
-    _Rule("AWS access key", ("akia", "asia"), r"\b((?:AKIA|ASIA)[A-Z\d]{16})\b", _is_filled_in),
+    _SecretRule(
+        "AWS access key", ("akia", "asia"), r"\b((?:AKIA|ASIA)[A-Z\d]{16})\b", _is_filled_in
+    ),
     _token("GitHub token", "ghp_ gho_ ghu_ ghs_ ghr_", r"gh[pousr]_[A-Za-z\d]{30,}"),
     _token("GitHub token", "github_pat_", r"github_pat_\w{40,}"),
     _token("GitLab token", "glpat- glrt- gldt- glptt-", r"gl(?:pat|rt|dt|ptt)-[\w-]{20,}"),
@@ -148,29 +150,29 @@ _RULES = (
     _token("HashiCorp Vault token", "hvs. hvb.", r"hv[sb]\.[\w-]{24,}"),
     _token("SendGrid key", "sg.", r"SG\.[\w-]{22}\.[\w-]{43}"),
     _token("JSON web token", "eyj", r"eyJ[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{16,}"),
-    _Rule(
+    _SecretRule(
         "webhook address",
         ("hooks.slack.com", "/api/webhooks/"),
         r"(?:hooks\.slack\.com/services/\w+/\w+|discord(?:app)?\.com/api/webhooks/\d+)"
         r"/([\w-]{20,})",
     ),
-    _Rule(
+    _SecretRule(
         "password in a URL", ("://",), r"://[^\s/:@]{0,100}+:([^\s/]{3,200})@\w", _is_url_password
     ),
-    _Rule(
+    _SecretRule(
         "authorization header",
         ("bearer ", "authorization"),
         rf"(?i:\bbearer|authorization{_QUOTE}: ?{_QUOTE}(?:basic|token)) ([\w+/=.~-]{{15,}}[\w=])",
         lambda value: _is_generated(value) and not value.isalpha(),
     ),
-    _Rule(
+    _SecretRule(
         "password",
         ("pass", "pwd"),
         rf"(?i:pass(?:word|wd|phrase)|_pass|pwd){_ASSIGNED}"
         r"""([^\s"'`,;\\]{5,200}[^\s"'`,;\\.:?)\]}])""",
         _is_password,
     ),
-    _Rule(
+    _SecretRule(
         "key or token",
         ("secret", "token", "key"),
         r"(?i:secret|token|secret_key_base"

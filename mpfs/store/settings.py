@@ -138,6 +138,7 @@ def files(layout: Layout) -> tuple[str, str]:
 
 
 def load(layout: Layout) -> Settings:
+    """The settings in effect for a vault."""
     settings = Settings()
     own, of_vault = files(layout)
     if os.path.isfile(own) and os.access(own, os.R_OK):
@@ -199,7 +200,7 @@ class _File:
                 self._unknown(name, _TABLES)
 
     def _set(self, table: str, key: str, value: object) -> None:
-        """A line added at a file's end lands in its last table, so a setting holds in any."""
+        """Apply a setting, in whatever table: a line added at the end lands in the last."""
         name = _folded(key)
         name = _PANDO.get(name.replace("_", ""), name)
         if table == "remembrances" and not key.lower().startswith("memory"):

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Stray(NamedTuple):
-    """`root` is the worktree's vault, and `path` the file's path in it."""
+    """One such file. `root` is the worktree's vault, and `path` the file's path in it."""
 
     root: str
     path: str
@@ -49,7 +49,7 @@ def _find(layout: Layout) -> list[Stray]:
 
 
 def _take(batch: "Batch", strays: list[Stray]) -> list[Stray]:
-    """Returns those that are safe now. Of two states of a fact, the older goes into history."""
+    """Write them, and return those that are safe now. Of two states, the older becomes history."""
     taken = []
     for stray in sorted(strays, key=lambda stray: Place.of(stray.path) is not None):
         with contextlib.suppress(FileError, OSError):
@@ -71,7 +71,10 @@ def _remove(strays: list[Stray]) -> None:
 
 
 def _in_worktree(layout: Layout, worktree: Layout) -> list[Stray]:
-    """Git may list a folder that another repository has by now. What git tracks is not moved."""
+    """One worktree's strays.
+
+    Git may list a folder that another repository has by now. What git tracks is not moved.
+    """
     root = worktree.root
     is_apart = worktree.private == layout.private and root != layout.base("private")
     if not is_apart or paths.is_link(f"{root}/private"):

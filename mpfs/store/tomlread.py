@@ -25,7 +25,7 @@ _REMEDIES = {
 
 
 def parse(text: str, path: str) -> dict[str, Any]:
-    """A valid file is read as it is. Another gets a second reading, with its slips mended."""
+    """A file's tables. One that is not valid gets a second reading, with its slips mended."""
     mended = text.translate(_LOOK_ALIKES)
     if text.count(".") >= limits.YAML_DEPTH:
         for reading in (text, mended):
@@ -45,7 +45,7 @@ def parse(text: str, path: str) -> dict[str, Any]:
 
 
 def _quoted(line: re.Match[str]) -> str:
-    """`True`, `shared`, `30m` and `80%` become text, which every setting accepts."""
+    """Quote a bare value such as `True`, `30m` or `80%`. Every setting accepts text."""
     return f"{line[1]}{json.dumps(line[2].rstrip(), ensure_ascii=False)} "
 
 

@@ -59,10 +59,10 @@ class Transaction:
 
         That which removes goes last: a crash leaves two files, never none.
         """
-        parts: dict[str, list[Step]] = {}
+        parts: dict[str, list[FileStep]] = {}
         for path, data in self.written.items():
             if data != self._found[path]:
-                step = Step(path, _digest(self._found[path]), _digest(data))
+                step = FileStep(path, _digest(self._found[path]), _digest(data))
                 parts.setdefault(self.layout.base(path), []).append(step)
         plans = [Plan(leases[base], steps, leases[base].token) for base, steps in parts.items()]
         return sorted(plans, key=lambda plan: any(step.after is None for step in plan.steps))
@@ -72,7 +72,7 @@ class ChangedError(Exception):
     """A file no longer has the bytes that were read."""
 
 
-class Step(NamedTuple):
+class FileStep(NamedTuple):
     path: str
     before: str | None  # digests; None is "no file"
     after: str | None
@@ -87,7 +87,7 @@ class Plan:
     it is to be taken back, and whoever takes the lease over goes on with either.
     """
 
-    def __init__(self, lease: Lease, steps: list[Step], author: str) -> None:
+    def __init__(self, lease: Lease, steps: list[FileStep], author: str) -> None:
         self.lease, self.steps = lease, steps
         self.is_done = False
         self._file = f"{lease.folder}/{author}"
@@ -169,7 +169,7 @@ class Plan:
         if not self.is_done:
             self.take_back()
 
-    def _do(self, number: int, step: Step) -> None:
+    def _do(self, number: int, step: FileStep) -> None:
         target, old = self._target(step), self._old(number)
         if step.before and step.after:
             _keep(target, old)
@@ -183,7 +183,7 @@ class Plan:
         if step.before and _digest_of(old) not in (None, step.before):
             raise ChangedError
 
-    def _undo(self, number: int, step: Step) -> bool:
+    def _undo(self, number: int, step: FileStep) -> bool:
         target, old = self._target(step), self._old(number)
         if not self._was_done(number, step) or (step.before and not os.path.lexists(old)):
             return True
@@ -195,7 +195,7 @@ class Plan:
             disk.rename(target, self._new(number))
         return True
 
-    def _was_done(self, number: int, step: Step) -> bool:
+    def _was_done(self, number: int, step: FileStep) -> bool:
         if step.after:
             return not os.path.lexists(self._new(number))
         return os.path.lexists(self._old(number))
@@ -223,7 +223,7 @@ class Plan:
             disk.sync_folder(f"{self.lease.base}/{folder}")
         disk.flush_drive(self.lease.base)
 
-    def _target(self, step: Step) -> str:
+    def _target(self, step: FileStep) -> str:
         return f"{self.lease.base}/{step.path}"
 
     def _new(self, number: int) -> str:
@@ -334,7 +334,7 @@ def _finish(lease: Lease) -> None:
         return  # once in place, it could lead the next step out of the vault
     with contextlib.suppress(OSError, ValueError, TypeError, RecursionError, MpfsError):
         listed = json.loads(disk.read(f"{lease.folder}/{name}", _PLAN_BYTES) or b"")
-        steps = [Step(str(path), before, after) for path, before, after in listed]
+        steps = [FileStep(str(path), before, after) for path, before, after in listed]
         for step in steps:
             inside(lease.base, step.path)
             if step.path.split("/")[0] not in SCOPES or not step.path.lower().endswith(EXTENSIONS):

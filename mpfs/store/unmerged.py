@@ -4,7 +4,7 @@ import contextlib
 import os
 
 from mpfs.store import disk, gitrun
-from mpfs.store.layout import Layout
+from mpfs.store.layout import Layout, git_folder
 
 Stages = dict[int, str]
 """Blob ids by git's numbers: 1 is the base, 2 ours and 3 theirs."""
@@ -15,10 +15,9 @@ _SIGNS = ("MERGE_HEAD", "MERGE_MSG", "AUTO_MERGE", "REBASE_HEAD", "rebase-apply"
 
 
 def stages_of(layout: Layout) -> dict[str, Stages]:
-    """By path in the vault."""
-    listing = layout.repository and gitrun.attempt(layout.root, "ls-files", "--unmerged", "-z")
+    """The sides of each unmerged file, by its path in the vault."""
     found: dict[str, Stages] = {}
-    for entry in filter(None, os.fsdecode(listing or b"").split("\0")):
+    for entry in gitrun.listed(layout.root, [], "--unmerged") if layout.repository else ():
         said, _, path = entry.partition("\t")
         mode, blob, stage = said.split()
         if mode.startswith("100"):
@@ -41,15 +40,14 @@ def displaced(layout: Layout) -> set[str]:
 
 
 def state(layout: Layout) -> int:
-    """Changes whenever `displaced` may, and costs no run of git. 0 if nothing can be unmerged."""
+    """A number for the merge that is under way.
+
+    Changes whenever `displaced` may, and costs no run of git. 0 if nothing can be unmerged.
+    """
     if layout.repository is None:
         return 0
-    folder = f"{layout.repository}/.git"
+    folder = git_folder(layout.repository)
     with contextlib.suppress(OSError):
-        if not os.path.isdir(folder):
-            with open(folder, "rb") as file:
-                named = os.fsdecode(file.read(4096)).strip().removeprefix("gitdir: ")
-            folder = os.path.join(layout.repository, named)
         if any(os.access(f"{folder}/{name}", os.F_OK) for name in _SIGNS):
             return disk.stamp("index", os.stat(f"{folder}/index")) % disk.STAMP_RANGE or 1
     return 0

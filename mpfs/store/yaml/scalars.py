@@ -111,7 +111,7 @@ def _block(text: str, old: str) -> str:
 
 
 def _wrapped(line: str, width: int) -> list[str]:
-    """Only a single space between two words reads the same as a line break."""
+    """Break a line at single spaces between words, as only those read the same as a break."""
     first, *words = re.split(r"(?<=\S) (?=\S)", line)
     lines = [first]
     for word in words:
