@@ -16,7 +16,6 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from unittest import mock
 
 import quick_vectors
 import workload
@@ -27,7 +26,7 @@ from mpfs import Vault
 
 REFERENCE = "@modelcontextprotocol/server-memory"
 CALLS = 100
-GRAPH_FROM = 20_000
+MADE_UP_VECTORS_FROM = 20_000
 Figures = dict[str, float]
 BASELINE = "import numpy, click"
 # Times differ between machines and moments, so the targets are for these quotients.
@@ -180,44 +179,12 @@ async def reference_server(
         }
 
 
-def graph_recall(folder: Path, asked: list[str]) -> Figures:
-    """The share of the exact top 10 that search through the graph finds."""
-    from mpfs.review import maintenance
-
-    filters: dict[str, dict[str, str]] = {
-        "no filter": {},
-        "half of the facts": {"scope": "shared"},
-        "one namespace": {"namespace": "deploy"},
-    }
-    for topic in workload.TOPICS[::2]:
-        (folder / ".mpfs/protected").mkdir(exist_ok=True)
-        (folder / f".mpfs/shared/{topic}").rename(folder / f".mpfs/protected/{topic}")
-    static_only = mock.patch.dict(os.environ, MPFS_CONTEXT_MODEL="none")  # the graph holds those
-    with static_only, Vault.open(folder) as vault:
-        vault.reindex()
-        vault._connection.run(maintenance.prepare)
-
-        def tops(only: dict[str, str]) -> list[set[str]]:
-            return [{h.fact.id for h in vault.search(q, mode="vector", **only)} for q in asked]
-
-        exact = {name: tops(only) for name, only in filters.items()}
-        vault._connection.workspace.source.index.engines.loaded_vectors.grow_graph(lambda: True)
-        return {
-            f"graph finds, {name}, %": 100
-            * statistics.mean(
-                len(found & true) / len(true)
-                for found, true in zip(tops(only), exact[name], strict=True)
-            )
-            for name, only in filters.items()
-        }
-
-
 def measure(scratch: Path, size: int, reference: Path | None, is_quick: bool) -> Figures:
     folder, made = scratch / str(size), workload.facts(size)
     workload.repository(folder, made)
     asked = workload.questions([text for _, text in made], 2 * CALLS)
     new = [text for _, text in workload.facts(20 if is_quick else CALLS, seed=4)]
-    if is_quick or size >= GRAPH_FROM:
+    if is_quick or size >= MADE_UP_VECTORS_FROM:
         quick_vectors.fill(folder)
     process(folder, MPFS, "reindex")()  # fetches the models, and embeds every fact
     figures = commands(folder, made[7][0], asked, is_quick)
@@ -226,8 +193,6 @@ def measure(scratch: Path, size: int, reference: Path | None, is_quick: bool) ->
         figures |= asyncio.run(reference_server(reference, made, asked, new))
     if not is_quick:
         figures |= checkout(folder, made) | first_index(folder, size)
-    if size >= GRAPH_FROM and not is_quick:
-        figures |= graph_recall(folder, asked)
     for ours, other in RATIOS:
         if f"{other}, ms" in figures:
             label = f"{ours}, over {other.removesuffix(', beside a server')}"

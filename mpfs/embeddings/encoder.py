@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from mpfs.embeddings import native
 from mpfs.embeddings.cache import Prepared
 from mpfs.embeddings.embedder import Matrix, checked, unit
 from mpfs.embeddings.wordpiece import WordPiece
 from mpfs.errors import ModelError
+from mpfs.index import graph
 
 MODEL_FILE = "model.ort"
 _CACHED_QUERIES = 64
@@ -23,7 +23,7 @@ _MOST_CHARS = 4000  # more than the tokens that are read
 
 def runtime() -> Any:
     """onnxruntime, which unless told not to sends usage reports to its maker."""
-    if native.would_onnxruntime_crash():
+    if graph.would_crash_onnxruntime():
         raise ModelError("onnxruntime cannot be loaded after usearch; import it first")
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import; no call does as much
     try:

@@ -1,5 +1,6 @@
-"""BERT's tokenizer for a few texts, without the 60 ms that loading the real one takes.
+"""BERT's tokenizer for a few texts, without the time that loading the real one takes.
 
+Measured: with the real one, `mpfs search` takes 400 ms of processor time instead of 260.
 Most Model2Vec models use it. A property test holds this to the real one, which takes over for
 every other kind of model and as soon as there is much to tokenize.
 """

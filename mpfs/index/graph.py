@@ -1,70 +1,27 @@
-"""usearch's nearest-neighbour graph, for vaults where exact search would be felt.
+"""Finding the pairs of vectors that are close, through usearch's nearest-neighbour graph.
 
-Building one takes far longer than indexing, so a long-running process does it in the background
-and saves it. Rows newer than the graph are searched exactly, and its answers are scored exactly.
+On Linux usearch carries its own C++ library. If that is loaded before the system's, importing
+onnxruntime later crashes the process, so usearch is imported only here.
 """
 
 import contextlib
-import os
-from collections.abc import Callable
+import sys
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mpfs.embeddings import native
-
-native.prepare_for_usearch()
-
-from usearch.compiled import MetricKind  # noqa: E402
-from usearch.index import Index  # noqa: E402
-
-_STEP = 1000
-_WIDTH = 3  # candidates asked of the graph for each one wanted
-_MOST_CANDIDATES = 2000
 _EXACT_PAIRS_UP_TO = 2000
-
-
-class Graph:
-    def __init__(self, index: Index, covers: int) -> None:
-        self._index = index
-        self.covers = covers
-        """Rows below this number are in the graph."""
-
-    def candidates(
-        self, query: NDArray[np.int8], limit: int, allowed: NDArray[np.bool_]
-    ) -> NDArray[np.intp] | None:
-        """Rows worth scoring; None where the filter is so narrow that exact search is better."""
-        share = np.count_nonzero(allowed[: self.covers]) / self.covers
-        wanted = max(limit, 100) * _WIDTH
-        if wanted > _MOST_CANDIDATES * share:
-            return None
-        keys = self._index.search(query, int(wanted / share), threads=1).keys.astype(np.intp)
-        keys = keys[allowed[keys]]
-        if len(keys) < wanted / 2:  # the filter hides most of what is near
-            return None
-        return np.concatenate([keys, np.flatnonzero(allowed[self.covers :]) + self.covers])
-
-
-def grown(path: str, matrix: NDArray[np.int8], is_wanted: Callable[[], bool]) -> Graph | None:
-    """The saved graph with every row of `matrix` in it. None if that is called off."""
-    index = _restored(path, matrix) or Index(
-        ndim=matrix.shape[1], metric=MetricKind.Cos, dtype="i8", connectivity=24
-    )
-    first = len(index)
-    for start in range(first, len(matrix), _STEP):
-        if not is_wanted():
-            return None
-        block = np.array(matrix[start : start + _STEP])
-        index.add(np.arange(start, start + len(block)), block, threads=1)
-    if len(index) > first:
-        _save(index, path)
-    return Graph(index, len(index))
+_has_system_library = False
 
 
 def close_pairs(vectors: NDArray[np.float32], least: float) -> list[tuple[int, int, float]]:
     """Pairs of positions whose cosine is at least `least`, among each row's few nearest."""
     if len(vectors) < 2:
         return []
+    _load_system_library()
+    from usearch.compiled import MetricKind
+    from usearch.index import Index
+
     exact = len(vectors) <= _EXACT_PAIRS_UP_TO
     rows = np.rint(vectors * 127).astype(np.int8)
     index = Index(
@@ -86,17 +43,17 @@ def close_pairs(vectors: NDArray[np.float32], least: float) -> list[tuple[int, i
     return [(*pair, cosine) for pair, cosine in sorted(pairs.items())]
 
 
-def _restored(path: str, matrix: NDArray[np.int8]) -> Index | None:
-    with contextlib.suppress(ValueError, RuntimeError, OSError):
-        index = Index.restore(path)
-        if index is not None and index.ndim == matrix.shape[1] and len(index) <= len(matrix):
-            return index
-    return None
+def would_crash_onnxruntime() -> bool:
+    """Whether the program that uses mpfs has imported usearch by itself, and onnxruntime not."""
+    is_late = "usearch" in sys.modules and "onnxruntime" not in sys.modules
+    return sys.platform == "linux" and is_late and not _has_system_library
 
 
-def _save(index: Index, path: str) -> None:
-    """usearch would overwrite in place, under other processes that are reading."""
-    temporary = f"{path}.{os.getpid()}"
-    with contextlib.suppress(RuntimeError, OSError):
-        index.save(temporary)
-        os.replace(temporary, path)
+def _load_system_library() -> None:
+    global _has_system_library
+    if sys.platform == "linux" and "usearch" not in sys.modules:
+        import ctypes
+
+        with contextlib.suppress(OSError):
+            ctypes.CDLL("libstdc++.so.6", ctypes.RTLD_GLOBAL)
+            _has_system_library = True

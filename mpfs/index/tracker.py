@@ -137,9 +137,6 @@ class Tracker:
 
     def _scan(self, catalog: Catalog) -> None:
         self.scans += 1
-        total = scan.early_total(self.layout)
-        if total is not None and total == catalog.marks().get(f"stamps{self.prefix}", 0):
-            return
         stamps = scan.stamps(self.layout, self._scopes)
         if self.watcher:  # it cannot look into an unreadable folder, and must once that changes
             was_blind, self._is_blind = self._is_blind, any(path[-1] == "/" for path in stamps)

@@ -1,9 +1,11 @@
-"""The vectors of one model: an append-only file of int8 rows, searched exactly or by graph."""
+"""The static vectors of an index's rows: an append-only file of int8 rows.
+
+Search is exact. It takes 3 ms for 100,000 rows, so a graph would not repay its building.
+"""
 
 import mmap
 import os
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numkong
 import numpy as np
@@ -13,10 +15,6 @@ from mpfs.embeddings.embedder import Embedder, Matrix
 from mpfs.index import analysis
 from mpfs.index.catalog import DamagedError, Row
 
-if TYPE_CHECKING:
-    from mpfs.index.graph import Graph
-
-_GRAPH_FROM = 20_000  # below this, exact search takes about a millisecond
 _SCALE = 127
 
 
@@ -27,7 +25,6 @@ class Vectors:
         self.matrix: NDArray[np.int8] = np.zeros((1, embedder.dimensions), np.int8)
         """Row `n` belongs to the catalog's row `n`."""
         self._recent, self._recent_after = self.matrix[:0], 0
-        self.graph: Graph | None = None
 
     def append(self, rows: list[Row], after: int, last: int) -> None:
         """Embed the rows numbered from `after + 1` to `last`. Gaps are rows not searched."""
@@ -66,14 +63,10 @@ class Vectors:
         self._recent, self._recent_after = np.concatenate([kept, block]), after
 
     def wants_graph(self, tolerated: int) -> bool:
-        lacking = len(self.matrix) - (self.graph.covers if self.graph else 0)
-        return len(self.matrix) >= _GRAPH_FROM and lacking > tolerated
+        return False  # goes with `Indexer._grow_graph`, its last caller
 
     def grow_graph(self, is_wanted: Callable[[], bool]) -> None:
-        """Slow, and safe to run in a thread beside searches."""
-        from mpfs.index import graph
-
-        self.graph = graph.grown(f"{self.path}.usearch", self.matrix, is_wanted) or self.graph
+        """Goes with `wants_graph`."""
 
     def of(self, numbers: list[int]) -> Matrix:
         """The unit vectors of these rows."""
@@ -88,9 +81,7 @@ class Vectors:
         if not query.any():
             return []
         mask, latest = np.split(np.frombuffer(allowed, np.bool_), [len(self.matrix)])
-        numbers = self.graph.candidates(_quantised(query), limit, mask) if self.graph else None
-        numbers = np.flatnonzero(mask) if numbers is None else numbers
-        recent = np.flatnonzero(latest)
+        numbers, recent = np.flatnonzero(mask), np.flatnonzero(latest)
         asked, scale = stretched(query)
         scores = [products(self.matrix, asked, numbers), products(self._recent, asked, recent)]
         numbers = np.concatenate([numbers, recent + len(mask)])
@@ -100,12 +91,8 @@ class Vectors:
         block = np.zeros((last - after, self.embedder.dimensions), np.int8)
         if rows:
             embedded = self.embedder.encode([analysis.searchable(row) for row in rows])
-            block[[row.n - after - 1 for row in rows]] = _quantised(embedded)
+            block[[row.n - after - 1 for row in rows]] = np.rint(embedded * _SCALE)
         return block
-
-
-def _quantised(vectors: Matrix) -> NDArray[np.int8]:
-    return np.asarray(np.rint(vectors * _SCALE), np.int8)
 
 
 def products(

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from mpfs.index import analysis
 from mpfs.index.catalog import Catalog, Row
 from mpfs.index.filters import Filter
-from mpfs.index.readings import Readings
 from mpfs.index.text import TextIndex
 
 if TYPE_CHECKING:
@@ -33,7 +32,6 @@ class View:
         allowed: bytearray,
         text: TextIndex,
         vectors: "Vectors | None",
-        readings: Readings,
     ) -> None:
         self.catalog = catalog
         self.filter = only
@@ -41,7 +39,6 @@ class View:
         self.size = allowed.count(1)
         self.text = text
         self.vectors = vectors
-        self.readings = readings
         self.encoded: EncodedRows | None = None
         self._rows: dict[int, Row] = {}
 
@@ -79,7 +76,6 @@ class Engines:
         self._encoded: EncodedRows | None = None
         self._loaded: object = None
         self._committed = (0, 0)
-        self._readings = Readings()
         self._masks: dict[Filter, tuple[bytearray, int]] = {}
 
     def vectors(self, embedder: "Embedder") -> "Vectors":
@@ -157,7 +153,7 @@ class Engines:
             if n < len(allowed):
                 allowed[n] = 0
         vectors = self.vectors(embedder) if embedder else None
-        return View(self._catalog, only, allowed, self._text, vectors, self._readings)
+        return View(self._catalog, only, allowed, self._text, vectors)
 
     def _active(self, after: int, last: int) -> list[Row]:
         return self._catalog.rows("n > ? AND n <= ? AND +status = 'active'", (after, last))

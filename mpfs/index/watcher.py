@@ -8,10 +8,12 @@ import contextlib
 import os
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 from typing import Any
 
 from watchdog import events
+from watchdog.observers import Observer
 
 from mpfs.model.fields import SCOPES
 from mpfs.store import disk, scan
@@ -174,8 +176,12 @@ def _inode(folder: str) -> int | None:
 
 
 def _new_observer() -> Any:
+    """watchdog's observer, with two of its habits on Linux turned off."""
     if sys.platform == "linux":
-        from mpfs.index.inotify import Observer
-    else:
-        from watchdog.observers import Observer
+        from watchdog.observers.inotify_move_event_grouper import InotifyMoveEventGrouper
+
+        # By default all events wait 0.5 s after a file is moved out of sight, which is too late.
+        InotifyMoveEventGrouper.delay = 0.02
+        # About one write in 600 renames its lease just as that folder is first watched.
+        warnings.filterwarnings("ignore", "Callback with id", RuntimeWarning, r"watchdog\.")
     return Observer()

@@ -17,7 +17,7 @@ from mpfs.runtime.caller import Caller
 from mpfs.runtime.options import Options
 from mpfs.runtime.usage import LayeredUsage
 from mpfs.state.copies import Copies
-from mpfs.store import disk, gitrun, lease, scan, settings
+from mpfs.store import disk, gitrun, lease, settings
 from mpfs.store.layout import Layout
 from mpfs.store.mounts import Mount
 from mpfs.store.settings import Settings
@@ -104,7 +104,6 @@ class Source:
             from mpfs.store import transaction
 
             transaction.recover(self.layout)
-            scan.early_total(self.layout)  # it is from before, so it must not be used
         self.index.follow()
 
     def refresh(self, *, thorough: bool) -> None:

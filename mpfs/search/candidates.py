@@ -6,10 +6,7 @@ Fusion alone misses much that a close reading finds, so its best are then ordere
 Results come in tiers of fixed depth, each behind the last, so that a limit never changes the order.
 """
 
-import contextlib
 import re
-import threading
-from collections.abc import Iterator
 from typing import Any
 
 from mpfs.index import analysis
@@ -56,29 +53,11 @@ def _behind(last: Match, tier: list[Match]) -> list[Match]:
 
 def _lists(view: View, query: Query, mode: str, depth: int) -> dict[str, Ranked]:
     lists = {}
-    with _encoding_meanwhile(view, query, mode):
-        if mode != "vector":
-            lists["text"] = _by_text(view, query, depth)
-        if mode == "hybrid" and view.encoded and view.vectors:
-            likely = view.rows([n for n, _ in lists["text"][: _FIRST_TIER * 2 // 3]])
-            view.readings.of(likely, view.vectors.embedder)
+    if mode != "vector":
+        lists["text"] = _by_text(view, query, depth)
     if mode != "text" and view.vectors:
         lists["vector"] = _by_vector(view, query, depth)
     return lists
-
-
-@contextlib.contextmanager
-def _encoding_meanwhile(view: View, query: Query, mode: str) -> Iterator[None]:
-    """The encoder is a third of a search's time and needs no interpreter, so it runs beside it."""
-    if mode != "hybrid" or not view.encoded:
-        yield
-        return
-    thread = threading.Thread(target=queries.vectors, args=(view.encoded.encoder, query))
-    thread.start()
-    try:
-        yield
-    finally:
-        thread.join()
 
 
 def _by_vector(view: View, query: Query, depth: int) -> Ranked:

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from mpfs.embeddings.embedder import Embedder, Matrix, lengths
 from mpfs.index import analysis
-from mpfs.index.readings import Reading
 from mpfs.index.view import View
 from mpfs.search.query import Query
+
+_TOKENS_COMPARED = 256  # of each row; exact matches are found anywhere in it
 
 
 class Likeness:
@@ -20,10 +21,10 @@ class Likeness:
     def __init__(self, view: View, query: Query, numbers: list[int]) -> None:
         self._vectors, self._encoded, self._stems = view.vectors, view.encoded, query.stems
         self.rows = view.rows(numbers)
-        read = view.readings.of(self.rows, view.vectors.embedder if view.vectors else None)
-        self.sizes = np.array([len(each.text) for each in read], np.float32)
+        texts = {row.n: analysis.searchable(row) for row in self.rows}
+        self.sizes = np.array([*map(len, texts.values())], np.float32)
         """In characters."""
-        self._terms = [each.terms for each in read]
+        self._terms = [f" {analysis.terms(said)} " for said in texts.values()]
         self.exact = self.holding(query.stems)
         """For each word of the query, 1 where the row has it in some form, else 0."""
         self.words = self.exact
@@ -31,17 +32,16 @@ class Likeness:
         self.understood = np.zeros(len(query.words), np.bool_)
         """The words that the model has a meaning for."""
         self.encoded = (
-            view.encoded.of(zip(numbers, (each.text for each in read), strict=True))
+            view.encoded.of(texts.items())
             if view.encoded
-            else np.zeros((len(read), 0), np.float32)
+            else np.zeros((len(texts), 0), np.float32)
         )
         """The encoder's vector of each row; zeros where there is none yet."""
         self.is_encoded: NDArray[np.bool_] = np.asarray(self.encoded.any(axis=1))
         if view.vectors and query.words:
             embedder = view.vectors.embedder
             self.understood = _understood(embedder, query.words)
-            new = {n: each for n, each in zip(numbers, read, strict=True) if n not in query.nearest}
-            if new:
+            if new := {n: said for n, said in texts.items() if n not in query.nearest}:
                 columns = _nearest_tokens(embedder, query.words, [*new.values()]).T
                 query.nearest.update(zip(new, columns, strict=True))
             nearest = np.array([query.nearest[n] for n in numbers]).T * self.understood[:, None]
@@ -80,15 +80,15 @@ def _understood(embedder: Embedder, words: list[str]) -> NDArray[np.bool_]:
     return np.array([word.isalpha() and 0 < size <= 1 + len(word) // 6 for word, size in pairs])
 
 
-def _nearest_tokens(embedder: Embedder, words: list[str], read: list[Reading]) -> Matrix:
-    tokens = np.concatenate([each.tokens for each in read])
-    bounds = np.cumsum([0, *(len(each.tokens) for each in read)])
+def _nearest_tokens(embedder: Embedder, words: list[str], texts: list[str]) -> Matrix:
+    """For each word and each text, the word's likeness to the nearest token of the text."""
+    tokens, bounds = embedder.tokenize(texts, _TOKENS_COMPARED)
     distinct, places = np.unique(tokens, return_inverse=True)
     vectors = embedder.table.take(distinct, axis=0)
     # Word by word, because one large product wakes BLAS's threads, which costs more than it saves.
     cosines = (vectors @ embedder.encode(words)[:, :, None])[:, :, 0] / lengths(vectors)
     filled = np.diff(bounds) > 0
-    nearest = np.zeros((len(words), len(read)), np.float32)
+    nearest = np.zeros((len(words), len(texts)), np.float32)
     best = np.maximum.reduceat(cosines.take(places, axis=1), bounds[:-1][filled], axis=1)
     nearest[:, filled] = _rescaled(best, embedder.chance.word)
     return nearest

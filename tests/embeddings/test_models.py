@@ -1,4 +1,4 @@
-"""Getting, changing and doing without models, and the graph for large vaults."""
+"""Getting, changing and doing without models."""
 
 import socket
 from pathlib import Path
@@ -8,12 +8,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from model2vec import StaticModel
-from support import eventually, ids
+from support import ids
 
 from mpfs.embeddings.cache import Slot
 from mpfs.embeddings.embedder import Embedder
-from mpfs.index import vectors
-from mpfs.servers.indexer import Indexer
 
 SCRIPTS = " the—“”…€→数据库。デプロイ배포РезервΟΔΟΣहिन्दी🎉\u200d\u0301\u3000\ufffd\ue000"
 
@@ -78,31 +76,6 @@ def test_a_folder_that_is_no_model_is_named(repo, car, tmp_path, monkeypatch):
     monkeypatch.setenv("MPFS_EMBEDDING_MODEL", str(tmp_path / "user"))
     result = repo.mpfs("search", "parked")
     assert "automobile" in result.out and "is not a Model2Vec model" in result.err
-
-
-def test_a_server_builds_a_graph_that_finds_what_exact_search_does(repo, vault, model, monkeypatch):
-    monkeypatch.setattr(vectors, "_GRAPH_FROM", 0)
-    words = [w for w in StaticModel.from_pretrained(model).tokens[2000:9000] if w.isalpha()]
-    texts = [" ".join(np.random.default_rng(n).choice(words, 6)) for n in range(2100)]
-    for number, text in enumerate(texts):
-        repo.fact(f"shared/{'ab'[number % 2]}/{number}.yaml", f"content: {text}\n")
-
-    def tops():
-        asked = [(text[:20], only) for text in texts[:20] for only in ("a", None)]
-        return {
-            (query, only, name)
-            for query, only in asked
-            for name in ids(vault.search(query, mode="vector", namespace=only))
-        }
-
-    exact = tops()
-    with Indexer(vault._connection):
-        eventually(
-            lambda: vault._connection.workspace.source.index.engines.loaded_vectors.graph, 60
-        )
-        assert len(tops() & exact) >= 0.98 * len(exact)
-        vault.remember("A walrus sleeps on the ice", key="newer")
-        assert ids(vault.search("walrus on ice", mode="vector", limit=1)) == ["newer"]
 
 
 def test_only_a_path_names_a_folder(repo):

@@ -163,13 +163,13 @@ def test_a_forked_child_sees_new_files_and_leaves_its_parent_watching(repo, vaul
     eventually(lambda: sorted(found(vault, "narwhal seal")) == ["bulk/parent", "seal"], 5)
 
 
-def test_watching_neither_warns_nor_changes_the_hosts_warning_filters(vault, large):
+def test_watching_gives_no_warning_and_hides_none_of_the_hosts(vault, large):
     with warnings.catch_warnings(record=True, action="always") as said:
-        filters = list(warnings.filters)
         for number in range(25):
             vault.remember(f"walrus {number}")
         assert vault._connection.workspace.source.index.own.watcher.is_watching
-        assert warnings.filters == filters and said == []
+        warnings.warn("Callback with id of the host", RuntimeWarning, stacklevel=1)
+    assert [str(each.message) for each in said] == ["Callback with id of the host"]
 
 
 def test_a_settled_vault_has_seen_every_saved_file(repo, vault, large):
