@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from mpfs import Vault
+from mpfs.index import analysis
 from mpfs.review import maintenance
 from mpfs.runtime.request import Request
 from mpfs.search import context_vectors
@@ -27,7 +28,11 @@ def _fill(request: Request) -> None:
     maintenance.catch_up(request)
     numbers = context_vectors.unread(request)
     context_vectors.read(request, numbers[:REAL])
-    real = context_vectors.of_rows(request, request.catalog.rows_among("n", numbers[:REAL]))
+    rows, encoder = (
+        request.catalog.rows_among("n", numbers[:REAL]),
+        context_vectors.encoder(request),
+    )
+    real = request.index.engines.encoded(encoder).of((r.n, analysis.searchable(r)) for r in rows)
 
     def made_up(_: object, texts: list[str]) -> list[np.ndarray]:
         chance = np.random.default_rng(zlib.crc32("".join(texts[:1]).encode()))

@@ -28,6 +28,16 @@ class Prepared(NamedTuple):
     folder: str
     facts: dict[str, Any]
 
+    def checked(self) -> dict[str, bytes]:
+        """The files that `store` wrote, by name. Raises ValueError if one has changed."""
+        files = {}
+        for name, checksum in self.facts["checksums"].items():
+            with open(f"{self.folder}/{name}", "rb") as file:
+                files[name] = file.read()
+            if zlib.crc32(files[name]) != checksum:
+                raise ValueError(name)
+        return files
+
     def discard(self) -> None:
         """Mark a model that would not load, so that it is prepared again."""
         with contextlib.suppress(OSError):
@@ -101,6 +111,14 @@ class Slot:
                 is_old = time.time() - os.path.getmtime(f"{base}/{name}") > _RETRY_AFTER
                 if is_old and name.startswith(f"{self._name}."):
                     disk.remove_tree(f"{base}/{name}")
+
+
+def store(folder: str, files: dict[str, bytes]) -> dict[str, int]:
+    """Write files of a model that is being built, and return their `checksums` for its facts."""
+    for name, content in files.items():
+        with open(f"{folder}/{name}", "wb") as file:
+            file.write(content)
+    return {name: zlib.crc32(content) for name, content in files.items()}
 
 
 def _complete(folder: str) -> Prepared | None:

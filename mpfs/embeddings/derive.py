@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 from tokenizers import Tokenizer
 
-from mpfs.index.analysis import STOP_WORDS
+from mpfs.text.wording import STOP_WORDS
 
 _TENSOR = "embeddings.word_embeddings.weight"
 _DIMENSIONS = 256

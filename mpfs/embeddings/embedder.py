@@ -2,7 +2,6 @@
 
 import functools
 import mmap
-import zlib
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -35,7 +34,7 @@ class Chance(NamedTuple):
 
 
 class Embedder:
-    """Raises OSError or ValueError for a model whose files are damaged."""
+    """The static model. Making one raises OSError or ValueError if its files are damaged."""
 
     def __init__(self, model: Prepared) -> None:
         self.name: str = model.facts["name"]
@@ -45,7 +44,7 @@ class Embedder:
             mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         self.table: Matrix = np.frombuffer(mapped, np.float32).reshape(-1, self.dimensions)
         """One row per token, with the token's weight in its length."""
-        files = {name: checked(model, name) for name in model.facts["checksums"]}
+        files = model.checked()
         self._tokenizer = files["tokenizer.json"]
         self._light = WordPiece(files["wordpiece"]) if "wordpiece" in files else None
         self._light_work = 0
@@ -67,7 +66,7 @@ class Embedder:
         return unit(sums.reshape(-1, self.dimensions))
 
     def _lightly(self, texts: Sequence[str], most: int | None) -> list[list[int]] | None:
-        """The real tokenizer takes over for long work, once there has been enough to load it."""
+        """Tokens by `WordPiece`; None once there is enough work to load the real tokenizer."""
         size, light = sum(map(len, texts)), self._light
         self._light_work += size
         is_light = size <= _QUERY_CHARS or self._light_work <= _LIGHT_CHARS
@@ -83,7 +82,7 @@ class Embedder:
 
     @functools.cached_property
     def chance(self) -> Chance:
-        """Measured on texts made of tokens from all over the vocabulary."""
+        """The cosines of unrelated texts, made of tokens from all over the vocabulary."""
         picks = np.linspace(len(self.table) // 10, len(self.table) - 1, np.prod(_SAMPLE), dtype=int)
         texts = self.table[picks.reshape(_SAMPLE, order="F")]
         others = np.roll(texts, len(texts) // 2, axis=0)
@@ -93,21 +92,13 @@ class Embedder:
 
 
 def _median(values: Matrix) -> float:
-    """numpy's own loads its masked arrays, which takes longer than a search."""
+    """The median. numpy's own loads its masked arrays, which takes longer than a search."""
     ordered = np.sort(values, axis=None)
     return float(ordered[(ordered.size - 1) // 2] + ordered[ordered.size // 2]) / 2
 
 
-def checked(model: Prepared, name: str) -> bytes:
-    with open(f"{model.folder}/{name}", "rb") as file:
-        data = file.read()
-    if zlib.crc32(data) != model.facts["checksums"][name]:
-        raise ValueError(name)
-    return data
-
-
 def lengths(vectors: Matrix) -> Matrix:
-    """Along the last axis. Never quite zero, so that they can be divided by."""
+    """Their lengths along the last axis. Never quite zero, so that they can be divided by."""
     return np.asarray(np.sqrt(np.vecdot(vectors, vectors)) + 1e-9, np.float32)
 
 

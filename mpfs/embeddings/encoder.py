@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mpfs.embeddings.cache import Prepared
-from mpfs.embeddings.embedder import Matrix, checked, unit
+from mpfs.embeddings.embedder import Matrix, unit
 from mpfs.embeddings.wordpiece import WordPiece
 from mpfs.errors import ModelError
 from mpfs.index import graph
@@ -35,7 +35,7 @@ def runtime() -> Any:
 
 
 def session_options() -> Any:
-    """One thread, since a pool spins while it waits. Callers run texts side by side instead."""
+    """Options for one thread, since a pool spins while it waits. Callers run texts side by side."""
     options = runtime().SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
@@ -44,7 +44,7 @@ def session_options() -> Any:
 
 
 class Encoder:
-    """Safe between threads. Raises OSError or ValueError for a model whose files are damaged."""
+    """The context model, safe between threads. Damaged files raise OSError or ValueError."""
 
     def __init__(self, model: Prepared) -> None:
         self.name: str = model.facts["name"]
@@ -53,7 +53,7 @@ class Encoder:
         self.chance: float = model.facts["chance"]
         """The cosine that this model gives to unrelated texts."""
         self._model = model
-        files = {name: checked(model, name) for name in model.facts["checksums"]}
+        files = model.checked()
         self._tokenizer = files["tokenizer.json"]
         self._light = WordPiece(files["wordpiece"]) if "wordpiece" in files else None
         self.small_talk: Matrix = np.frombuffer(files.get("talk", b""), np.float32).reshape(
@@ -74,7 +74,7 @@ class Encoder:
         return self._encode(self._model.facts["query_prefix"] + text)
 
     def _encode(self, text: str) -> Matrix:
-        """One text at a time: in a batch, a quantised model's answer depends on the other texts."""
+        """A text's unit vector. In a batch, a quantised model's answer depends on other texts."""
         if next(self._runs) == _PACKING_PAYS_AFTER:
             with contextlib.suppress(ValueError):  # the cache may have been emptied since
                 self._session = _session(self._model, is_packed=True)
@@ -104,7 +104,8 @@ class Encoder:
 
 
 def _session(model: Prepared, *, is_packed: bool) -> Any:
-    """The weights were optimised when they were prepared, and are mapped rather than read.
+    """A session over the prepared weights, which are optimised already, and mapped rather than
+    read.
 
     Packing them for this processor takes as long as five queries, and saves a fifth of each.
     """

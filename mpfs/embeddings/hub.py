@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from mpfs.embeddings import wordpiece
-from mpfs.embeddings.cache import Builder, Notify
+from mpfs.embeddings.cache import Builder, Notify, store
 from mpfs.errors import ModelError
 
 T = TypeVar("T")
@@ -176,19 +176,17 @@ def _prepare(source: Path, target: str, name: str) -> dict[str, Any]:
     tokenizer = model.tokenizer.to_str()
     light = wordpiece.prepared(tokenizer, model.rust_tokenizer.median_token_length)
     files = {"tokenizer.json": tokenizer.encode()} | ({"wordpiece": light} if light else {})
-    for file, content in files.items():
-        Path(target, file).write_bytes(content)
     return {
         "name": name,
         "id": f"{zlib.crc32(data):08x}",
         "dimensions": table.shape[1],
-        "checksums": {file: zlib.crc32(content) for file, content in files.items()},
+        "checksums": store(target, files),
     }
 
 
 @contextlib.contextmanager
 def _quiet() -> Iterator[None]:
-    """The libraries' advice is for their own users. Their progress bars stay."""
+    """Silence the libraries' advice, which is for their own users. Their progress bars stay."""
     loggers = [logging.getLogger(name) for name in ("huggingface_hub", "model2vec")]
     levels = [logger.level for logger in loggers]
     try:

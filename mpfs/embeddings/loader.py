@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from mpfs.embeddings.cache import Builder, Notify, Prepared, Slot
 from mpfs.errors import ModelError
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from mpfs.embeddings.encoder import Encoder
     from mpfs.embeddings.tokens import Counter
 
+T = TypeVar("T")
 Fetching = Literal["now", "background", "never"]
 _NOT_YET = "the model is not downloaded yet"
 
@@ -26,73 +27,39 @@ class Models:
         self.tip = notify_once
         """Say something once on this machine."""
         self._notify = notify
-        self._embedder: tuple[str, Embedder] | None = None
-        self._encoder: tuple[str, Encoder] | None = None
-        self._counter: tuple[str, Counter] | None = None
+        self._loaded: dict[str, tuple[str, Any]] = {}
         self._threads: dict[str, threading.Thread] = {}
 
     def embedder(self, source: str, *, retry: bool = False) -> "Embedder | None":
-        if self._embedder and self._embedder[0] == source:
-            return self._embedder[1]
+        """The static model, or None with the reason in `why_not["embedding"]`."""
         if source.lower() == "none":
             self.why_not["embedding"] = "the embedding model is set to none"
-        elif model := self._prepared("embedding", source, _embedding_builder, retry):
-            from mpfs.embeddings.embedder import Embedder
-
-            try:
-                self._embedder = source, Embedder(model)
-            except (OSError, ValueError, KeyError):
-                model.discard()
-                self.why_not["embedding"] = "the stored model was damaged; it is fetched next time"
-            else:
-                return self._embedder[1]
+        elif model := self._model("embedding", source, _embedding_builder, _embedder, retry):
+            return model
         self.tip(f"searching by words only: {self.why_not['embedding']}")
         return None
 
     def encoder(self, source: str, *, retry: bool = False) -> "Encoder | None":
-        if self._encoder and self._encoder[0] == source:
-            return self._encoder[1]
+        """The context model, or None with the reason in `why_not["encoder"]`."""
         if source.lower() == "none":
             self.why_not["encoder"] = "the context model is set to none"
             return None
         if find_spec("onnxruntime") is None:
             self.why_not["encoder"] = "onnxruntime is not installed; it may have no build here"
-        elif model := self._prepared("encoder", source, _encoder_builder, retry):
-            from mpfs.embeddings.encoder import Encoder
-
-            try:
-                self._encoder = source, Encoder(model)
-            except ModelError as error:
-                self.why_not["encoder"] = str(error)
-            except (OSError, ValueError, KeyError):
-                model.discard()
-                self.why_not["encoder"] = "the stored model was damaged; it is fetched next time"
-            else:
-                return self._encoder[1]
+        elif model := self._model("encoder", source, _encoder_builder, _encoder, retry):
+            return model
         if self.why_not["encoder"] != _NOT_YET:
             self.tip(f"paraphrases are found less often: {self.why_not['encoder']}")
         return None
 
-    @property
-    def has_encoder(self) -> bool:
-        """Whether one is loaded already."""
-        return self._encoder is not None
-
     def counter(self, source: str, *, retry: bool = False) -> "Counter":
+        """What counts tokens: a tiktoken encoding if one can be had, else the estimate."""
         from mpfs.embeddings import tokens
 
-        if self._counter and self._counter[0] == source:
-            return self._counter[1]
         if source.lower() == "estimate":
             return tokens.ESTIMATE
-        if model := self._prepared("tokens", source, lambda _: tokens.builder(source), retry):
-            try:
-                self._counter = source, tokens.load(model)
-            except (OSError, ValueError, EOFError, TypeError):
-                model.discard()
-            else:
-                return self._counter[1]
-        return tokens.ESTIMATE
+        found = self._model("tokens", source, lambda _: tokens.builder(source), tokens.load, retry)
+        return found or tokens.ESTIMATE
 
     @property
     def is_fetching(self) -> bool:
@@ -105,6 +72,29 @@ class Models:
         for kind in ended:
             self._threads.pop(kind, None)
         return bool(ended)
+
+    def _model(
+        self,
+        kind: str,
+        source: str,
+        builder: Callable[[Slot], Builder],
+        load: Callable[[Prepared], T],
+        retry: bool,
+    ) -> T | None:
+        """Load a model, unless it is the last one loaded of its kind."""
+        if kind not in self._loaded or self._loaded[kind][0] != source:
+            if (prepared := self._prepared(kind, source, builder, retry)) is None:
+                return None
+            try:
+                self._loaded[kind] = source, load(prepared)
+            except ModelError as error:
+                self.why_not[kind] = str(error)
+                return None
+            except (OSError, ValueError, KeyError, EOFError, TypeError):
+                prepared.discard()
+                self.why_not[kind] = "the stored model was damaged; it is fetched next time"
+                return None
+        return cast(T, self._loaded[kind][1])
 
     def _prepared(
         self, kind: str, source: str, builder: Callable[[Slot], Builder], retry: bool
@@ -132,6 +122,18 @@ class Models:
             self._threads[kind] = threading.Thread(target=fetch, daemon=True)
             self._threads[kind].start()
         return None
+
+
+def _embedder(model: Prepared) -> "Embedder":
+    from mpfs.embeddings.embedder import Embedder
+
+    return Embedder(model)
+
+
+def _encoder(model: Prepared) -> "Encoder":
+    from mpfs.embeddings.encoder import Encoder
+
+    return Encoder(model)
 
 
 def _encoder_builder(slot: Slot) -> Builder:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mpfs.embeddings.cache import Builder, Notify, Prepared
 from mpfs.errors import ModelError
-from mpfs.text.labels import FILLERS
+from mpfs.text.wording import FILLERS
 
 DEFAULT_ENCODING = "cl100k_base"
 _GPT2 = "openai-community/gpt2"
@@ -22,7 +22,7 @@ class Counter(NamedTuple):
 
 
 def estimate(text: str) -> int:
-    """At least what a byte-pair tokenizer counts on prose, code, hashes and any script."""
+    """Guess a text's tokens: at least a byte-pair tokenizer's, on prose, code and any script."""
     total = 0
     for word, capitals, digits, other in re.findall(_PIECE, text, re.DOTALL):
         if word in FILLERS:
@@ -90,7 +90,10 @@ def _definition(name: str) -> dict[str, Any] | None:
 
 
 def _gpt2_ranks(notify: Notify) -> dict[bytes, int]:
-    """The hub is mirrored where tiktoken's host is not. The file spells bytes as letters."""
+    """GPT-2's vocabulary, from the hub, which is mirrored where tiktoken's host is not.
+
+    The file spells bytes as letters.
+    """
     import json
 
     from mpfs.embeddings import hub

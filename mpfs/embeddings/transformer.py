@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mpfs.embeddings import encoder, hub, small_talk, wordpiece
-from mpfs.embeddings.cache import Builder, Notify, Prepared
+from mpfs.embeddings.cache import Builder, Notify, Prepared, store
 from mpfs.errors import ModelError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -66,9 +66,8 @@ def _prepare(source: Path, target: str, name: str) -> dict[str, Any]:
         reason = str(error).partition("\n")[0][:200]
         raise ModelError(f"{name} cannot be used as a sentence encoder ({reason})") from None
     recipe = json.dumps(facts | {"name": ""}, sort_keys=True).encode()
-    Path(target, "talk").write_bytes(talk.tobytes())
     return facts | {
-        "checksums": facts["checksums"] | {"talk": zlib.crc32(talk.tobytes())},
+        "checksums": facts["checksums"] | store(target, {"talk": talk.tobytes()}),
         "id": f"{zlib.crc32(weights.read_bytes()):08x}{zlib.crc32(recipe):08x}",
         "dimensions": asked.shape[1],
         "chance": min(float(cosines[~np.eye(len(asked), dtype=bool)].mean()), 0.99),
@@ -86,10 +85,7 @@ def _tokenizer(source: Path, target: str) -> dict[str, Any]:
         marks = [*tokenizer.encode("").ids, tokenizer.token_to_id("[UNK]")]
         if len(marks) == 3 and None not in marks:
             files["wordpiece"] = light
-    for file, content in files.items():
-        Path(target, file).write_bytes(content)
-    checksums = {file: zlib.crc32(content) for file, content in files.items()}
-    return {"checksums": checksums, "marks": marks, "most_tokens": _MOST_TOKENS}
+    return {"checksums": store(target, files), "marks": marks, "most_tokens": _MOST_TOKENS}
 
 
 def _usage(source: Path) -> dict[str, Any]:
@@ -109,7 +105,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _optimise(weights: Path, target: str) -> dict[str, Any]:
-    """Optimising takes longer than a search, so it is done once, for no processor in particular."""
+    """Save the model optimised, for no processor in particular. That takes longer than a search."""
     runtime, options = encoder.runtime(), encoder.session_options()
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = f"{target}/{encoder.MODEL_FILE}"

@@ -48,12 +48,12 @@ class WordPiece:
         return not any(special in text for special in self._specials)
 
     def tokens(self, text: str, most: int | None) -> list[int]:
-        """Unknown words are left out, and long texts are cut, as Model2Vec does."""
+        """A text's tokens, without unknown words and cut if long, as Model2Vec has them."""
         found = self.all_tokens(text[: most and most * self._median], _UNKNOWN)
         return [token for token in found[:most] if token != _UNKNOWN]
 
     def all_tokens(self, text: str, unknown: int) -> list[int]:
-        """With `unknown` for each word that cannot be spelled."""
+        """A whole text's tokens, with `unknown` for each word that cannot be spelled."""
         if text.isascii() and text.replace("\n", "").isprintable():
             words = _ASCII_WORDS.findall(text.lower())
         else:

@@ -1,1 +1,1 @@
-"""What is derived from the files or kept on this machine: indexes, models and usage."""
+"""What is derived from the files, and can be built again: the catalog, tantivy and the vectors."""

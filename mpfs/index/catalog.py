@@ -104,6 +104,11 @@ class Row(NamedTuple):
         return place
 
     @property
+    def scope(self) -> str:
+        """The scope that it is treated as, which its own fields may narrow."""
+        return self.audience.partition("/")[0]
+
+    @property
     def layer(self) -> str:
         """The name of the fact's vault; empty for the nearest one."""
         return layer.split(self.path)[0]
@@ -115,7 +120,7 @@ class Row(NamedTuple):
 
     @property
     def ref(self) -> str:
-        return layer.ref(self.layer, self.audience.partition("/")[0], self.place.id)
+        return layer.ref(self.layer, self.scope, self.place.id)
 
 
 class File(NamedTuple):
@@ -129,8 +134,10 @@ class File(NamedTuple):
 
 
 class Catalog:
+    """The SQLite file of one index. With no folder, it is kept in memory."""
+
     def __init__(self, folder: str | None, patience: float) -> None:
-        """In memory, if there is no folder."""
+        """Open it, making its tables if it is new. `patience` is how long to wait for a lock."""
         self.patience = patience
         self.is_new = False
         self._folder = folder or ""
@@ -169,9 +176,10 @@ class Catalog:
         return self.rows(f"{column} IN (SELECT value FROM json_each(?))", [json.dumps([*values])])
 
     def marks(self) -> dict[str, int]:
-        """`files` counts the vault's files, and `stamps` is the sum that tells if any changed.
+        """The counters that say how far the catalog, and each thing derived from it, has come.
 
-        With `@` or a layer's prefix added, they do so for the documents or for that layer.
+        `files` counts the vault's files, and `stamps` is the sum that tells if any changed. With
+        `@` or a layer's prefix added, they do so for the documents or for that layer.
         """
         return dict.fromkeys(("docs", "removals", "files"), 0) | dict(
             self.query("SELECT name, value FROM marks")
@@ -185,17 +193,22 @@ class Catalog:
         found = self.query("SELECT value FROM memos WHERE name = ?", [name])
         return json.loads(found[0][0]) if found else None
 
+    def put_memo(self, name: str, value: object) -> None:
+        """Store a memo, inside `writing`."""
+        self.query("INSERT OR REPLACE INTO memos VALUES (?, ?)", (name, json.dumps(value)))
+
     def keep(self, name: str, value: object) -> None:
-        """Store something that was costly to work out, unless that would mean waiting."""
+        """Store a memo of something that was costly to work out, unless that would mean waiting."""
         with contextlib.suppress(BusyError), self.writing(wait=False):
-            self.query("INSERT OR REPLACE INTO memos VALUES (?, ?)", (name, json.dumps(value)))
+            self.put_memo(name, value)
 
     def known(self, paths: list[str]) -> dict[str, tuple[int, bytes]]:
+        """The stamp and digest of each of these files that the catalog has."""
         sql = "SELECT path, stamp, digest FROM files WHERE path IN (SELECT value FROM json_each(?))"
         return {row[0]: row[1:] for row in self.query(sql, [json.dumps(paths)])}
 
     def stamps(self, prefix: str) -> dict[str, int]:
-        """Those of one layer's files, or with `@` the documents', by their paths without it."""
+        """The stamps of one layer's files, or with `@` the documents', by path without it."""
         span = (prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)) if prefix else ("A", "~")
         found = self.query("SELECT path, stamp FROM files WHERE path > ? AND path < ?", span)
         return {path[len(prefix) :]: stamp for path, stamp in found}
@@ -227,14 +240,19 @@ class Catalog:
             marks[total] = (marks.get(total, 0) + stamp - known.get(path, (0,))[0]) % STAMP_RANGE
         self.mark(marks)
 
+    def remove(self, paths: list[str]) -> None:
+        """Take these files out, inside `writing`, though they may still be on the disk."""
+        known = self.known(paths)
+        self.replace([], list(known), known)
+
     def empty_log(self) -> None:
-        """Removed rows live on in the write-ahead log until this is done."""
+        """Empty the write-ahead log, where removed rows live on until then."""
         with contextlib.suppress(sqlite3.Error, DamagedError):
             self.query("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[None]:
-        """One consistent state, whatever other processes write meanwhile."""
+        """Read one consistent state, whatever other processes write meanwhile."""
         try:
             self._db.execute("BEGIN")
             yield
@@ -243,6 +261,7 @@ class Catalog:
 
     @contextlib.contextmanager
     def writing(self, *, wait: bool = True) -> Iterator[None]:
+        """One transaction, under the lock of the whole index."""
         with contextlib.ExitStack() as stack:
             stack.callback(self._db.rollback)
             if not self._try_begin():
@@ -254,7 +273,7 @@ class Catalog:
             self._db.commit()
 
     def _wait_to_begin(self) -> None:
-        """For as long as the holder shows signs of life, unless there is a hurry."""
+        """Wait for the lock while its holder shows signs of life; in a hurry, only briefly."""
         silence = Silence()
         while not self._try_begin():
             sign = (self.query("PRAGMA data_version"), last_beat(self._folder))

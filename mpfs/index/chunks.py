@@ -47,7 +47,7 @@ def _sections(lines: list[str], is_markdown: bool) -> Iterator[tuple[str, int, i
 
 
 def _heading(lines: list[str], number: int, is_markdown: bool) -> tuple[int, str, int] | None:
-    """Level, title and number of lines."""
+    """The level, title and number of lines of the heading that starts at a line, if one does."""
     line = lines[number]
     if is_markdown and (hashes := re.match(r" {0,3}(#{1,6})[ \t]+(.+)", line)):
         return len(hashes[1]), hashes[2].rstrip("# \t")[:120], 1
@@ -59,7 +59,7 @@ def _heading(lines: list[str], number: int, is_markdown: bool) -> tuple[int, str
 
 
 def _passages(lines: list[str], start: int, end: int) -> Iterator[tuple[int, int]]:
-    """A long section is cut between paragraphs or, failing that, between lines."""
+    """The line ranges of a section. A long one is cut between paragraphs, or else between lines."""
     first, last, size = None, start, 0
     for number, in_code in enumerate(fenced(lines[start:end]), start):
         if not lines[number].strip():

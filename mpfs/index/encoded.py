@@ -5,8 +5,11 @@ no lock is needed. A record whose checksum does not fit its row's text counts as
 """
 
 import contextlib
+import hashlib
+import json
 import mmap
 import os
+import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 
@@ -17,20 +20,25 @@ from mpfs.embeddings.embedder import Matrix, unit
 from mpfs.embeddings.encoder import Encoder
 from mpfs.index import analysis
 from mpfs.index.catalog import Row
-from mpfs.index.vector_cache import VectorCache
 from mpfs.index.vectors import best, products, stretched
+from mpfs.store import home
+from mpfs.store.sqlite import error_name
 
 Mapper = Callable[[Callable[[str], Matrix], list[str]], Iterable[Matrix]]
 """`map`, or a pool's."""
 
+_MOST_TEXTS = 300_000  # about 130 MB; the oldest go first
+_PATIENCE = 0.1
+_SCHEMA = "CREATE TABLE IF NOT EXISTS vectors (hash INTEGER UNIQUE, vector BLOB)"
+
 
 class EncodedRows:
-    """`fill` may run in another thread than the searches."""
+    """One encoder's vectors for one index. `fill` may run in another thread than the searches."""
 
     def __init__(self, folder: str | None, encoder: Encoder) -> None:
         self.encoder = encoder
         self._path = folder and f"{folder}/encoded-{encoder.id}"
-        self._cache = VectorCache(encoder.id)
+        self._cache = _Cache(encoder.id)
         self._type = np.dtype(
             [("vector", np.int8, encoder.dimensions), ("scale", "<f4"), ("checksum", "<u4")]
         )
@@ -107,7 +115,7 @@ class EncodedRows:
         return best(numbers, scores * scale, limit)
 
     def _start_again(self, blanks: dict[int, bytes]) -> None:
-        """One wrong record casts doubt on all. The user's cache soon fills a new file."""
+        """Drop the file: one wrong record casts doubt on all. The user's cache refills it."""
         self._store(blanks)
         with contextlib.suppress(OSError):  # Windows keeps a file that is mapped
             os.unlink(self._path or "")
@@ -145,12 +153,59 @@ class EncodedRows:
 
     @contextlib.contextmanager
     def _opened(self, path: str) -> Iterator[int]:
-        """Made if it is missing, and never cut short: another process may be making it too."""
+        """Open the file to write, making it if need be. It is never cut: others write too."""
         file = os.open(path, os.O_WRONLY | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
         try:
             yield file
         finally:
             os.close(file)
+
+
+class _Cache:
+    """Every text that one encoder has read for this user, and its vector.
+
+    It is keyed by a hash of the text, so branches, worktrees, clones and rebuilt indexes all share
+    it. It is safe between threads and processes. Whatever befalls it, a text is read again, and
+    nothing fails or waits.
+    """
+
+    def __init__(self, model: str) -> None:
+        folder = next(home.writable("cache", "vectors"), None)
+        self._path = f"{folder}/{model}.db" if folder else ":memory:"
+
+    def get(self, texts: list[str]) -> dict[str, bytes]:
+        wanted = {_hash(text): text for text in texts}
+        sql = "SELECT hash, vector FROM vectors WHERE hash IN (SELECT value FROM json_each(?))"
+        with self._tolerating(), contextlib.closing(self._connect()) as db:
+            found = db.execute(sql, [json.dumps([*wanted])])
+            return {wanted[key]: vector for key, vector in found if key in wanted}
+        return {}
+
+    def put(self, vectors: dict[str, bytes]) -> None:
+        rows = [(_hash(text), vector) for text, vector in vectors.items()]
+        with self._tolerating(), contextlib.closing(self._connect()) as db, db:
+            db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", rows)
+            sql = "DELETE FROM vectors WHERE rowid <= (SELECT max(rowid) FROM vectors) - ?"
+            db.execute(sql, [_MOST_TEXTS])
+
+    def _connect(self) -> sqlite3.Connection:
+        db = sqlite3.connect(self._path, timeout=_PATIENCE)
+        try:
+            db.execute("PRAGMA synchronous = OFF")
+            db.execute(_SCHEMA)
+        except BaseException:
+            db.close()
+            raise
+        return db
+
+    @contextlib.contextmanager
+    def _tolerating(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, UnicodeDecodeError) as error:
+            if error_name(error).startswith(("CORRUPT", "NOTADB", "ERROR")):
+                with contextlib.suppress(OSError):
+                    os.unlink(self._path)
 
 
 def _record(text: str, vector: Matrix) -> bytes:
@@ -161,3 +216,8 @@ def _record(text: str, vector: Matrix) -> bytes:
 
 def _sealed(text: str, data: bytes) -> bytes:
     return data + zlib.crc32(data, zlib.crc32(text.encode(errors="replace"))).to_bytes(4, "little")
+
+
+def _hash(text: str) -> int:
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)

@@ -1,10 +1,16 @@
-"""Where an index lives. Each build has a numbered folder, and the highest number is in use.
+"""Where an index lives, and noticing that something else has changed its files.
 
-An index that is damaged, or locked by a process that has stopped, is never repaired or waited
-for: the next number is started beside it, and every process moves over when it notices.
+Each build has a numbered folder, and the highest number is in use. An index that is damaged, or
+locked by a process that has stopped, is never repaired or waited for: the next number is started
+beside it, and every process moves over when it notices.
+
+Neither tantivy nor the vectors check what they read: a damaged file gives wrong answers, a panic,
+or a bus error. So a seal notes the sizes and times of their files after each update.
 """
 
+import contextlib
 import os
+from collections.abc import Iterator
 
 from mpfs.index.catalog import Catalog, DamagedError
 from mpfs.store import disk, home
@@ -19,7 +25,7 @@ class Generations:
         self._inode: int | None = None
 
     def open(self, patience: float) -> Catalog:
-        """With nowhere to write, the index is kept in memory and `folder` is None."""
+        """The newest catalog. With nowhere to write, it is in memory and `folder` is None."""
         if self.base is None:
             self.folder = None
             return Catalog(None, patience)
@@ -65,7 +71,7 @@ class Generations:
         return True
 
     def move_on(self) -> None:
-        """This disk will not hold an index: use the next place."""
+        """Use the next place for an index, since this disk will not hold one."""
         self.base = next(self._homes, None)
 
     def _numbers(self) -> list[int]:
@@ -79,3 +85,44 @@ class Generations:
             return os.stat(f"{self.folder}/catalog.db").st_ino
         except OSError:
             return None
+
+
+def check_seal(folder: str | None) -> None:
+    """Raise DamagedError if the files differ from their seal. During an update there is none."""
+    if folder is None or not (seal := _seal(folder)):
+        return
+    if seal.partition(b" ")[0] != _sealed_state(folder) and _seal(folder) == seal:
+        raise DamagedError
+
+
+@contextlib.contextmanager
+def unsealed(folder: str | None) -> Iterator[None]:
+    """Lift the seal for an update, and renew it after. The caller holds the write lock."""
+    if folder is None:
+        yield
+        return
+    check_seal(folder)
+    disk.remove_tree(f"{folder}/seal")
+    yield
+    with contextlib.suppress(OSError):
+        # The random part tells this seal from an earlier one of the same state.
+        disk.write_new(f"{folder}/seal", _sealed_state(folder) + b" " + os.urandom(8), sync=False)
+
+
+def _seal(folder: str) -> bytes:
+    try:
+        with open(f"{folder}/seal", "rb", buffering=0) as file:
+            return file.read(64)
+    except OSError:
+        return b""
+
+
+def _sealed_state(folder: str) -> bytes:
+    names = [n for n in disk.names_in(folder) if n.startswith("vectors") and "." not in n]
+    names += [f"text/{n}" for n in disk.names_in(f"{folder}/text") if not n.startswith(".")]
+    total = 0
+    for name in names:
+        with contextlib.suppress(OSError):
+            status = os.stat(f"{folder}/{name}")
+            total += hash((status.st_size, status.st_mtime_ns))
+    return b"%d" % total

@@ -8,11 +8,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from mpfs.index import integrity, overriding, tracker
+from mpfs.index import lookup, tracker
 from mpfs.index.catalog import STALLED, BusyError, Catalog, DamagedError
-from mpfs.index.filters import Filter
-from mpfs.index.generations import Generations
+from mpfs.index.generations import Generations, check_seal, unsealed
 from mpfs.index.intake import Problem
+from mpfs.index.lookup import Filter
 from mpfs.index.tracker import BATCH, SCAN_EVERY, Tracker
 from mpfs.index.tracker import Progress as Progress
 from mpfs.model import layer
@@ -33,7 +33,7 @@ _NO_ROOM = ("FULL", "IOERR_WRITE", "IOERR_SHMSIZE")
 
 
 class Index:
-    """Not safe between threads; safe between processes.
+    """A vault's catalog, trackers and engines. Not safe between threads; safe between processes.
 
     A hurried index raises BusyError rather than do or wait for more than a moment's work.
     """
@@ -159,11 +159,11 @@ class Index:
                 self.catalog.empty_log()
 
     def overridden(self, only: Filter, order: tuple[str, ...]) -> dict[int, str]:
-        """What `overriding.overridden` says, kept until a row comes or goes."""
+        """What `lookup.overridden` says, kept until a row comes or goes."""
         marks = self.catalog.marks()
         asked = (marks["docs"], marks["removals"], only, order)
         if self._overridden[0] != asked:
-            self._overridden = asked, overriding.overridden(self.catalog, only, order)
+            self._overridden = asked, lookup.overridden(self.catalog, only, order)
         return self._overridden[1]
 
     def problems(self) -> list[Problem]:
@@ -207,7 +207,7 @@ class Index:
         marks, folder = catalog.marks(), self.generations.folder
         if not engines.backlog(marks, embedder):
             if time.monotonic() - self._checked > SCAN_EVERY:
-                integrity.check(folder)
+                check_seal(folder)
                 self._checked = time.monotonic()
             engines.load(marks, embedder)
             with catalog.reading():
@@ -221,7 +221,7 @@ class Index:
             # Searching under the lock cannot be starved by other processes' writes.
             with catalog.writing():
                 if engines.backlog(catalog.marks(), embedder):
-                    with integrity.opened(folder):
+                    with unsealed(folder):
                         engines.catch_up(embedder)
                 marks = catalog.marks()
                 left = engines.backlog(marks, embedder)

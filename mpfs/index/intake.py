@@ -1,5 +1,9 @@
-"""Reading one file into the catalog's form. A bad file becomes a problem, never an exception."""
+"""Listing a vault's files, and reading each into the catalog's form.
 
+A bad file becomes a problem, never an exception. Every command scans, so that is kept tight.
+"""
+
+import contextlib
 import hashlib
 import json
 import os
@@ -12,9 +16,11 @@ from mpfs.index.catalog import DOCUMENTS, Doc, File
 from mpfs.model import layer
 from mpfs.model.fact import EXTENSIONS, Place, Seen, pointer_of
 from mpfs.model.fields import SCOPES, Fields, value_of
-from mpfs.store import disk, history, names, paths, scan
+from mpfs.store import disk, history, names, paths
 from mpfs.store.layout import Layout
 from mpfs.text import dates
+
+_BY_DESCRIPTOR = os.scandir in os.supports_fd
 
 
 class Problem(NamedTuple):
@@ -26,6 +32,69 @@ class Problem(NamedTuple):
     code: str
     message: str
     skipped: bool
+
+
+def scan(layout: Layout, scopes: tuple[str, ...] = SCOPES) -> dict[str, int]:
+    """The stamp of every file in the scopes that is not hidden. Links are listed, never followed.
+
+    A folder that cannot be read is listed too, with a closing slash.
+    """
+    found: dict[str, int] = {}
+    for scope in scopes:
+        if os.path.islink(layout.locate(scope)):
+            found[scope] = disk.stamp(scope, os.lstat(layout.locate(scope)))
+            continue
+        folders: list[str] = [scope]
+        while folders:
+            folder = folders.pop()
+            try:
+                _list(layout, folder, found, folders)
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError:
+                with contextlib.suppress(OSError):
+                    found[f"{folder}/"] = disk.stamp(f"{folder}/", os.lstat(layout.locate(folder)))
+    return found
+
+
+def why_unreadable(location: str) -> str | None:
+    """What stops the files of a folder from being listed, if anything does."""
+    try:
+        os.stat(f"{location}/.")  # with no right to enter, it can be listed and no more
+        with os.scandir(location) as entries:
+            next(entries, None)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        return error.strerror or "no access"
+    return None
+
+
+def _list(layout: Layout, folder: str, found: dict[str, int], folders: list[str]) -> None:
+    location = f"{layout.locate(folder)}/."  # which takes the right to enter it
+    # Looking names up from an open folder spares the kernel each path: an eighth of a scan.
+    handle = os.open(location, os.O_RDONLY | os.O_DIRECTORY) if _BY_DESCRIPTOR else None
+    try:
+        for entry in os.scandir(location if handle is None else handle):
+            if entry.name[0] == ".":
+                continue
+            path = f"{folder}/{entry.name}"
+            if not path.isascii() and not disk.is_text(path):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(path)
+                continue
+            try:
+                # Windows leaves the inode out of a listing, and it is part of the stamp.
+                status = (
+                    entry.stat(follow_symlinks=False) if _BY_DESCRIPTOR else os.lstat(entry.path)
+                )
+            except OSError:
+                continue
+            found[path] = disk.stamp(path, status)
+    finally:
+        if handle is not None:
+            os.close(handle)
 
 
 class Reader:
@@ -55,7 +124,7 @@ class Reader:
             return None
         stamp, digest = disk.settled_stamp(path, status), b""
         if is_folder:
-            if (why := scan.why_unreadable(location)) is None:
+            if (why := why_unreadable(location)) is None:
                 return None
             reason = f"cannot be read ({why}), so its facts are left out; check its permissions"
             problem = Problem(path, _folder(path), None, "unreadable", reason, True)
@@ -88,7 +157,7 @@ class Reader:
             self._open[base, folder] = (
                 self._is_open(base, folder.rpartition("/")[0])
                 and not paths.is_link(location)
-                and not scan.why_unreadable(location)
+                and not why_unreadable(location)
             )
         return not folder or self._open[base, folder]
 

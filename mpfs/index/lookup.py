@@ -1,15 +1,49 @@
-"""The questions that operations ask of the catalog, each answered for given audiences only."""
+"""Which rows a listing or a search may return."""
 
 import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from mpfs.index.catalog import DOCUMENTS, HAS_TRIGGER, Catalog, Row
-from mpfs.index.filters import Filter
+from mpfs.model import layer
+from mpfs.model.schema import DELIVERY
+
+_TWINS = """+status = 'active' AND +{audiences} AND {column} IN (
+    SELECT {column} FROM docs WHERE {column} NOT NULL GROUP BY {column} HAVING count(*) > 1
+)"""
+
+
+class Filter(NamedTuple):
+    """Which rows a listing or a search may return."""
+
+    audiences: tuple[str, ...]
+    namespaces: tuple[str, ...] = ()  # spellings of one namespace
+    keywords: tuple[str, ...] = ()
+    since: float | None = None
+    until: float | None = None
+    without: frozenset[int] = frozenset()  # rows that have expired, or give way to a nearer vault's
+    scope: str | None = None  # the one that `audiences` were narrowed to
+
+    def sql(self) -> tuple[str, list[object]]:
+        """A condition on the catalog's `docs` for all but `without`. It ignores status."""
+        parts = [f"audience IN ({', '.join('?' * len(self.audiences))})"]
+        values: list[object] = [*self.audiences]
+        if self.namespaces:
+            parts.append(f"({' OR '.join(['instr(lower(id), ?) = 1'] * len(self.namespaces))})")
+            values += [f"{namespace}/" for namespace in self.namespaces]
+        for condition, value in (
+            *(("instr(keywords, ?) > 0", f" {word.lower()} ") for word in self.keywords),
+            ("changed IS NOT NULL AND changed >= ?", self.since),
+            ("changed IS NOT NULL AND changed < ?", self.until),
+        ):
+            if value is not None:
+                parts.append(condition)
+                values.append(value)
+        return " AND ".join(parts), values
 
 
 class Lookup:
-    """Rows of any status come back, unless a method says otherwise."""
+    """The catalog as some audiences see it. Rows are of any status, unless a method says so."""
 
     def __init__(self, catalog: Catalog, audiences: tuple[str, ...]) -> None:
         self._catalog, self._audiences = catalog, audiences
@@ -44,7 +78,7 @@ class Lookup:
         return [row for row in rows if row.audience in self._audiences]
 
     def matching(self, only: Filter) -> list[Row]:
-        """In the order of their ids."""
+        """The rows that pass a filter, in the order of their ids."""
         where, values = only.sql()
         return self._catalog.rows(f"{where} ORDER BY id, audience", values)
 
@@ -94,9 +128,6 @@ class Lookup:
         return self._catalog.rows(f"+{self._where} AND {where}", [*self._values, *values])
 
 
-# JOINED Finding the rows whose fields say when they are due, without reading the others.
-
-
 class Triggers(NamedTuple):
     n: int
     always: bool
@@ -105,6 +136,7 @@ class Triggers(NamedTuple):
 
 
 def triggers(catalog: Catalog, only: Filter) -> list[Triggers]:
+    """The fields that say when each live row is due, found without reading the other rows."""
     where, values = only.sql()
     said = "json_extract(fields, '$.always', '$.applies_to', '$.before')"
     sql = f"SELECT n, {said} FROM docs WHERE {HAS_TRIGGER} AND +status = 'active' AND +{where}"
@@ -121,9 +153,6 @@ def count_live(catalog: Catalog, only: Filter, most: int) -> int:
     where, values = only.sql()
     sql = f"SELECT count(*) FROM (SELECT 1 FROM docs WHERE {where} AND status = 'active' LIMIT ?)"
     return int(catalog.query(sql, [*values, most])[0][0])
-
-
-# JOINED What can be told of a large vault without reading each row.
 
 
 def weightiest(catalog: Catalog, only: Filter, most: int) -> list[Row]:
@@ -146,3 +175,46 @@ def _live(only: Filter) -> tuple[str, list[object]]:
     where, values = only.sql()
     condition = f"+{where} AND +status = 'active' AND n NOT IN (SELECT value FROM json_each(?))"
     return condition, [*values, json.dumps([*only.without])]
+
+
+class _Claim(NamedTuple):
+    rank: int
+    namespace: str
+    row: Row
+
+
+def overridden(catalog: Catalog, only: Filter, order: tuple[str, ...]) -> dict[int, str]:
+    """For each row that gives way, the ref of the one that wins. `order` lists the prefixes.
+
+    Two facts have one key if they have it in one namespace, or if either is in none, just as
+    `remember` would update the one with the other. The same text, due at the same time, is given
+    once too.
+    """
+    audiences, values = Filter(only.audiences).sql()
+    found = {
+        row.n: row
+        for column in ("key", "same")
+        for row in catalog.rows(_TWINS.format(audiences=audiences, column=column), values)
+        if row.n not in only.without
+    }
+    ranks = {prefix: rank for rank, prefix in enumerate(order)}
+    claims: dict[str, list[_Claim]] = {}
+    texts: dict[str, _Claim] = {}
+    lost = {}
+    for row in sorted(found.values(), key=lambda row: (ranks[layer.prefix_of(row.path)], row.path)):
+        own = _Claim(ranks[layer.prefix_of(row.path)], row.place.namespace.lower(), row)
+        key = row.fields.get("key")
+        text = repr([row.fields["content"].split(), *map(row.fields.get, DELIVERY)])
+        rivals = [claim for claim in claims.get(key or "", ()) if _is_beside(own, claim)]
+        rivals += [texts[text]] if text in texts else []
+        if winner := next((claim for claim in rivals if claim.rank < own.rank), None):
+            lost[row.n] = winner.row.ref
+        else:
+            texts.setdefault(text, own)
+        if key:  # also if it lost by its text, which then stands for the key
+            claims.setdefault(key, []).append(own._replace(row=winner.row) if winner else own)
+    return lost
+
+
+def _is_beside(one: _Claim, other: _Claim) -> bool:
+    return one.namespace == other.namespace or not (one.namespace and other.namespace)

@@ -7,7 +7,6 @@ id is kept with the file's stamp. A repeated question costs one `lstat` for each
 
 import contextlib
 import hashlib
-import json
 import os
 import sqlite3
 import stat
@@ -35,7 +34,7 @@ class Version(NamedTuple):
 
 
 class Project:
-    """Lives for one operation. Call `save` at its end to keep what was learnt."""
+    """The working tree, for one operation. Call `save` at its end to keep what was learnt."""
 
     commit: str | None = None
     """The commit that the files are read from. None for the working tree."""
@@ -73,7 +72,7 @@ class Project:
         return bool(self._mode(path))
 
     def version(self, path: str) -> Version | None:
-        """None for what is absent, a link, binary or very large."""
+        """A file's text. None for what is absent, a link, binary or very large."""
         with contextlib.suppress(MpfsError):
             if self._is_inside(path):
                 return version_of(disk.read(f"{self._top}/{path}", READ_BYTES))
@@ -96,8 +95,7 @@ class Project:
         if self._changed:
             with contextlib.suppress(BusyError, sqlite3.Error), self._catalog.writing(wait=False):
                 for name in self._changed:
-                    values = (name, json.dumps(self._memos[name]))
-                    self._catalog.query("INSERT OR REPLACE INTO memos VALUES (?, ?)", values)
+                    self._catalog.put_memo(name, self._memos[name])
 
     def _listing(self, pattern: str, *, keep_named_file: bool = False) -> _Memo:
         name = f"{'anchor' if keep_named_file else 'documents'} {pattern}"
@@ -136,7 +134,7 @@ class Project:
         return [path for path in paths if not path.startswith(linked)], watched
 
     def _from_git(self, start: str) -> list[str] | None:
-        """Asked from inside the folder, so that a submodule answers for its own files."""
+        """The files that git does not ignore. It is asked in the folder, for a submodule's sake."""
         if not self._layout.repository:
             return None
         folder, _, name = (
@@ -158,7 +156,7 @@ class Project:
                 yield from self._walk(name if start == "." else f"{start}/{name}")
 
     def _empty_folders(self, folders: set[str]) -> set[str]:
-        """Git lists no folder that has no files yet, but one may get some."""
+        """The folders below these that have no files. Git lists none, but one may get some."""
         found: set[str] = set()
         pending = [(folder, False) for folder in folders]
         while pending and len(found) < 500:

@@ -8,14 +8,15 @@ import contextlib
 import math
 import os
 import time
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import tantivy
 from tantivy import Occur, Query
 
 from mpfs.index import analysis
-from mpfs.index.catalog import DamagedError, Row
-from mpfs.index.recent import Recent
+from mpfs.index.catalog import STALLED, DamagedError, Row
+from mpfs.text import wording
 
 _HEAP = 15_000_000  # the least that tantivy takes, and enough for a batch
 _LOCK_PATIENCE = 3.0
@@ -25,6 +26,9 @@ _CACHED_COUNTS = 20_000
 
 Audiences = tuple[str, ...]
 Ranked = list[tuple[int, float]]
+
+
+_K1, _B = 1.2, 0.75  # BM25's constants, as tantivy has them
 
 
 def _schema() -> tantivy.Schema:
@@ -46,7 +50,7 @@ class TextIndex:
         self._index: tantivy.Index | None = None
         self._searcher: tantivy.Searcher | None = None
         self._counts: dict[tuple[Audiences, str | None], int] = {}
-        self._recent, self._usual_length = Recent(), 1.0
+        self._recent, self._usual_length = _Recent(), 1.0
         self._removed: list[int] = []
 
     def update(self, added: list[Row], removed: list[int], after: int) -> int:
@@ -176,7 +180,7 @@ class TextIndex:
 
     @contextlib.contextmanager
     def _faults(self, *, lock: bool = True) -> Iterator[None]:
-        """tantivy reports a bad index with a bare ValueError, or with a panic."""
+        """Turn tantivy's reports of a bad index, a bare ValueError or a panic, into ours."""
         try:
             if lock and self._folder:
                 _wait_for_lock(f"{self._folder}/.tantivy-meta.lock")
@@ -185,6 +189,46 @@ class TextIndex:
             if isinstance(error, ValueError | OSError) or type(error).__name__ == "PanicException":
                 raise DamagedError from error
             raise
+
+
+class _Recent:
+    """The last few rows of a large index, searched by their words before tantivy has them.
+
+    Measured at 1,000 and 10,000 facts: with a commit to tantivy, a search straight after a write
+    takes twice the processor time, and two to three times as long.
+    """
+
+    def __init__(self) -> None:
+        self.rows: list[Row] = []
+        self._terms: dict[int, Counter[str]] = {}
+
+    def hold(self, rows: list[Row]) -> None:
+        self.rows = rows
+        self._terms = {
+            row.n: self._terms.get(row.n) or Counter(analysis.indexed(row)) for row in rows
+        }
+
+    def count(self, audiences: tuple[str, ...], term: str | None) -> int:
+        return sum(
+            row.audience in audiences and (term is None or term in self._terms[row.n])
+            for row in self.rows
+        )
+
+    def scored(self, weights: dict[str, float], usual_length: float) -> list[tuple[int, float]]:
+        """BM25 for terms that have these weights."""
+        found = []
+        for n, terms in self._terms.items():
+            damping = _K1 * (1 - _B + _B * terms.total() / usual_length)
+            shared = [(weights[term], terms[term]) for term in weights if term in terms]
+            if shared:
+                found.append((n, sum(w * (_K1 + 1) * k / (k + damping) for w, k in shared)))
+        return found
+
+    def spelled(self, words: set[str]) -> list[tuple[int, float]]:
+        """The rows that have any of these words, and how many."""
+        texts = ((row.n, analysis.unaccented(analysis.searchable(row))) for row in self.rows)
+        found = ((n, words.intersection(wording.words(text))) for n, text in texts)
+        return [(n, float(len(shared))) for n, shared in found if shared]
 
 
 def idf(holding: int, total: int) -> float:
@@ -197,9 +241,8 @@ def _any_of(queries: Iterable[Query]) -> Query:
 
 
 def _merged(found: Ranked, recent: Ranked, limit: int, allowed: bytearray) -> Ranked:
-    return sorted(found + [hit for hit in recent if allowed[hit[0]]], key=lambda hit: -hit[1])[
-        :limit
-    ]
+    kept = [hit for hit in recent if allowed[hit[0]]]
+    return sorted(found + kept, key=lambda hit: -hit[1])[:limit]
 
 
 def _holding(term: str) -> Query:
@@ -217,7 +260,7 @@ def _document(row: Row) -> tantivy.Document:
 
 
 def _wait_for_lock(path: str) -> None:
-    """tantivy would wait for this lock for ever, if a stopped process held it."""
+    """Wait a while for tantivy's lock. It would wait for ever, if a stopped process held it."""
     if os.name == "nt" or not os.path.exists(path):
         return None
     import fcntl
@@ -229,5 +272,5 @@ def _wait_for_lock(path: str) -> None:
                 return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 if time.monotonic() > deadline:
-                    raise DamagedError("was held by a process that has stopped") from None
+                    raise DamagedError(STALLED) from None
                 time.sleep(0.001)

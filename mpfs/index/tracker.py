@@ -1,17 +1,19 @@
 """Keeping the catalog level with the files of one vault: the nearest one, or a layer."""
 
 import contextlib
+import json
 import os
 import time
 import zlib
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from mpfs.index import displaced, intake
-from mpfs.index.catalog import BusyError, Catalog
-from mpfs.model.fact import Seen
+from mpfs.index.catalog import BusyError, Catalog, DamagedError, File
+from mpfs.index.intake import Problem, Reader, scan
+from mpfs.model import layer
+from mpfs.model.fact import Place, Seen
 from mpfs.model.fields import SCOPES
-from mpfs.store import disk, scan
+from mpfs.store import disk, unmerged
 from mpfs.store.layout import Layout
 from mpfs.store.mounts import Mount
 
@@ -26,9 +28,14 @@ _SMALL = 500  # so few files are scanned faster than anyone can notice
 _DOUBLE_CHECK_EVERY = 30.0
 _NEVER = -float("inf")
 
+_UNMERGED = "unmerged"
+
 
 class Tracker:
-    """A hurried one reads one batch of files at most, and raises BusyError if more are left."""
+    """Reads one vault's changed files into the catalog.
+
+    A hurried one reads one batch of files at most, and raises BusyError if more are left.
+    """
 
     def __init__(
         self,
@@ -72,6 +79,7 @@ class Tracker:
             watcher.stop()
 
     def refresh(self, catalog: Catalog, *, thorough: bool) -> None:
+        """Read what the watcher reports, or scan if that may not be all."""
         if self.mount and self.mount.is_fixed:
             return self._refresh_copy(catalog, thorough=thorough)
         self.update(catalog, ())  # a merge may have stopped, or been settled
@@ -103,18 +111,18 @@ class Tracker:
 
     def update(self, catalog: Catalog, paths: Iterable[str]) -> None:
         """Read these files again. They are read under the lock, so the last reader is right."""
-        unsettled = displaced.follow(self.layout, catalog, self.prefix)
+        unsettled = _follow_merge(self.layout, catalog, self.prefix)
         pending = sorted({*(self.prefix + path for path in paths), *unsettled})
         if self._hurried and len(pending) > BATCH and not self.mount:
             raise BusyError  # a detached process does it all, but it knows only some layers
         for start in range(0, len(pending), BATCH):
             if self._hurried and start:
                 raise BusyError
-            batch, reader = pending[start : start + BATCH], intake.Reader(self.layout, self.prefix)
+            batch, reader = pending[start : start + BATCH], Reader(self.layout, self.prefix)
             with catalog.writing():
                 known = catalog.known(batch)
                 read = {path: reader.read(path, known.get(path)) for path in batch}
-                displaced.withhold(catalog, read, self.prefix)
+                _withhold_displaced(catalog, read, self.prefix)
                 gone = [path for path in known if read[path] is None]
                 self._on_seen(reader.seen)
                 catalog.replace([file for file in read.values() if file], gone, known)
@@ -127,7 +135,7 @@ class Tracker:
         return catalog.marks().get(f"files{self.prefix}", 0) > _SMALL
 
     def _lease_stamp(self) -> object:
-        """Changes with each write by mpfs, and never repeats while it is too new to trust."""
+        """A value that changes with each write by mpfs. One too new to trust never repeats."""
         try:
             status = os.stat(f"{self.layout.private}/.work")
         except OSError:
@@ -137,7 +145,7 @@ class Tracker:
 
     def _scan(self, catalog: Catalog) -> None:
         self.scans += 1
-        stamps = scan.stamps(self.layout, self._scopes)
+        stamps = scan(self.layout, self._scopes)
         if self.watcher:  # it cannot look into an unreadable folder, and must once that changes
             was_blind, self._is_blind = self._is_blind, any(path[-1] == "/" for path in stamps)
             if was_blind and not self._is_blind:
@@ -146,7 +154,7 @@ class Tracker:
         self.update(catalog, changed + gone)
 
     def _refresh_copy(self, catalog: Catalog, *, thorough: bool) -> None:
-        """A pulled copy is scanned once. The sum tells if another has been read in its place."""
+        """Scan a pulled copy, once. The sum tells if another has been read in its place."""
 
         def state() -> int:
             total = catalog.marks().get(f"stamps{self.prefix}", 0)
@@ -163,8 +171,7 @@ def drop(catalog: Catalog, paths: list[str]) -> None:
     """Take files out of the catalog, though they may still be on the disk."""
     if paths:
         with catalog.writing():
-            known = catalog.known(paths)
-            catalog.replace([], list(known), known)
+            catalog.remove(paths)
 
 
 def _differences(
@@ -176,3 +183,37 @@ def _differences(
     stored = catalog.stamps(prefix)
     changed = [path for path, stamp in stamps.items() if stored.get(path) != stamp]
     return changed, [path for path in stored if path not in stamps]
+
+
+def _follow_merge(layout: Layout, catalog: Catalog, prefix: str) -> list[str]:
+    """Note the files whose place a merge has left unsettled, and return those to read again.
+
+    Settling one changes git's index and not the file, so git is asked when its index has changed.
+    """
+    name, state = _UNMERGED + prefix, unmerged.state(layout)
+    if state == catalog.marks().get(name, 0):
+        return []
+    with catalog.writing():
+        now = {prefix + path for path in unmerged.displaced(layout) if Place.of(path)}
+        changed = sorted(now ^ _displaced(catalog, prefix))
+        catalog.remove(changed)
+        catalog.put_memo(name, [*now])
+        catalog.mark({name: state})
+    return changed
+
+
+def _withhold_displaced(catalog: Catalog, files: dict[str, File | None], prefix: str) -> None:
+    """Of the files just read, make problems of the displaced ones."""
+    for path in _displaced(catalog, prefix) & files.keys():
+        if file := files[path]:
+            name, own = layer.split(path)
+            audience = layer.audience(name, own.partition("/")[0])
+            problem = Problem(path, audience, None, _UNMERGED, unmerged.DISPLACED, True)
+            files[path] = file._replace(digest=b"", problems=json.dumps([problem]), docs=[])
+
+
+def _displaced(catalog: Catalog, prefix: str) -> set[str]:
+    try:
+        return set(catalog.memo(_UNMERGED + prefix) or ())
+    except (ValueError, TypeError):
+        raise DamagedError from None

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from mpfs.index import analysis
 from mpfs.index.catalog import Catalog, Row
-from mpfs.index.filters import Filter
+from mpfs.index.lookup import Filter
 from mpfs.index.text import TextIndex
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _CACHED_FILTERS = 8
 
 
 class View:
-    """`allowed[n]` is 1 for each row that may be found, and `size` is how many there are."""
+    """The index for one search. `allowed[n]` is 1 for each of the `size` rows that may be found."""
 
     def __init__(
         self,
@@ -86,7 +86,7 @@ class Engines:
         return self.loaded_vectors
 
     def encoded(self, encoder: "Encoder", most: int | None = None) -> "EncodedRows":
-        """With what the user's cache has for new rows, or for the first `most` of them."""
+        """The encoder's vectors, with what the user's cache has for up to `most` new rows."""
         if self._encoded is None or self._encoded.encoder is not encoder:
             from mpfs.index.encoded import EncodedRows
 
@@ -104,7 +104,7 @@ class Engines:
         return max(_text_due(marks), _vectors_due(marks, embedder))
 
     def catch_up(self, embedder: "Embedder | None") -> None:
-        """One batch of the backlog. The caller holds the catalog's write lock."""
+        """Commit one batch of the backlog. The caller holds the catalog's write lock."""
         marks = self._catalog.marks()
         active = functools.cache(self._active)
         if _text_due(marks):
@@ -165,7 +165,7 @@ class Engines:
         return [n for (n,) in found]
 
     def _mask(self, only: Filter, marks: dict[str, int]) -> bytearray:
-        """Kept between searches, and brought up to date with the rows that came and went."""
+        """The rows that pass a filter. It is kept, and follows the rows that come and go."""
         mask, removals = self._masks.pop(only, (bytearray(1), 0))
         where, values = only.sql()
         # The first time, the small index on audience and status spares reading every row.
@@ -183,7 +183,10 @@ class Engines:
 
 
 def _text_due(marks: dict[str, int]) -> int:
-    """It depends on the marks alone, so no process commits while another sees nothing due."""
+    """How many changes tantivy must take in.
+
+    It depends on the marks alone, so no process commits while another sees nothing due.
+    """
     done = marks.get("text", 0)
     return _due(marks["docs"] - done + marks["removals"] - marks.get("text removals", 0), done)
 

@@ -15,8 +15,9 @@ from typing import Any
 from watchdog import events
 from watchdog.observers import Observer
 
+from mpfs.index import intake
 from mpfs.model.fields import SCOPES
-from mpfs.store import disk, scan
+from mpfs.store import disk
 from mpfs.store.layout import SETTINGS_NAME, Layout
 
 _MOST_NOTES = 5000
@@ -34,7 +35,10 @@ _WRITES: list[type[events.FileSystemEvent]] = [
 
 
 class Watcher(events.FileSystemEventHandler):
-    """`on_change` is called on any thread, with True if nothing short of a full scan will do."""
+    """Notes which of a vault's files change.
+
+    `on_change` is called on any thread, with True if nothing short of a full scan will do.
+    """
 
     def __init__(
         self,
@@ -57,7 +61,7 @@ class Watcher(events.FileSystemEventHandler):
 
     @property
     def is_watching(self) -> bool:
-        """False while changes may pass unnoticed, until the next `take`, or for good if polling."""
+        """Whether every change is being noticed. Never so when polling."""
         return bool(self._observer) and self._identities() == self._watched
 
     def take(self) -> set[str] | None:
@@ -116,7 +120,7 @@ class Watcher(events.FileSystemEventHandler):
         for file in filter(None, map(os.fsdecode, (event.src_path, event.dest_path))):
             path = self._layout.relative(file)
             if isinstance(event, events.DirModifiedEvent):
-                if path and scan.why_unreadable(file):
+                if path and intake.why_unreadable(file):
                     self._note(None)
             elif path is None or path == SETTINGS_NAME:
                 self._on_change(False)

@@ -20,11 +20,14 @@ class Session:
         self.used |= dict.fromkeys(paths, self.turn)
 
     def held(self) -> list[str]:
-        """Most recently used first."""
+        """The paths of the raised facts, most recently used first."""
         return sorted(self.used, key=lambda path: -self.used[path])
 
     def level(self, path: str, fullness: float) -> int:
-        """Facts age twice as fast in a half-full window, and skip a level in a nearly full one."""
+        """How far a fact has stepped down: 0 is in full, 1 its summary and 2 its pointer.
+
+        Facts age twice as fast in a half-full window, and skip a level in a nearly full one.
+        """
         age = (self.turn - self.used[path]) * (2 if fullness >= 0.5 else 1)
         level = 2 if age >= _SUMMARY_FOR else 1 if age >= _FULL_FOR else 0
         return min(level + 1, 2) if fullness >= (0.75 if age else 0.9) else level

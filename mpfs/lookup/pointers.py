@@ -34,7 +34,7 @@ class Listed(NamedTuple):
 
 
 class Pointer(NamedTuple):
-    """`ref` names the fact anywhere. `label`, if there is one, names it only under its topic."""
+    """A fact in a list. `ref` names it anywhere; `label`, if it has one, only under its topic."""
 
     topic: str
     ref: str
@@ -47,7 +47,7 @@ class Pointer(NamedTuple):
 
 
 class Map(NamedTuple):
-    """`named` holds the numbers of the facts that `text` gives a label of their own."""
+    """A vault's map. `named` holds the numbers of the facts that `text` gives a label."""
 
     text: str
     named: list[int]
@@ -82,7 +82,7 @@ def pointers(facts: list[Listed]) -> dict[int, Pointer]:
 
 
 def _of_layer(fact: Listed) -> Pointer:
-    """A fact of another vault goes by its whole ref, which says where it is from."""
+    """The pointer of another vault's fact: its whole ref, which says where it is from."""
     ref = untagged(one_line(layer.ref(layer.split(fact.path)[0], fact.scope, fact.id)))
     return Pointer(topic_of(fact.id, fact.pointer), f'"{ref}"' if "," in ref else ref)
 

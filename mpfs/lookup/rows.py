@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from mpfs.anchors.freshness import drift_of
 from mpfs.index.catalog import Row
-from mpfs.index.filters import Filter
-from mpfs.index.lookup import Lookup
+from mpfs.index.lookup import Filter, Lookup
 from mpfs.model import fields
 from mpfs.model.fact import Chunk, Fact, build_fact
 from mpfs.model.fields import is_active
@@ -82,7 +81,7 @@ def expired_rows(request: Request) -> list[Row]:
 
 
 def _expired_in(request: Request, other: Layer | None) -> list[Row]:
-    """Those of a layer, or with None of the nearest vault."""
+    """The expired facts of a layer, or with None of the nearest vault."""
     now, source = request.now(), other.source if other else request.source
     visible = Lookup(request.catalog, request.audiences_in(other)) if other else request.visible
     rows = visible.expiring(now)
@@ -105,7 +104,7 @@ def ending_by(request: Request, rows: list[Row], uses: dict[str, Use], by: float
 def unused_since(
     request: Request, rows: list[Row], uses: dict[str, Use], before: float
 ) -> list[Row]:
-    """Nothing counts as unused for longer than this machine has known the vault."""
+    """The rows not changed or used since then. Time counts from when this machine met the vault."""
     known = request.usage.first("seen", request.now())
 
     def last(row: Row) -> float:
@@ -116,9 +115,9 @@ def unused_since(
 
 
 def status_of(request: Request, row: Row, use: Use) -> str:
-    status: str = row.fields.get("status", "active")
-    has_ended = status == "active" and ending_by(request, [row], {row.path: use}, request.now())
-    return "expired" if has_ended else status
+    if not is_active(row.fields):
+        return str(row.fields["status"])
+    return "expired" if ending_by(request, [row], {row.path: use}, request.now()) else "active"
 
 
 def facts_of(request: Request, rows: list[Row]) -> list[Fact]:

@@ -41,7 +41,7 @@ def choice(name: str, value: object, *choices: str) -> Any:
 
 
 def scope_and_namespace(scope: object, namespace: object) -> tuple[Scope | None, str]:
-    """A scope that holds a `/` is a namespace. Any other unknown one is an error."""
+    """Both, checked. A scope that holds a `/` is a namespace; any other unknown one is an error."""
     named: str = fields.argument("scope", scope or "", fields.text).strip()
     folder: str = fields.argument("namespace", namespace or "", fields.text).strip()
     if "/" in named:

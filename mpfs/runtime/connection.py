@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable
 from typing import Concatenate, ParamSpec, TypeVar
 
+from mpfs.index.tracker import Progress
 from mpfs.runtime.caller import Caller, Notices, identify
 from mpfs.runtime.options import Options
 from mpfs.runtime.request import Request
 from mpfs.runtime.workspace import Workspace
-from mpfs.store.layout import Layout
+from mpfs.store.layout import Layout, find
 from mpfs.store.settings import Settings
 
 P = ParamSpec("P")
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 
 class Connection:
-    """Safe between threads. Any number of them may share one workspace."""
+    """Runs one caller's requests. It is safe between threads, and many may share a workspace."""
 
     def __init__(self, workspace: Workspace, caller: Caller) -> None:
         self.workspace, self.caller = workspace, caller
@@ -52,3 +53,18 @@ class Connection:
             self.settings()
             request = Request(self.workspace, self.workspace.source, self.caller)
             return request.run(lambda it: feature(it, *args, **kwargs))
+
+
+def connect(
+    options: Options,
+    path: str | None,
+    agent: str | None,
+    warn: Callable[[str], None],
+    progress: Progress | None = None,
+    *,
+    start: str | None = None,
+    for_one_search: bool = False,  # has no effect
+) -> Connection:
+    """Open the vault at `path`, else the nearest from `start` upward."""
+    found = find(path, start, or_personal=True)
+    return Connection.open(found, options, agent, Notices(warn, progress))

@@ -67,7 +67,7 @@ class Stack:
                     self.joined.insert(0, found)
 
     def named(self, name: str) -> Layer | None:
-        """Any vault of the repository joins when it is named."""
+        """The layer with this name. Any vault of the repository joins when it is named."""
         if not any(each.mount.name == name for each in self.joined):
             self.cover([name.removeprefix("./")])
         return next((each for each in self.joined if each.mount.name == name), None)

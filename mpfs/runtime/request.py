@@ -108,7 +108,7 @@ class Request:
         return wider
 
     def settings_of(self, path: str) -> Settings:
-        """Those of the vault that a row's path is in."""
+        """The settings of the vault that a row's path is in."""
         prefix = layer.prefix_of(path)
         joined = self.layers.joined if prefix else []
         return next((e.source.settings for e in joined if e.mount.prefix == prefix), self.settings)

@@ -9,7 +9,7 @@ from mpfs.model.fields import Fields
 from mpfs.runtime import arguments
 from mpfs.runtime.caller import Notices
 from mpfs.runtime.request import Request
-from mpfs.runtime.source import Revision, Source, is_document
+from mpfs.runtime.source import Past, Source, is_document
 from mpfs.store.layout import SETTINGS_NAME
 
 if TYPE_CHECKING:
@@ -19,7 +19,10 @@ T = TypeVar("T")
 
 
 def run_at(request: Request, revision: object, work: Callable[[Request], T]) -> T:
-    """Facts, documents, code and the date are the commit's. Trust and settings are today's."""
+    """Do `work` on the vault of a commit.
+
+    Facts, documents, code and the date are the commit's. Trust and settings are today's.
+    """
     from mpfs.git import export, objects
     from mpfs.git.snapshot import Snapshot
 
@@ -33,7 +36,7 @@ def run_at(request: Request, revision: object, work: Callable[[Request], T]) -> 
     folder = export.export(layout, snapshot, [p for p in found if is_document(p, patterns)])
     notices = Notices(lambda said: request.warn(f"at {commit.id[:7]}: {said}"), request.progress)
     caller = request.caller._replace(notices=notices, clock=lambda: commit.time)
-    source = Source(folder, request.options, caller, Revision(snapshot, request.settings))
+    source = Source(folder, request.options, caller, Past(snapshot, request.settings))
     allowed = sight(request).allows
 
     def guarded(past: Request) -> T:

@@ -31,7 +31,7 @@ _RECOVERIES = 20
 _DOCUMENTS = (".md", ".markdown", ".mdx", ".mdc", ".txt", ".text", ".rst", ".adoc", ".org")
 
 
-class Revision(NamedTuple):
+class Past(NamedTuple):
     """What a source that reads a commit has in place of a working tree and a settings file."""
 
     snapshot: "Snapshot"
@@ -39,10 +39,13 @@ class Revision(NamedTuple):
 
 
 class Source:
-    """It knows nothing of scopes. `opener` only hears of the index's troubles and lends a clock."""
+    """A vault as all callers share it, with no knowledge of scopes.
+
+    `opener` only hears of the index's troubles and lends a clock.
+    """
 
     def __init__(
-        self, layout: Layout, options: Options, opener: Caller, revision: Revision | None = None
+        self, layout: Layout, options: Options, opener: Caller, revision: Past | None = None
     ) -> None:
         self.layout, self.revision = layout, revision
         self._options, self._clock = options, opener.clock
@@ -60,7 +63,7 @@ class Source:
 
     @property
     def index(self) -> Index:
-        """Made when it is first asked for. A layer that is only read needs none of its own."""
+        """The index, made when first asked for. A layer that is only read needs none of its own."""
         if self._index is None:
             warn, progress, is_news = self._notices.warn, self._notices.progress, self.usage.is_news
             hurried = self._options.is_hurried
@@ -164,5 +167,5 @@ class Source:
 
 
 def is_document(path: str, patterns: list[str]) -> bool:
-    """Markdown and text, and any file that is named outright."""
+    """Whether a file is indexed as knowledge: Markdown, text, and any that is named outright."""
     return path.lower().endswith(_DOCUMENTS) or path in patterns

@@ -26,8 +26,9 @@ class Outermost(NamedTuple):
 
 
 class LayeredUsage(Usage):
-    """A layer's private facts are counted in their own vault, where use keeps them alive.
+    """Usage that sends each record to the vault that keeps it.
 
+    A layer's private facts are counted in their own vault, where use keeps them alive.
     Conversations are kept by the outermost vault, since an agent changes folder in the middle of
     one, and with that its nearest vault.
     """

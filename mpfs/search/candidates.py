@@ -6,7 +6,6 @@ Fusion alone misses much that a close reading finds, so its best are then ordere
 Results come in tiers of fixed depth, each behind the last, so that a limit never changes the order.
 """
 
-import re
 from typing import Any
 
 from mpfs.index import analysis
@@ -15,6 +14,7 @@ from mpfs.index.view import View
 from mpfs.search import query as queries
 from mpfs.search.query import Query
 from mpfs.search.rank import WIDEST_SWING, Match
+from mpfs.text import wording
 
 _FIRST_TIER = 60
 _DEEPER = 5  # times, from one tier to the next
@@ -61,7 +61,7 @@ def _lists(view: View, query: Query, mode: str, depth: int) -> dict[str, Ranked]
 
 
 def _by_vector(view: View, query: Query, depth: int) -> Ranked:
-    """By the encoder's vectors. A row that it has not read yet goes by its static one."""
+    """The nearest rows by the encoder. One that it has not read yet goes by its static vector."""
     found: Ranked = []
     unread: bytes | bytearray = view.allowed
     if view.encoded:
@@ -85,7 +85,7 @@ def _beyond(chance: float, found: Ranked) -> Ranked:
 
 def _by_text(view: View, query: Query, depth: int) -> Ranked:
     if not query.terms:
-        stop_words = re.findall(r"\w+", analysis.unaccented(query.text).lower())
+        stop_words = wording.words(analysis.unaccented(query.text))
         return view.text.by_spelling(set(stop_words), depth, view.allowed)
     found = view.text.by_terms(query.terms, view.filter.audiences, depth, view.allowed)
     if not (found and query.identifiers) or len(query.text.split()) > 1:
@@ -97,7 +97,7 @@ def _by_text(view: View, query: Query, depth: int) -> Ranked:
 
 
 def _ranks(found: Ranked) -> list[tuple[int, float, int]]:
-    """Equal scores share a rank, so that the order of indexing decides nothing."""
+    """Each row with its score and rank. Ties share one, so indexing order decides nothing."""
     ranks: dict[float, int] = {}
     return [(n, score, ranks.setdefault(score, rank)) for rank, (n, score) in enumerate(found, 1)]
 

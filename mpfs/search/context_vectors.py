@@ -10,13 +10,12 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from mpfs.errors import ModelError
-from mpfs.index.catalog import DOCUMENTS, Row
-from mpfs.index.filters import Filter
+from mpfs.index.catalog import DOCUMENTS
+from mpfs.index.lookup import Filter
 from mpfs.lookup.rows import everywhere
 from mpfs.runtime.request import Request
 
 if TYPE_CHECKING:
-    from mpfs.embeddings.embedder import Matrix
     from mpfs.embeddings.encoder import Encoder
     from mpfs.index.encoded import EncodedRows
     from mpfs.index.view import View
@@ -29,27 +28,12 @@ _TOO_MANY = "paraphrases are found less often until `mpfs reindex` has read ever
 
 
 def encoder(request: Request, *, retry: bool = False) -> "Encoder | None":
-    """None if it is off or cannot be had. It works beside the static model, never without it."""
+    """The context model; None if it is off, cannot be had, or has no static one beside it."""
     models, settings = request.models, request.settings
     if settings.context_model.lower() != "none" and not models.embedder(settings.embedding_model):
         models.why_not["encoder"] = "there is no static model for it to work beside"
         return None
     return models.encoder(settings.context_model, retry=retry)
-
-
-def is_loaded(request: Request) -> bool:
-    """Whether this process has paid already for loading the encoder, which takes about 0.1 s."""
-    return request.models.has_encoder
-
-
-def of_rows(request: Request, rows: list[Row]) -> "Matrix | None":
-    """Unit vectors; zeros for a row that has none yet, which makes it unknown and not unlike."""
-    encoded = _encoded(request)
-    if encoded is None:
-        return None
-    from mpfs.index import analysis
-
-    return encoded.of([(row.n, analysis.searchable(row)) for row in rows])
 
 
 @contextlib.contextmanager

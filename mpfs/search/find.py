@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from mpfs.anchors.freshness import drift_of
 from mpfs.index.catalog import DOCUMENTS, Row
-from mpfs.index.filters import Filter
+from mpfs.index.lookup import Filter
 from mpfs.lookup.rows import everywhere, facts_of, filter_for
 from mpfs.model import about_paths
 from mpfs.model.results import Hit
@@ -56,44 +56,33 @@ def _search(
     if arguments.flag("knowledge", knowledge):
         request.refresh_documents()
         only = only._replace(audiences=(*only.audiences, DOCUMENTS))
-    found = find(
-        request,
-        arguments.query(query),
-        only,
-        max(limit, _ORDERING_FILES) if files else limit,
-        mode=mode,
-    )
+    depth = max(limit, _ORDERING_FILES) if files else limit
+    found = find(request, arguments.query(query), only, depth, mode=mode)
     return _hits(request, for_files(request, found, files, only)[:limit], explain)
 
 
-def recall(
-    request: Request,
-    query: object,
-    *,
-    scope: object,
-    namespace: object,
-    limit: int,
-    explain: object,
-) -> list[Hit]:
-    limit = arguments.whole("limit", limit)
-    request.refresh()
-    only = everywhere(request, filter_for(request, scope, namespace))
-    found = find(request, arguments.query(query), only, limit, weigh=True)
-    request.usage.touch((each.row.path for each in found), request.now(), hit=True)
+def recall(request: Request, /, query: object, *, explain: object, **given: Any) -> list[Hit]:
+    """The best facts for a query, weighed by age, use and importance. Each gets a hit."""
+    found = _recalled(request, query, judge=False, **given)
     return _hits(request, found, explain)
 
 
-def recall_judged(
-    request: Request, query: object, *, scope: object, namespace: object, limit: int
-) -> tuple[list[Hit], bool]:
+def recall_judged(request: Request, query: object, **given: Any) -> tuple[list[Hit], bool]:
     """As `recall`, and whether anything matches well. If nothing does, no fact gets a hit."""
+    found = _recalled(request, query, judge=True, **given)
+    return _hits(request, found, False), matches_well(found)
+
+
+def _recalled(
+    request: Request, query: object, *, scope: object, namespace: object, limit: int, judge: bool
+) -> list[Found]:
     limit = arguments.whole("limit", limit)
     request.refresh()
     only = everywhere(request, filter_for(request, scope, namespace))
-    found = find(request, arguments.query(query), only, limit, weigh=True, judge=True)
-    if is_good := matches_well(found):
+    found = find(request, arguments.query(query), only, limit, weigh=True, judge=judge)
+    if not judge or matches_well(found):
         request.usage.touch((each.row.path for each in found), request.now(), hit=True)
-    return _hits(request, found, False), is_good
+    return found
 
 
 def find(
@@ -157,7 +146,7 @@ def matches_well(found: list[Found]) -> bool:
 def _best_counting_stale(
     request: Request, matches: list[Match], rows: dict[int, Row], limit: int
 ) -> list[Match]:
-    """Anchors are checked only as far down as a match could still reach the first `limit`."""
+    """The first `limit` once stale facts are lowered. Only those that could be are checked."""
     best: list[Match] = []
     for match in matches:
         if len(best) >= limit and best[limit - 1].score >= match.score:

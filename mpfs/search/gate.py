@@ -16,9 +16,10 @@ import numpy as np
 from mpfs.embeddings import small_talk
 from mpfs.embeddings.embedder import Matrix
 from mpfs.index.view import View
-from mpfs.search.likeness import Likeness
 from mpfs.search.query import Passage, Query
-from mpfs.text.labels import FILLERS
+from mpfs.search.signals import Likeness
+from mpfs.text import wording
+from mpfs.text.wording import FILLERS
 
 _ENOUGH = 1.1
 _MEANING = 4.0
@@ -34,11 +35,11 @@ _USUAL_CHARS = 250
 _LUCK = 0.4  # the likeness that any word finds in a row ten times as long as that
 _ASSENT = """agreed ahead alright continue cool correct exactly fine lgtm looks nice nope proceed
 resume right sounds yep"""
-_IDLE = FILLERS | set(_ASSENT.split())
+_IDLE = FILLERS | wording.listed(_ASSENT)
 
 
 def relevance(view: View, query: Query, numbers: list[int]) -> list[float]:
-    """Of each of these rows, to the passage of the prompt that suits it best. 1 is enough."""
+    """How well each row bears on the passage of the prompt that suits it best. 1 is enough."""
     if not numbers:
         return []
     alike = Likeness(view, query, numbers)
@@ -67,7 +68,7 @@ def _is_idle(word: str) -> bool:
 
 
 def _evidence(alike: Likeness, passage: Passage, gist: str, kept: list[str]) -> Matrix:
-    """`kept` are the passage's words but for foreign small talk."""
+    """The module's sum for each row. `kept` are the passage's words but for foreign small talk."""
     places = alike.places(passage.words)
     weights = np.array([_weight(word) for word in passage.words], np.float32)
     # Divided by a root, because three words of nine say more than one word of three.

@@ -1,4 +1,7 @@
-"""Reading a query. Any text is one: nothing in it is an operator."""
+"""Reading a query: its passages, the dates that it names, and its typos.
+
+Any text is a query: nothing in it is an operator.
+"""
 
 import math
 import re
@@ -6,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from mpfs.index import analysis, text
 from mpfs.index.view import View
+from mpfs.text import wording
 from mpfs.text.dates import MONTHS
-from mpfs.text.labels import FILLERS
+from mpfs.text.wording import FILLERS
 
 if TYPE_CHECKING:
     from mpfs.embeddings.embedder import Matrix
@@ -20,6 +24,15 @@ _PASSAGE_TERMS = 40  # of each kind
 _MOST_PASSAGES = 6
 _READ_AT_EACH_END = 150_000  # characters
 _EVERYWHERE = (20, 0.1)  # a name is in so many rows, and such a share of them
+
+_ALSO_VERBS = ("may", "march")
+
+_SHORTEST = 5
+_TWO_EDITS_FROM = 9
+_LONGEST = 30
+_MOST_TRIED = 4
+_ROWS_READ = 3
+_LETTERS = r"[^\W\d_]+"
 
 
 class Passage(NamedTuple):
@@ -44,7 +57,7 @@ class Query:
         self.nearest: dict[int, Matrix] = {}
         """For each row compared so far, the likeness of each of `words` to its nearest one."""
         self.text = " ".join(passage.text for passage in passages)
-        by_stem = {analysis.stem(word): word for part in passages for word in part.words}
+        by_stem = {wording.stem(word): word for part in passages for word in part.words}
         self.words, self.stems = [*by_stem.values()], [*by_stem]
         self.identifiers = [*dict.fromkeys(name for part in passages for name in part.identifiers)]
         self.dates = terms(self.text)
@@ -58,19 +71,19 @@ def read(view: View, prompt: str) -> Query:
     if len(prompt) <= _PASSAGE_CHARS and len((whole := _passage(prompt, 1)).words) <= _WHOLE_UP_TO:
         passages = [whole]
     else:
-        passages = _most_telling(view, _sentences(prompt))
+        passages = _most_telling(view, _parts(prompt))
     if mended := corrections(view, [word for part in passages for word in part.words]):
-        passages = [_passage(apply(mended, part.text), part.rivals) for part in passages]
+        passages = [_passage(_mended(mended, part.text), part.rivals) for part in passages]
     return Query(passages, [_gist(view, passage) for passage in passages])
 
 
 def vectors(encoder: "Encoder", query: Query) -> "list[Matrix]":
-    """One for each passage."""
+    """The encoder's vector of each passage."""
     return [encoder.query(gist) for gist in query.gists]
 
 
 def _gist(view: View, passage: Passage) -> str:
-    """Without names that are all over the vault: an encoder would find those, and little else."""
+    """A passage without the names that are all over the vault, which would drown the rest."""
     least = max(_EVERYWHERE[0], _EVERYWHERE[1] * view.count())
     common = {name for name in passage.names if view.count(name) >= least}
     pieces = passage.text.split()
@@ -85,19 +98,19 @@ def _passage(part: str, rivals: int) -> Passage:
         for kind in range(len(analysis.Piece._fields))
     )
     names = [
-        analysis.stem(piece.words[0])
+        wording.stem(piece.words[0])
         for before, spelled, piece in zip(pieces, pieces[1:], parsed[1:], strict=False)
         if spelled[0].isupper() and before[-1] not in ".!?:" and len(piece.words) == 1
     ]
     return Passage(part, words, identifiers, fragments, names, rivals)
 
 
-def _sentences(prompt: str) -> list[str]:
-    """A question beside a pasted log would be drowned by it, so each sentence stands alone."""
+def _parts(prompt: str) -> list[str]:
+    """A long prompt's lines and sentences, so that a pasted log does not drown a question."""
     if len(prompt) > 2 * _READ_AT_EACH_END:
         prompt = f"{prompt[:_READ_AT_EACH_END]}\n{prompt[-_READ_AT_EACH_END:]}"
     parts = []
-    for sentence in re.split(r"\n|(?<=[.!?])\s|(?<=[。！？])", prompt):
+    for sentence in (each for line in prompt.split("\n") for each in wording.sentences(line)):
         pieces = re.findall(rf"\S{{1,{_PASSAGE_CHARS}}}", sentence)
         for start in range(0, len(pieces), _PASSAGE_PIECES):
             parts.append(" ".join(pieces[start : start + _PASSAGE_PIECES]))
@@ -105,7 +118,7 @@ def _sentences(prompt: str) -> list[str]:
 
 
 def _most_telling(view: View, parts: list[str]) -> list[Passage]:
-    """The first and the last, where people say what they want, and those with rare known terms."""
+    """The passages to search by: the two ends, where people ask, and those with rare terms."""
     total = view.count()
 
     def promise(part: str) -> float:
@@ -117,18 +130,13 @@ def _most_telling(view: View, parts: list[str]) -> list[Passage]:
     return [_passage(part, len(ends if part in ends else parts)) for part in (*ends, *middle)]
 
 
-# JOINED The dates that a query names, as the terms that `analysis.date_terms` gives a fact.
-
-_ALSO_VERBS = ("may", "march")
-
-
 def terms(query: str) -> list[str]:
     found = []
     for year, month, day in re.findall(r"\b(\d{4})-(\d\d)(?:-(\d\d))?\b", query):
         found += [f"@{year}", f"@{month}"]
         if day:
             found.append(f"@{month}-{day}")
-    words = ["", *re.findall(r"\w+", query.lower().replace(" of ", " ")), ""]
+    words = ["", *wording.words(query.lower().replace(" of ", " ")), ""]
     for before, word, after in zip(words, words[1:], words[2:], strict=False):
         if word in MONTHS:
             found += _month(before, word, after)
@@ -154,16 +162,6 @@ def _is_year(word: str) -> bool:
     return len(word) == 4 and word.isdigit() and word.startswith(("19", "20"))
 
 
-# JOINED Mending typos with the words of the facts that the caller may see.
-
-_SHORTEST = 5
-_TWO_EDITS_FROM = 9
-_LONGEST = 30
-_MOST_TRIED = 4
-_ROWS_READ = 3
-_LETTERS = r"[^\W\d_]+"
-
-
 def corrections(view: View, words: list[str]) -> dict[str, str]:
     """For words that no fact holds, a word of some fact that is an edit or two away."""
     doubtful = [word for word in dict.fromkeys(words) if _is_doubtful(view, word)]
@@ -171,7 +169,7 @@ def corrections(view: View, words: list[str]) -> dict[str, str]:
     return {word: mended for word, mended in found.items() if mended}
 
 
-def apply(mended: dict[str, str], passage: str) -> str:
+def _mended(mended: dict[str, str], passage: str) -> str:
     plain = analysis.unaccented(passage)
     return re.sub(_LETTERS, lambda word: mended.get(word[0].lower(), word[0]), plain)
 
@@ -179,14 +177,14 @@ def apply(mended: dict[str, str], passage: str) -> str:
 def _is_doubtful(view: View, word: str) -> bool:
     if not (_SHORTEST <= len(word) <= _LONGEST and word.isalpha()) or word in FILLERS:
         return False
-    if view.count(analysis.stem(word)):
+    if view.count(wording.stem(word)):
         return False
     # A word that the model knows whole is no typo: "lunch" must not become "launch".
     return not view.vectors or len(view.vectors.embedder.tokenize([word])[0]) != 1
 
 
 def _nearest(view: View, word: str) -> str | None:
-    """tantivy says which rows hold such a word, but not which word it is."""
+    """The word of a fact that is closest to this one. tantivy names the rows, but not the word."""
     edits = 2 if len(word) >= _TWO_EDITS_FROM else 1
     found = view.text.spelled_like(word, edits, _ROWS_READ, view.allowed)
     if not found:

@@ -1,4 +1,9 @@
-"""One row that a search found."""
+"""A match, and what besides relevance decides its place in an answer.
+
+Each factor is within a few percent of 1, so they settle near-ties and no more. Use is worth less
+than recency, and recency counts from the last change and not the last recall: otherwise a fact
+would keep its place by having had it.
+"""
 
 from typing import Any, NamedTuple
 
@@ -6,23 +11,6 @@ from mpfs.index.catalog import Row
 from mpfs.model.fields import value_of
 from mpfs.model.lifetime import Use
 from mpfs.text import dates
-
-
-class Match(NamedTuple):
-    """`explain` holds each signal's rank and each factor, by name."""
-
-    n: int
-    score: float
-    explain: dict[str, Any]
-
-
-# JOINED What besides relevance decides the order of an answer.
-# JOINED Each factor is within a few percent of 1, so they settle near-ties and no more. Use is
-# JOINED worth less
-# JOINED than recency, and recency counts from the last change and not the last recall:
-# JOINED otherwise a fact
-# JOINED would keep its place by having had it.
-
 
 WIDEST_SWING = 0.65
 """A match with less than this share of another's score cannot overtake it."""
@@ -36,8 +24,16 @@ _HALF_LIFE = 90 * dates.DAY
 _HITS_FOR_HALF = 3
 
 
+class Match(NamedTuple):
+    """One row that a search found. `explain` holds each signal's rank and each factor, by name."""
+
+    n: int
+    score: float
+    explain: dict[str, Any]
+
+
 def weighed(matches: list[Match], rows: list[Row], uses: dict[str, Use], now: float) -> list[Match]:
-    """The order of `recall`. `rows` belong to `matches`, and `uses` is by path."""
+    """The matches in the order of `recall`. `rows` belong to them, and `uses` is by path."""
     scaled = []
     for match, row in zip(matches, rows, strict=True):
         factors = _factors(row, uses.get(row.path, Use()), now)
@@ -49,7 +45,7 @@ def weighed(matches: list[Match], rows: list[Row], uses: dict[str, Use], now: fl
 
 
 def with_stale(match: Match) -> Match:
-    """A fact whose code has changed ranks a little lower."""
+    """The match lowered a little, because its fact's code has changed."""
     return Match(match.n, match.score * _STALE, match.explain | {"stale": _STALE})
 
 

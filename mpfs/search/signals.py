@@ -1,6 +1,6 @@
-"""The signals that order the candidates of a hybrid search. Each gives a row about 0 to 1.
+"""How well rows match a query, and the signals that order the candidates of a hybrid search.
 
-`benchmarks/recall.py` measures what each one is worth.
+Each signal gives a row about 0 to 1. `benchmarks/recall.py` measures what each one is worth.
 """
 
 import functools
@@ -8,20 +8,93 @@ import re
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mpfs.embeddings.embedder import Matrix, unit
+from mpfs.embeddings.embedder import Embedder, Matrix, lengths, unit
 from mpfs.index import analysis, text
 from mpfs.index.catalog import Row
 from mpfs.index.view import View
 from mpfs.search import query as queries
-from mpfs.search.likeness import Likeness
 from mpfs.search.query import Query
-from mpfs.text.labels import FILLERS
+from mpfs.text import wording
+from mpfs.text.wording import FILLERS
 
 _FILLER_WEIGHT = 0.5
 _SHARE_FOR_A_TURN = 0.125
 _SHARE_IN_A_CONVERSATION = 0.35
 _CROWD = 20  # the mean of fewer candidates says little about what they have in common
+
+_SEEDS = 15
+_FROM_BEFORE = 0.8
+_FROM_AFTER = 0.6
+_FROM_QUESTION = 1.0
+_DOCUMENT = re.compile(r"(?i)(\.(md|mdc|mdx|markdown|rst|adoc|txt)|(^|/)\.\w+)$")
+_SPEAKER = re.compile(r"[^\W\d][\w.'-]*( [\w.'-]+)?: ")
+
+_TOKENS_COMPARED = 256  # of each row; exact matches are found anywhere in it
+
+
+class Likeness:
+    """How alike a query and some rows are, word by word and as a whole.
+
+    Each matrix has one column for each of `rows`. Cosines are rescaled so that 0 is what the model
+    gives to unrelated text and 1 is the same text. That lets one set of weights and thresholds
+    serve every model, and no model at all.
+    """
+
+    def __init__(self, view: View, query: Query, numbers: list[int]) -> None:
+        self._vectors, self._encoded, self._stems = view.vectors, view.encoded, query.stems
+        self.rows = view.rows(numbers)
+        texts = {row.n: analysis.searchable(row) for row in self.rows}
+        self.sizes = np.array([*map(len, texts.values())], np.float32)
+        """In characters."""
+        self._terms = [f" {analysis.terms(said)} " for said in texts.values()]
+        self.exact = self.holding(query.stems)
+        """For each word of the query, 1 where the row has it in some form, else 0."""
+        self.words = self.exact
+        """As `exact`, but a word that is missing gets the likeness of the row's nearest one."""
+        self.understood = np.zeros(len(query.words), np.bool_)
+        """The words that the model has a meaning for."""
+        self.encoded = (
+            view.encoded.of(texts.items())
+            if view.encoded
+            else np.zeros((len(texts), 0), np.float32)
+        )
+        """The encoder's vector of each row; zeros where there is none yet."""
+        self.is_encoded: NDArray[np.bool_] = np.asarray(self.encoded.any(axis=1))
+        if view.vectors and query.words:
+            embedder = view.vectors.embedder
+            self.understood = _understood(embedder, query.words)
+            if new := {n: said for n, said in texts.items() if n not in query.nearest}:
+                columns = _nearest_tokens(embedder, query.words, [*new.values()]).T
+                query.nearest.update(zip(new, columns, strict=True))
+            nearest = np.array([query.nearest[n] for n in numbers]).T * self.understood[:, None]
+            self.words = np.where(self.exact, self.exact, nearest)
+
+    def holding(self, terms: list[str]) -> Matrix:
+        spaced = [f" {term} " for term in terms]
+        found = [term in held for term in spaced for held in self._terms]
+        return np.array(found, np.float32).reshape(len(terms), len(self._terms))
+
+    def places(self, words: list[str]) -> list[int]:
+        """Where these words of the query are in `exact`, `words` and `understood`."""
+        return [self._stems.index(wording.stem(word)) for word in words]
+
+    def whole(self, text: str) -> Matrix:
+        """The likeness of a text's vector to that of each row."""
+        if not self._vectors:
+            return np.zeros(len(self.rows), np.float32)
+        embedder = self._vectors.embedder
+        cosines = self._vectors.of([row.n for row in self.rows]) @ embedder.encode([text])[0]
+        return _rescaled(cosines, embedder.chance.text)
+
+    def as_encoded(self, text: str) -> tuple[Matrix, float]:
+        """By the encoder, the likeness of a text to each row, and to the nearest small talk."""
+        assert self._encoded, "no row is encoded"
+        encoder = self._encoded.encoder
+        vector = encoder.query(text)
+        talk = _rescaled(encoder.small_talk @ vector, encoder.chance).max()
+        return _rescaled(self.encoded @ vector, encoder.chance), float(talk)
 
 
 class Candidates:
@@ -33,7 +106,7 @@ class Candidates:
 
     @functools.cached_property
     def word_weights(self) -> Matrix:
-        """They sum to 1. The square root keeps one rare word from deciding everything."""
+        """Each query word's share by rarity. The root keeps one rare word from deciding all."""
         total = self.view.count()
         rarity = np.sqrt([text.idf(self.view.count(stem), total) for stem in self.query.stems])
         weights = rarity * [_FILLER_WEIGHT if word in FILLERS else 1 for word in self.query.words]
@@ -80,7 +153,7 @@ def paraphrase(found: Candidates) -> Matrix | None:
 
 
 def _share_of_meaning(row: Row) -> float:
-    """What is said in a conversation leans on what was said before, which the encoder never saw."""
+    """How far a row's vector counts. Talk leans on what came before, unseen by the encoder."""
     if is_turn(row):
         return _SHARE_FOR_A_TURN
     return _SHARE_IN_A_CONVERSATION if is_from_conversation(row) else 1
@@ -131,28 +204,17 @@ WEIGHTS: dict[Callable[[Candidates], Matrix | None], float] = {
 }
 
 
-# JOINED Facts that were stored one after another from one conversation.
-# JOINED "Yes, last Friday" says nothing of its subject; the turn before it does. So a fact is
-# JOINED found through
-# JOINED its neighbours, and may borrow from them the words that it lacks. The bullets of a file
-# JOINED are
-# JOINED neighbours by accident, and a fact with a key was written to stand alone, so those
-# JOINED borrow nothing.
-
-_SEEDS = 15
-_FROM_BEFORE = 0.8
-_FROM_AFTER = 0.6
-_FROM_QUESTION = 1.0
-_DOCUMENT = re.compile(r"(?i)(\.(md|mdc|mdx|markdown|rst|adoc|txt)|(^|/)\.\w+)$")
-_SPEAKER = re.compile(r"[^\W\d][\w.'-]*( [\w.'-]+)?: ")
-
-
 def is_turn(row: Row) -> bool:
     """Whether a row is somebody's own words in a conversation, as in "Ann: yes, on Friday"."""
     return _has_talk_as_source(row) and bool(_SPEAKER.match(row.fields["content"]))
 
 
 def is_from_conversation(row: Row) -> bool:
+    """Whether a row leans on those stored before and after it, and may borrow their words.
+
+    "Yes, last Friday" says nothing of its subject; the turn before it does. The bullets of a file
+    are neighbours by accident, and a fact with a key was written to stand alone.
+    """
     return is_turn(row) if "key" in row.fields else _has_talk_as_source(row)
 
 
@@ -190,3 +252,28 @@ def lent(words: Matrix, rows: list[Row], before: dict[int, int]) -> Matrix:
         np.maximum(padded[:, later], padded[:, later[later]]) * _FROM_AFTER,
     ]
     return np.asarray(np.max([padded, *offers], axis=0)[:, :nobody], np.float32)
+
+
+def _understood(embedder: Embedder, words: list[str]) -> NDArray[np.bool_]:
+    """Which words the model has a meaning for: not numbers, nor those that it spells by letter."""
+    sizes = np.diff(embedder.tokenize(words)[1]).tolist()
+    pairs = zip(words, sizes, strict=True)
+    return np.array([word.isalpha() and 0 < size <= 1 + len(word) // 6 for word, size in pairs])
+
+
+def _nearest_tokens(embedder: Embedder, words: list[str], texts: list[str]) -> Matrix:
+    """For each word and each text, the word's likeness to the nearest token of the text."""
+    tokens, bounds = embedder.tokenize(texts, _TOKENS_COMPARED)
+    distinct, places = np.unique(tokens, return_inverse=True)
+    vectors = embedder.table.take(distinct, axis=0)
+    # Word by word, because one large product wakes BLAS's threads, which costs more than it saves.
+    cosines = (vectors @ embedder.encode(words)[:, :, None])[:, :, 0] / lengths(vectors)
+    filled = np.diff(bounds) > 0
+    nearest = np.zeros((len(words), len(texts)), np.float32)
+    best = np.maximum.reduceat(cosines.take(places, axis=1), bounds[:-1][filled], axis=1)
+    nearest[:, filled] = _rescaled(best, embedder.chance.word)
+    return nearest
+
+
+def _rescaled(cosines: Matrix, chance: float) -> Matrix:
+    return np.asarray((cosines - chance) / (1 - chance), np.float32)

@@ -20,7 +20,7 @@ from mpfs import Vault
 from mpfs.embeddings import hub, transformer
 from mpfs.embeddings.encoder import Encoder
 from mpfs.embeddings.loader import Models
-from mpfs.runtime.opening import connect
+from mpfs.runtime.connection import connect
 from mpfs.runtime.options import SERVER
 from mpfs.search import context_vectors
 from mpfs.servers.indexer import Indexer
