@@ -1,4 +1,4 @@
-"""Which rows a listing or a search may return."""
+"""The questions that operations ask of the catalog, each answered for given audiences only."""
 
 import json
 from collections.abc import Iterable

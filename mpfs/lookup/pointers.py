@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from mpfs.model import layer
-from mpfs.text import labels, wording
+from mpfs.text import budget, labels, wording
 from mpfs.text.display import count, one_line, untagged
 
 STALE = " (stale)"
@@ -167,18 +167,12 @@ def overview(sizes: dict[str, int], room: int, cost: Callable[[str], int]) -> st
     for topic, size in sizes.items():
         tops[topic.partition("/")[0]] += size
 
-    def first(number: int) -> str:
-        kept = dict([*tops.items()][:number])
+    def text(topics: list[str]) -> str:
+        kept = {topic: tops[topic] for topic in topics}
         left = tops.total() - sum(kept.values())
         return _counted(kept) + (f", and {count(left, 'more fact')}" if kept and left else "")
 
-    if cost(first(len(tops))) <= room:
-        return first(len(tops))
-    fits, too_many = 0, len(tops)
-    while too_many - fits > 1:
-        middle = (fits + too_many) // 2
-        fits, too_many = (middle, too_many) if cost(first(middle)) <= room else (fits, middle)
-    return first(fits)
+    return text(budget.leading([*tops], lambda topics: cost(text(topics)) <= room))
 
 
 def _counted(sizes: dict[str, int]) -> str:

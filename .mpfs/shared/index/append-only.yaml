@@ -6,4 +6,4 @@ about:
   - mpfs/index/catalog.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/index/catalog.py: a64a64c11f38cb78de956326821b02f25f61cf59
+  mpfs/index/catalog.py: f1995ee0b036e88d7610bfdcfbdcd761ae6b21e9

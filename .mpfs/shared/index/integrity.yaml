@@ -7,4 +7,4 @@ about:
 version: 2
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/index/generations.py: "3d4ae9e873e69211b7db0372371eae6f42faf6ef"
+  mpfs/index/generations.py: "7671e4e413220f3545cba189e422d82a2b0e6027"

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:58:26Z
 verified:
-  mpfs/index/view.py::_text_due: def f156572301f5697e 559668a17575cf74
+  mpfs/index/view.py::_text_due: def 569ff4baee2dc725 5f90791372d0e693

@@ -7,5 +7,5 @@ about:
   - mpfs/index/text.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/index/view.py: "559668a17575cf742e26b9dc7a1a1a8371922f93"
-  mpfs/index/text.py: "54c5c10a44039b334cd484d47a024ac2227b3481"
+  mpfs/index/view.py: "5f90791372d0e693fc3c35fa0ddb15db60e5399f"
+  mpfs/index/text.py: "4617305f037ad203f52b11290311e64b7aac1bef"

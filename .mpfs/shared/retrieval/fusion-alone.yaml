@@ -7,5 +7,5 @@ about:
   - mpfs/search/signals.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/search/candidates.py: d43d30b671b56164bf9dc3c16f5bc9926b4a199f
-  mpfs/search/signals.py: "2a0dd1c6f8814270c5fedcb1c982cfd2cba159c0"
+  mpfs/search/candidates.py: "26433d64e305543ec0ebb8351e9e3c1d43733c6d"
+  mpfs/search/signals.py: cf50e9720f05f9f328e98eab37f71b854260c277

@@ -6,4 +6,4 @@ about:
   - mpfs/search/gate.py
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/search/gate.py: "185d0f6cc6557296e4433ac66b2203e1fe86ad24"
+  mpfs/search/gate.py: d27b8cc1c41b9fabad45ce7da8326d0ef617932a

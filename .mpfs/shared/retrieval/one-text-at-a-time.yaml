@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:58:24Z
 verified:
-  mpfs/embeddings/encoder.py::Encoder._encode: def cc6f2e42fa4ebd7b dddc1b0f7a47bb5d
+  mpfs/embeddings/encoder.py::Encoder._encode: def b36b28add041cb68 d4e7f3e62ffd5981

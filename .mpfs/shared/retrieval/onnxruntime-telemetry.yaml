@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:58:23Z
 verified:
-  mpfs/embeddings/encoder.py::runtime: def 882aab7bdaef9315 de6f9800e2b90938
+  mpfs/embeddings/encoder.py::runtime: def c8b65c0049010d59 d4e7f3e62ffd5981
