@@ -1,10 +1,12 @@
-"""What a reader needs to confirm or correct a stale fact on the spot: its few changed lines."""
+"""What a reader needs to confirm or correct a stale fact on the spot: its few changed lines.
+
+Every hook loads this, so git and the parsers are imported only once a fact proves stale.
+"""
 
 import itertools
-import re
 from typing import TYPE_CHECKING, Any
 
-from mpfs.anchors.freshness import drift_of
+from mpfs.anchors import freshness
 from mpfs.index.catalog import Row
 from mpfs.index.filters import Filter
 from mpfs.model import about_paths
@@ -27,7 +29,7 @@ def changed_lines(request: Request, row: Row) -> str:
 
     Credentials are redacted, but the text is a repository's, so it must be escaped as a fact is.
     """
-    drift = drift_of(request, row)
+    drift = freshness.drift_of(request, row)
     if not drift or not drift.stale:
         return ""
     project, fields = request.project, row.fields
@@ -66,9 +68,7 @@ def made_stale(request: Request, files: list[str], only: Filter) -> list[Row]:
 
 
 def _is_stale_through(request: Request, row: Row, files: list[str]) -> bool:
-    from mpfs.anchors import freshness
-
-    drift, verified = drift_of(request, row), row.fields.get("verified", {})
+    drift, verified = freshness.drift_of(request, row), row.fields.get("verified", {})
     for place in drift.changed + drift.gone if drift else ():
         if any(about_paths.covers(place, path) for path in files):
             is_narrow = freshness.is_narrow(request.project, place, verified)
@@ -110,9 +110,10 @@ def _lines_of(change: dict[str, Any], content: str, most: int) -> list[str]:
         edits = [[f" {line}"] for line in change["now"].split("\n") if line.strip()]
     else:
         edits = _edits(change["diff"] or "")
-    said = _words(content)
+    said = freshness.clues(content)
+    shared = [len(said & freshness.clues(" ".join(edit))) for edit in edits]
     chosen: list[int] = []
-    for at in sorted(range(len(edits)), key=lambda at: -len(said & _words(" ".join(edits[at])))):
+    for at in sorted(range(len(edits)), key=lambda at: -shared[at]):
         if sum(len(edits[each]) for each in [*chosen, at]) <= most:
             chosen.append(at)
     lines = [line for at in sorted(chosen) for line in edits[at]]
@@ -133,10 +134,6 @@ def _edits(diff: str) -> list[list[str]]:
         old, new = ([line for line in run if line[0] == mark and line[1:].strip()] for mark in "-+")
         edits += [[line for line in pair if line] for pair in itertools.zip_longest(old, new)]
     return edits
-
-
-def _words(text: str) -> set[str]:
-    return {word.lower()[:5] for word in re.findall(r"\d+|[A-Z]{3,}|[A-Za-z][a-z]{3,}", text)}
 
 
 def _clipped(line: str) -> str:

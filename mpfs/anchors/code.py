@@ -1,11 +1,12 @@
 """How the code that a fact describes has changed since the fact was verified."""
 
+import difflib
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mpfs import limits
-from mpfs.anchors import freshness
+from mpfs.anchors import definitions, freshness, parts
 from mpfs.git import log, objects
 from mpfs.git.snapshot import is_code, versions
 from mpfs.index.project import Project, Version, blob_id_of
@@ -13,9 +14,6 @@ from mpfs.model import about_paths
 from mpfs.model.fields import Fields
 from mpfs.store import secrets
 from mpfs.store.layout import Layout
-
-if TYPE_CHECKING:
-    from mpfs.anchors.parts import Record
 
 _COMMITS_SEARCHED = 200
 _VERSIONS_SEARCHED = 20
@@ -55,7 +53,7 @@ class Code:
         return [{"path": path} | change for path, change in found.items()]
 
     def with_diffs(self, fields: Fields, most: int = _MOST_DIFFS) -> list[dict[str, Any]]:
-        """A `diff` is None where the old text is lost, or the file is not tracked text."""
+        """The changes, each with a `diff`: None if the old text is lost, or is not tracked."""
         changes = self.changes(fields)
         for change in changes:
             change["diff"] = None
@@ -76,10 +74,8 @@ class Code:
             (each for each in self._versions(path, blob) if each.blob.startswith(blob)), None
         )
 
-    def earlier_part(self, anchor: str, record: "Record") -> str | None:
+    def earlier_part(self, anchor: str, record: parts.Record) -> str | None:
         """A part's text when it was verified: from this machine, or any commit that has it."""
-        from mpfs.anchors import parts
-
         if text := freshness.recorded_text(self._project, anchor, record.digest):
             return text
         for version in self._versions(about_paths.path_of(anchor), record.blob):
@@ -125,8 +121,6 @@ class Code:
                     change["diff"] = _diff(old.text, new.text)
 
     def _part_change(self, anchor: str, value: str | None) -> dict[str, Any]:
-        from mpfs.anchors import definitions
-
         state, path = freshness.state(self._project, anchor, value), about_paths.path_of(anchor)
         if state != "broken":
             return {"change": state}
@@ -137,8 +131,6 @@ class Code:
 
     def _part_diff(self, anchor: str, value: str | None, tracked: set[str]) -> dict[str, Any]:
         """`diff`; or `now`, the part's text, if what it was is lost."""
-        from mpfs.anchors import parts
-
         path, record = about_paths.path_of(anchor), parts.parse(value)
         if record is None:
             return {}
@@ -189,8 +181,6 @@ class Code:
 
 
 def _diff(old: str, new: str) -> str | None:
-    import difflib
-
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))[2:]
     if len(lines) > _DIFF_LINES:
         lines[_DIFF_LINES:] = [f"… {len(lines) - _DIFF_LINES:,} more lines"]

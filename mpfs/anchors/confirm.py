@@ -29,7 +29,7 @@ def confirmed(request: Request, about: list[str], old: Fields, *, is_given: bool
         else:
             if is_given and anchor not in old.get("about", []):
                 _refuse_if_malformed(request, anchor)
-            verified |= freshness.snapshot(project, [anchor])
+            verified |= freshness.listing(project, anchor)
         spelled.append(anchor)
     return {"about": list(dict.fromkeys(spelled)) or None, "verified": verified or None}
 

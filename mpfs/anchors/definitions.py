@@ -1,23 +1,211 @@
-"""The definitions in a source file, by their dotted names. The parser is loaded on first use."""
+"""The definitions in a source file, by their dotted names, and what counts as one in each language.
+
+tree-sitter is loaded on first use.
+"""
 
 import functools
 import importlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from mpfs.anchors import languages
-from mpfs.anchors.languages import Language
 from mpfs.errors import VaultError
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 _DEEPEST = 12  # names in one dotted name
+Namer = Callable[["Node"], list[str]]
+
+
+class Language(NamedTuple):
+    """Which types of node are definitions. `grammar` is `module:function`."""
+
+    name: str
+    grammar: str
+    definitions: dict[str, Namer]
+    variables: set[str]  # definitions that do not count inside a function
+    functions: set[str]
+    wrappers: set[str]  # parents that belong to the one definition they hold, such as `export`
+    prefixes: set[str]  # earlier siblings that belong to it, such as `#[test]`
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _field(name: str) -> Namer:
+    def names(node: "Node") -> list[str]:
+        children = node.children_by_field_name(name)
+        return [_text(child).strip("'\"") for child in children if child.is_named]
+
+    return names
+
+
+_name = _field("name")
+
+
+def _named(types: str) -> dict[str, Namer]:
+    return dict.fromkeys(types.split(), _name)
+
+
+def _bound(target: "Node | None") -> list[str]:
+    """The names that an assignment's target binds: `a`, `a, b` or `{a, b: c}`."""
+    names, pending = [], [target]
+    while pending:
+        node = pending.pop()
+        if node and node.type in ("identifier", "shorthand_property_identifier_pattern"):
+            names.append(_text(node))
+        elif node and "pattern" in node.type:
+            pending += reversed(node.named_children)
+    return names
+
+
+def _type_name(node: "Node | None") -> list[str]:
+    """`Pool` for `*Pool[T]` or `&db::Pool<T>`."""
+    while node and node.type not in ("type_identifier", "identifier") and node.named_children:
+        inner = node.child_by_field_name("type") or node.child_by_field_name("name")
+        node = inner or node.named_children[0]
+    return [_text(node)] if node else []
+
+
+def _python_target(node: "Node") -> list[str]:
+    return _bound(node.child_by_field_name("left"))
+
+
+def _script_assignment(node: "Node") -> list[str]:
+    """`exports.open = …` defines `open`, and `Pool.prototype.open = …` defines `Pool.open`."""
+    target = _field("left")(node)[0].removeprefix("module.")
+    name = target.removeprefix("exports.").replace(".prototype.", ".")
+    is_path = name.replace("$", "_").replace(".", "_").isidentifier()
+    return [name] if is_path and not name.startswith("this.") else []
+
+
+def _script_default(node: "Node") -> list[str]:
+    return ["default"] if node.child_by_field_name("value") else []
+
+
+def _script_member(node: "Node") -> list[str]:
+    """An enum's member that has no value."""
+    return [_text(node)] if node.parent and node.parent.type == "enum_body" else []
+
+
+def _go_method(node: "Node") -> list[str]:
+    return [".".join(_type_name(node.child_by_field_name("receiver")) + _name(node))]
+
+
+def _java_field(node: "Node") -> list[str]:
+    return [name for each in node.children_by_field_name("declarator") for name in _name(each)]
+
+
+_PYTHON = Language(
+    "Python",
+    "tree_sitter_python:language",
+    _named("function_definition class_definition")
+    | dict.fromkeys(("assignment", "augmented_assignment"), _python_target)
+    | {"type_alias_statement": lambda node: _type_name(node.child_by_field_name("left"))},
+    variables={"assignment", "augmented_assignment"},
+    functions={"function_definition"},
+    wrappers={"decorated_definition", "assignment"},
+    prefixes=set(),
+)
+_JAVASCRIPT = Language(
+    "JavaScript",
+    "tree_sitter_javascript:language",
+    _named(
+        "function_declaration generator_function_declaration function_signature class_declaration "
+        "abstract_class_declaration method_definition method_signature abstract_method_signature "
+        "public_field_definition property_signature interface_declaration type_alias_declaration "
+        "enum_declaration enum_assignment internal_module"
+    )
+    | {
+        "variable_declarator": lambda node: _bound(node.child_by_field_name("name")),
+        "field_definition": _field("property"),
+        "pair": _field("key"),
+        "assignment_expression": _script_assignment,
+        "export_statement": _script_default,
+        "property_identifier": _script_member,
+    },
+    variables={"variable_declarator", "pair", "assignment_expression", "property_signature"},
+    functions={
+        *("function_declaration", "generator_function_declaration", "function_signature"),
+        *("method_definition", "method_signature", "abstract_method_signature"),
+        *("arrow_function", "function_expression", "generator_function", "function_type"),
+    },
+    wrappers={
+        *("export_statement", "ambient_declaration", "assignment_expression"),
+        *("lexical_declaration", "variable_declaration"),
+    },
+    prefixes={"decorator"},
+)
+_TYPESCRIPT = _JAVASCRIPT._replace(
+    name="TypeScript", grammar="tree_sitter_typescript:language_typescript"
+)
+_TSX = _TYPESCRIPT._replace(grammar="tree_sitter_typescript:language_tsx")
+_GO = Language(
+    "Go",
+    "tree_sitter_go:language",
+    _named("function_declaration type_spec type_alias const_spec var_spec")
+    | _named("field_declaration method_elem")
+    | {"method_declaration": _go_method},
+    variables={"const_spec", "var_spec", "field_declaration"},
+    functions={"function_declaration", "method_declaration", "func_literal"},
+    wrappers=set(),
+    prefixes=set(),
+)
+_RUST = Language(
+    "Rust",
+    "tree_sitter_rust:language",
+    _named(
+        "function_item function_signature_item struct_item enum_item union_item trait_item "
+        "type_item associated_type const_item static_item mod_item macro_definition "
+        "field_declaration enum_variant"
+    )
+    | {"impl_item": lambda node: _type_name(node.child_by_field_name("type"))},
+    variables=set(),
+    functions={"function_item"},
+    wrappers=set(),
+    prefixes={"attribute_item"},
+)
+_JAVA = Language(
+    "Java",
+    "tree_sitter_java:language",
+    _named(
+        "class_declaration interface_declaration enum_declaration record_declaration "
+        "annotation_type_declaration annotation_type_element_declaration method_declaration "
+        "constructor_declaration compact_constructor_declaration enum_constant"
+    )
+    | dict.fromkeys(("field_declaration", "constant_declaration"), _java_field),
+    variables=set(),
+    functions={"method_declaration", "constructor_declaration"},
+    wrappers=set(),
+    prefixes=set(),
+)
+_BY_ENDING = {
+    **dict.fromkeys(("py", "pyi", "pyw"), _PYTHON),
+    **dict.fromkeys(("js", "jsx", "mjs", "cjs"), _JAVASCRIPT),
+    **dict.fromkeys(("ts", "mts", "cts"), _TYPESCRIPT),
+    "tsx": _TSX,
+    "go": _GO,
+    "rs": _RUST,
+    "java": _JAVA,
+}
+LANGUAGES = list(dict.fromkeys(language.name for language in _BY_ENDING.values()))
+
+
+def _language(path: str) -> Language | None:
+    _, dot, ending = path.rpartition(".")
+    return _BY_ENDING.get(ending.lower()) if dot else None
+
+
+def are_akin(path: str, other: str) -> bool:
+    """Whether a definition can move between two files. JavaScript and TypeScript are akin."""
+    one, two = _language(path), _language(other)
+    return one is not None and two is not None and one.definitions is two.definitions
 
 
 class Span(NamedTuple):
-    """Byte offsets. Go aligns neighbours, so `padded` ends where spaces begin to matter."""
+    """A definition's byte offsets. Go aligns neighbours, so spaces matter only after `padded`."""
 
     start: int
     end: int
@@ -25,7 +213,7 @@ class Span(NamedTuple):
 
 
 class Definitions:
-    """Those that share a name, such as overloads or a getter and its setter, count as one."""
+    """One file's definitions. Those that share a name, such as overloads, count as one."""
 
     def __init__(self, language: Language, text: str) -> None:
         self._source = text.encode()
@@ -41,7 +229,7 @@ class Definitions:
     @property
     def faults(self) -> list[int]:
         """The line of each syntax error."""
-        return [self._line(offset) for offset in sorted(self._faults)]
+        return [self._source.count(b"\n", 0, offset) + 1 for offset in sorted(self._faults)]
 
     def matching(self, name: str) -> list[str]:
         """The definition of exactly that name, or else all whose names end in it."""
@@ -58,9 +246,6 @@ class Definitions:
     def text(self, name: str) -> str:
         """Its source, without its own indentation or spaces at the ends of lines."""
         return "\n".join(line for span in self._spans[name] for line in self._lines(span))
-
-    def line(self, name: str) -> int:
-        return self._line(self._spans[name][0].start)
 
     def around(self, offset: int) -> str | None:
         """The smallest definition that holds the byte at `offset`."""
@@ -81,9 +266,6 @@ class Definitions:
             source = re.sub(rb"  +", b" ", self._source[start:padded]) + self._source[padded:end]
         for line in source.split(b"\n"):
             yield line.removeprefix(indent).rstrip().decode(errors="replace")
-
-    def _line(self, offset: int) -> int:
-        return self._source.count(b"\n", 0, offset) + 1
 
     def _collect(self, root: "Node") -> None:
         language = self._language
@@ -131,7 +313,7 @@ class Definitions:
         return Span(first.start_byte, last.end_byte)
 
     def _faults_of(self, node: "Node") -> list[int]:
-        """Python's grammar accepts any indentation, so that is checked here."""
+        """The offsets of a node's syntax errors. Python's grammar misses bad indentation."""
         found = [node.start_byte] if node.is_error else []
         found += [child.start_byte for child in node.children if child.is_missing]
         if not found and node.has_error and not any(child.has_error for child in node.children):
@@ -148,7 +330,7 @@ class Definitions:
 
 
 def _go_span(node: "Node") -> Span:
-    """A constant that counts with `iota` takes its value from all that precede it."""
+    """A Go definition's span. A constant that counts with `iota` includes all before it."""
     value = node.child_by_field_name("value")
     is_counted = value is None or re.search(rb"\biota\b", value.text or b"")
     if node.type == "const_spec" and is_counted and node.parent:
@@ -159,8 +341,8 @@ def _go_span(node: "Node") -> Span:
 
 @functools.lru_cache(maxsize=8)
 def of(path: str, text: str) -> Definitions | None:
-    """None for a language that has no parser here."""
-    language = languages.of(path)
+    """The definitions in a file, or None for a language that has no parser here."""
+    language = _language(path)
     return Definitions(language, text) if language else None
 
 

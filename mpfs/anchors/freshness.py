@@ -1,6 +1,5 @@
 """Whether the code that a fact describes is still what it was when the fact was confirmed."""
 
-import contextlib
 import hashlib
 import os
 import re
@@ -12,6 +11,7 @@ from mpfs.index.project import Project
 from mpfs.model import about_paths
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
+from mpfs.text import wording
 
 if TYPE_CHECKING:
     from mpfs.anchors.parts import Part, State
@@ -24,7 +24,10 @@ _MOST_SUGGESTIONS = 5
 
 
 class Drift(NamedTuple):
-    """`changed` names files, parts, or an anchor with too many to list. `gone` names anchors."""
+    """How a fact's code differs from what was verified.
+
+    `changed` names files, parts, or an anchor with too many to list. `gone` names anchors.
+    """
 
     changed: list[str]
     gone: list[str]
@@ -35,21 +38,8 @@ class Drift(NamedTuple):
         return bool(self.changed or self.gone)
 
 
-def snapshot(project: Project, about: list[str]) -> dict[str, str]:
-    """The value of `verified` for the code as it is now. A part that is not there is left out."""
-    verified: dict[str, str] = {}
-    for anchor in about:
-        if is_narrow(project, anchor, {}):
-            with contextlib.suppress(UsageError):
-                verified[anchor] = record(project, select(project, anchor))
-            continue
-        blobs = project.blobs(anchor)
-        verified |= blobs if len(blobs) <= _LISTED_FILES else {anchor: digest(blobs)}
-    return verified
-
-
 def drift(project: Project, fields: Fields) -> Drift:
-    """A fact that was never verified cannot be stale, but its code can be gone."""
+    """How the fact's code has changed. If it was never verified, the code can only be gone."""
     about, verified = fields.get("about", []), fields.get("verified", {})
     changed: dict[str, None] = {}
     gone = []
@@ -160,7 +150,23 @@ def mentioned(top: str, text: str) -> list[str]:
     return list(dict.fromkeys(found))[:_MOST_SUGGESTIONS]
 
 
+def clues(text: str) -> set[str]:
+    """The numbers and the starts of the words by which a fact and a line of code are compared.
+
+    Starts stand in for stems, as the stemmer would load tantivy into a hook.
+    """
+    humps = (hump for run in wording.runs(text) for hump in wording.humps(run))
+    return {hump.lower()[:5] for hump in humps if len(hump) > 3 or hump.isdigit()}
+
+
+def listing(project: Project, anchor: str) -> dict[str, str]:
+    """What `verified` holds for a file, folder or glob: each blob id, or one digest of many."""
+    blobs = project.blobs(anchor)
+    return blobs if len(blobs) <= _LISTED_FILES else {anchor: digest(blobs)}
+
+
 def recorded(anchor: str, verified: dict[str, str]) -> dict[str, str]:
+    """The blob ids in `verified` of the files that `anchor` covers."""
     return {
         path: blob
         for path, blob in verified.items()

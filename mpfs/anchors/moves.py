@@ -1,10 +1,11 @@
-"""Following a narrow anchor whose part has gone to where that part is now."""
+"""Following an anchor whose files or part have gone to where they are now."""
 
 import functools
 import os
 from collections import Counter
+from difflib import SequenceMatcher
 
-from mpfs.anchors import definitions, freshness, languages, parts
+from mpfs.anchors import definitions, freshness, parts
 from mpfs.anchors.code import Code
 from mpfs.anchors.parts import Part, Record
 from mpfs.git import log
@@ -19,9 +20,13 @@ from mpfs.store import disk, gitrun
 _MOST_FILES = 300
 _COMMITS_SEARCHED = 20
 _ALIKE = 0.6
+_MOST_HOPS = 20
+_FIND = ("-M", "-l10000", "--diff-filter=DR")
 
 
 class Renames:
+    """Where git says that files went, in the index or in commits."""
+
     def __init__(self, top: str, project: Project, code: Code) -> None:
         self._top, self._project, self._code = top, project, code
         self._in_commit: dict[str, list[Change]] = {}
@@ -68,7 +73,7 @@ class Renames:
         return {moved: freshness.digest(files)} if is_digest else files
 
     def now_at(self, anchor: str) -> str:
-        """The anchor itself, unless its files have gone and can be found."""
+        """The anchor's name today: its own, unless its files have gone and can be found."""
         if anchor not in self._followed:
             name: str | None = anchor
             for _ in range(_MOST_HOPS):
@@ -105,7 +110,7 @@ class Renames:
 
 
 def followed(request: Request, fields: Fields, code: Code, renames: Renames) -> Fields:
-    """`about` and `verified` with today's paths. A part that also changed stays stale."""
+    """`about` and `verified` with each moved part's anchor. One that also changed stays stale."""
     project, verified = request.project, dict(fields.get("verified") or {})
     about = []
     for anchor in fields["about"]:
@@ -169,7 +174,7 @@ def _namesakes(request: Request, path: str, last: str) -> list[Part]:
     """The definitions whose names end in `last`, in files of the same language."""
     words = ("grep", "--untracked", "--no-color", "-lzIwF", "-e", last)
     listed = os.fsdecode(gitrun.attempt(request.layout.project, *words) or b"").split("\0")
-    paths = [each for each in listed if languages.are_akin(path, each)]
+    paths = [each for each in listed if definitions.are_akin(path, each)]
     found = []
     for each in [each for each in paths if is_code(request.layout, each)][:_MOST_FILES]:
         version = request.project.version(each)
@@ -190,15 +195,7 @@ def _is_in(top: str, commit: str, anchor: str) -> bool:
 
 
 def _is_alike(before: str, now: str) -> bool:
-    from difflib import SequenceMatcher
-
     return SequenceMatcher(None, before.split(), now.split(), autojunk=False).ratio() >= _ALIKE
-
-
-# JOINED Following anchors to where git says that their files went, in the index or in commits.
-
-_MOST_HOPS = 20
-_FIND = ("-M", "-l10000", "--diff-filter=DR")
 
 
 def _target(anchor: str, change: Change) -> str | None:

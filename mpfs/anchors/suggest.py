@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from mpfs.anchors import definitions
 from mpfs.anchors.definitions import Definitions
+from mpfs.anchors.freshness import clues
 
 _MOST_PARTS = 5
 _MOST_TERMS = 40
@@ -16,7 +17,7 @@ _QUOTED = r"`([^`\n]{2,80})`|\"([^\"\n]{2,80})\"|(?<!\w)'([^'\n]{2,80})'(?!\w)"
 
 
 class Term(NamedTuple):
-    """A weak one, such as a digit or a capitalised word, may be in a file by chance."""
+    """A name or value in a fact. A weak one, such as a digit, may be in a file by chance."""
 
     text: str
     is_weak: bool
@@ -29,7 +30,7 @@ def parts(path: str, text: str, content: str) -> list[str]:
     if not terms:
         return []
     found = definitions.of(path, text)
-    said = _words(content)
+    said = clues(content)
     named = {term: _defined(found, term) for term in terms} if found else {}
     names = [name for each in named.values() for name in each]
     ranges = []
@@ -73,14 +74,14 @@ def _defined(found: Definitions, term: Term) -> list[str]:
 def _place(term: Term, text: str, said: set[str], is_source: bool) -> int | None:
     """Where the file holds the term: the only line, or the one that shares most with the fact."""
     places: dict[int, tuple[int, int]] = {}
-    said = said - _words(term.text)
+    said = {word for word in said - clues(term.text) if not word.isdigit()}
     unit = "[a-zA-Z]{0,2}" if term.text[0].isdigit() else ""
     for match in re.finditer(rf"(?<!\w)(?<!\d\.){re.escape(term.text)}{unit}(?!\w|\.\d)", text):
         start = text.rfind("\n", 0, match.start()) + 1
         line = text[start : start + 300].partition("\n")[0]
         if is_source and re.match(_COMMENT, line):
             continue
-        places.setdefault(start, (len(said & _words(line)), match.start()))
+        places.setdefault(start, (len(said & clues(line)), match.start()))
         if len(places) > _MOST_PLACES:
             return None
     ranked = sorted(places.values(), reverse=True)
@@ -118,8 +119,3 @@ def _joined(ranges: list[tuple[int, int]]) -> list[tuple[int, int]]:
         else:
             joined.append((first, last))
     return joined
-
-
-def _words(text: str) -> set[str]:
-    """The first five letters of each word, with names such as `maxRetries` taken apart."""
-    return {word.lower()[:5] for word in re.findall(r"[A-Z]{4,}|[A-Za-z][a-z]{3,}", text)}

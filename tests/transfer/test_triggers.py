@@ -19,6 +19,8 @@ FILES = [
         ("Never force-push to main.", ["git push --force", "git push -f"]),
         ("Stage with `git add <paths>`.", ["git add"]),
         ("Use `uv run --frozen pytest -x`.", ["pytest"]),
+        ("Run `uv run --with a ruff`, then `python -u -m mypy`.", ["ruff", "mypy"]),
+        ("Mind the `node version`, `watch mode` and the `dotenv file`.", []),
         ("Use uv, never pip.", ["pip"]),
         ("Run `make lint` before committing.", ["make lint", "git commit"]),
         ("Pull requests ›\nSay why.", ["gh pr create"]),

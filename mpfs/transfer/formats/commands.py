@@ -23,9 +23,8 @@ _TOOLS = frozenset(
     shellcheck ssh sudo swiftlint tmux tox tsc vitest wget xcodebuild""".split()  # noqa: SIM905
 )
 _INTERPRETERS = ("python", "python3", "node", "bash", "sh", "ruby", "php", "tsx", "ts-node")
-# Launchers that a rule is about themselves, and those that may be a word of prose or code.
-_NAMED_WITH_IT = (*_INTERPRETERS, "sudo", "docker", "podman", "kubectl", "nix", "mise")
-_ALSO_WORDS = ("command", "env", "exec", "parallel", "source", "time", "timeout", "watch", ".")
+# Launchers that a rule is about themselves, whatever they run.
+_SUBJECTS = ("sudo", "docker", "podman", "kubectl", "nix", "mise")
 # These run in every task, and change nothing.
 _EVERYDAY = r"git (?:status|log|diff|show|blame|grep|ls-\w+|rev-\w+|merge-base)$"
 _NOT_PROGRAMS = frozenset(
@@ -74,6 +73,7 @@ def _patterns(text: str) -> list[str]:
 
 
 def _acts(text: str, known: list[str]) -> list[str]:
+    """The patterns for the steps that the text speaks of, such as a commit, beyond `known`."""
     prose = re.sub(r"(?s)```.*?```|`[^`]*`|pre-\w+", "", text)
     found: list[str] = []
     for words, patterns in _ACTS:
@@ -105,10 +105,13 @@ def _lines(text: str) -> Iterator[tuple[str, bool, bool]]:
 def _command(command: str, is_sure: bool, is_quoted: bool) -> list[str]:
     """The pattern for what a launcher runs, since that matches with the launcher too."""
     words = re.sub(r"^(?:\$ |\w+=\S* )+", "", " ".join(command.split())).split()[:_MOST_WORDS]
-    own = _simple(words, is_sure, is_quoted)
-    if not words or (own and words[0] in _NAMED_WITH_IT) or not (inner := launched(words)):
-        return own
-    return _command(" ".join(inner), is_sure or words[0] not in _ALSO_WORDS, is_quoted) or own
+    inner = launched(words) if words and words[0] not in _SUBJECTS else []
+    is_module = "-m" in words[: -len(inner)]
+    if not inner or (words[0] in _INTERPRETERS and not is_module):
+        return _simple(words, is_sure, is_quoted)
+    # In a sentence, `watch mode` or `dotenv file` is no command.
+    is_sure |= is_module or words[0] in (*_SUITES, "npx", "bunx", "uvx")
+    return _command(" ".join(inner), is_sure, is_quoted)
 
 
 def _simple(words: list[str], is_sure: bool, is_quoted: bool) -> list[str]:
