@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:21:09Z
 verified:
-  mpfs/anchors/code.py::Code._versions: def 076015cb6fcf5e6a 2672f24e8318aebb
+  mpfs/anchors/code.py::Code._versions: def 2ae20879bd4a71b6 9d98035ed12de3a2

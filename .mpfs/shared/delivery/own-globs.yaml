@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T17:01:15Z
 verified:
-  mpfs/text/globs.py::_matches: def 45807bd10806bd9e ccba4cf6eda8ae7c
+  mpfs/text/globs.py::_matches: def 128597c91c4e5161 6b1ec668e47341c9

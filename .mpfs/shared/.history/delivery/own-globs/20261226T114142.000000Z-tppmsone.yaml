@@ -1,0 +1,13 @@
+action: verify
+at: 2026-12-26T11:41:42Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: own-globs
+  content: applies_to globs are matched name by name and not with pathspec, whose regular expressions could be made to stall a hook by a cloned vault, and whose import every hook would pay for. A test compares the result with git check-ignore.
+  about:
+    - mpfs/text/globs.py::_matches
+  author: maintainers@users.noreply.mpfs.example
+  created: 2026-12-25T17:01:15Z
+  verified:
+    mpfs/text/globs.py::_matches: def 45807bd10806bd9e ccba4cf6eda8ae7c
