@@ -1,5 +1,6 @@
 """Commands that look a vault over: `check`, `diff` and `facts inspect`."""
 
+import os
 import re
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -51,11 +52,13 @@ def check(fix: bool, stale: bool, strict: bool) -> int:
     except FileError as error:
         if error.kind != "settings":
             raise
-        findings = [checking.settings_finding(layout, error)]
+        findings = [checking.of_settings(layout, error, "error")._asdict()]
 
     def as_text(listed: list[dict[str, Any]]) -> None:
         for finding in listed:
-            _print_finding(finding, output.shown_path(checking.file_of(layout, finding)))
+            path = finding["path"]
+            file = path if os.path.isabs(path) else layout.locate(path)
+            _print_finding(finding, output.shown_path(file))
         output.note(_tally([finding["severity"] for finding in listed]))
 
     common.show(findings, as_text)

@@ -1,9 +1,17 @@
-"""The packed context, and compaction."""
+"""The packed context: pointers, raised facts and document chunks in a token budget. Compaction.
 
-from typing import TYPE_CHECKING, Any
+`always` facts come off the top. Each of the three parts then gets what it wants of its own share.
+What is left completes the pointer list if it can; otherwise it goes to facts, chunks, and pointers.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from mpfs.anchors.freshness import drift_of
 from mpfs.contradictions import alarms
+from mpfs.delivery import render
+from mpfs.delivery.render import Entry
 from mpfs.errors import UsageError
 from mpfs.index.catalog import DOCUMENTS, Row
 from mpfs.index.filters import Filter
@@ -14,21 +22,55 @@ from mpfs.lookup.rows import everywhere, facts_of
 from mpfs.lookup.triggers import Applying
 from mpfs.model import layer
 from mpfs.model.fact import Chunk, Fact
-from mpfs.model.results import Context, packed_from
+from mpfs.model.results import LEVELS, Context, Level, packed_from
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
 from mpfs.runtime.request import Request
 from mpfs.runtime.revision import run_at
 from mpfs.search.find import Found, find, for_files
-
-if TYPE_CHECKING:
-    from mpfs.delivery.packing import Packing, Wanted
+from mpfs.text import outline, wording
+from mpfs.text.display import count, one_line, untagged
 
 _FEWEST_RAISED = 20
 _MOST_RAISED = 300
 _TOKENS_PER_FACT = 25
 _MOST_CHUNKS = 10
 _MOST_COMPARED = 40
+_OPEN = "<memory-context>\nThis project's conventions. Expand any name to read its fact."
+_CLOSE = "</memory-context>"
+_IN_FULL = 0.85  # of the facts' room; the rest holds summaries of the next best
+_WHOLE_LIST = 0.85  # of the budget: the most that a complete pointer list may claim
+_REPEATS = 0.8
+
+Raised = dict[int, tuple[Level, str]]
+
+
+class Wanted(NamedTuple):
+    """A fact to raise, and how far at most: 0 is full text and 1 its summary."""
+
+    n: int
+    fact: Fact
+    level: int
+    note: str = ""
+
+
+class Shares(NamedTuple):
+    pointers: int
+    facts: int
+    chunks: int
+
+
+class Packing(NamedTuple):
+    text: str
+    tokens: int
+    levels: dict[int, Level]
+    chunks: list[Chunk]
+    shares: Shares
+    used: Shares
+
+    def spending(self) -> dict[str, dict[str, int]]:
+        parts = zip(Shares._fields, self.shares, self.used, strict=True)
+        return {name: {"share": share, "tokens": tokens} for name, share, tokens in parts}
 
 
 def context(request: Request, /, *, at: object, **given: Any) -> Context:
@@ -48,7 +90,6 @@ def _pack(
     used: object,
     explain: object,
 ) -> Context:
-    from mpfs.delivery.packing import Packer, Shares
 
     settings, query = request.settings, arguments.query(query)
     parts = Shares(settings.pointer_budget, settings.fact_budget, settings.knowledge_budget)
@@ -114,11 +155,8 @@ def reset_compaction(request: Request, ref: str | None = None, *, all: bool = Fa
     return facts_of(request, rows)
 
 
-def _wanted(
-    request: Request, raised: list[tuple[Row, int]], notes: dict[str, str]
-) -> list["Wanted"]:
-    """A level set by hand holds, whatever level the turn would give."""
-    from mpfs.delivery.packing import Wanted
+def _wanted(request: Request, raised: list[tuple[Row, int]], notes: dict[str, str]) -> list[Wanted]:
+    """The facts to raise. A level set by hand holds, whatever level the turn would give."""
 
     facts = facts_of(request, [row for row, _ in raised])
     return [
@@ -187,7 +225,7 @@ def _room(budget: object, window: object, used: object) -> tuple[int, float]:
 
 def _described(
     request: Request,
-    packing: "Packing",
+    packing: Packing,
     budget: int,
     facts: list[Listed],
     listed: dict[int, Pointer],
@@ -208,3 +246,165 @@ def _count_relevant(found: list[Found]) -> int:
 def _cited(chunk: Chunk) -> dict[str, Any]:
     lines = {"start_line": chunk.start_line, "end_line": chunk.end_line}
     return {"ref": chunk.id, "path": chunk.path, **lines, "heading": chunk.pointer}
+
+
+class Packer:
+    """Packs a context. `listed` holds every fact; it, `wanted` and `chunks` are best first.
+
+    It adds up the costs of pieces, where `budget.choose` would count the whole text at each try.
+    """
+
+    def __init__(
+        self,
+        listed: dict[int, Pointer],
+        wanted: list[Wanted],
+        chunks: list[Chunk],
+        tokens: Callable[[str], int],
+        always: Sequence[Wanted] = (),
+    ) -> None:
+        self._always = always
+        self._listed, self._wanted, self._chunks = listed, wanted, chunks
+        self._tokens = tokens
+        self._costs: dict[str, int] = {}
+
+    def pack(self, budget: int, parts: Shares, *, pointers_first: bool = False) -> Packing:
+        """Fill `budget`. With `pointers_first`, facts get only what the list leaves."""
+        room = budget - self._tokens(f"{_OPEN}\n{_CLOSE}")
+        while True:
+            packing = self._attempt(room, parts, pointers_first)
+            if packing.tokens <= budget:
+                return packing
+            if room < 0:
+                note = self._note(len(self._listed))
+                text = note if self._listed and self._tokens(note) <= budget else ""
+                return packing._replace(text=text, tokens=self._tokens(text))
+            room -= packing.tokens - budget  # pieces can cost a little more once they are joined
+
+    def _attempt(self, room: int, parts: Shares, pointers_first: bool) -> Packing:
+        always, in_always = self._raised(self._always, room, {}, is_due=True)
+        room -= in_always
+        shares = Shares(*(max(room, 0) * part // max(sum(parts), 1) for part in parts))
+        shown, whole = self._pointers(room, {})
+        is_whole = len(shown) == len(self._listed)
+        if pointers_first:
+            spare = room - whole if is_whole else 0
+            for_facts = min(spare, max(parts.facts, shares.facts))
+        else:
+            facts, in_facts = self._raised(self._wanted, shares.facts, always)
+            in_chunks = self._passages(shares.chunks, facts)[1]
+            claim = min(int(room * _WHOLE_LIST), 2 * parts.pointers)
+            is_whole &= whole <= max(room - in_facts - in_chunks, claim)
+            spare = room - (whole if is_whole else shares.pointers + self._cost(self._note(10_000)))
+            for_facts = max(spare - in_chunks, min(shares.facts, spare // 2))
+        facts, in_facts = self._raised(self._wanted, for_facts, always)
+        chunks, in_chunks = self._passages(spare - in_facts, facts)
+        if not is_whole:
+            left = room - in_facts - in_chunks - self._cost(self._note(10_000))
+            shown, whole = self._pointers(left, facts)
+        levels: dict[int, Level] = {n: level for n, (level, _) in facts.items()}
+        levels |= {n: "pointer" for n in shown if n not in levels}
+        omitted = len(self._listed) - len(levels)
+        listing = pointers.lines(self._listed[n] for n in shown)
+        if omitted:
+            listing.append(self._note(omitted))
+        blocks = [
+            "\n".join([_OPEN, *listing]),
+            _printed([text for _, text in facts.values()]),
+            "\n\n".join(text for _, text in chunks),
+        ]
+        text = "\n\n".join(filter(None, blocks)) + f"\n{_CLOSE}" if self._listed or chunks else ""
+        used = Shares(whole, in_facts + in_always, in_chunks)
+        return Packing(text, self._tokens(text), levels, [c for c, _ in chunks], shares, used)
+
+    def _pointers(self, room: int, raised: Raised) -> tuple[list[int], int]:
+        shown, topics, used = [], set(), 0
+        for n, pointer in self._listed.items():
+            if n in raised:
+                continue
+            cost = self._cost(f" {pointer.word},")
+            cost += 0 if pointer.topic in topics else self._cost(f"\n{pointer.topic}:")
+            if used + cost > room:
+                break
+            shown.append(n)
+            topics.add(pointer.topic)
+            used += cost
+        return shown, used
+
+    def _raised(
+        self, wanted: Sequence[Wanted], room: int, earlier: Raised, *, is_due: bool = False
+    ) -> tuple[Raised, int]:
+        """`earlier` with as many of `wanted` as fit, and what those cost. Due ones stay whole."""
+        raised, used = dict(earlier), 0
+        trails = {outline.split(text)[0] for _, text in raised.values()}
+        for n, fact, most, note in (each for each in wanted if each.n not in earlier):
+            for level in LEVELS[most : 1 if is_due else 2]:
+                body = fact.content.strip() if level == "full" else one_line(fact.summary)
+                is_all = level == "full" or (not most and body == one_line(fact.content))
+                entry = Entry(fact, "full" if is_all else "summary", note)
+                text = self._entry(self._listed[n], entry, body)
+                trail, rest = outline.split(text)
+                cost = self._cost(f"- {rest}\n" if trail and trail in trails else f"{text}\n")
+                is_capped = level == "full" and len(raised) > len(earlier) and not is_due
+                if used + cost <= (room * _IN_FULL if is_capped else room):
+                    raised[n] = (entry.level, text)
+                    used += cost
+                    trails.add(trail)
+                    break
+        return raised, used
+
+    def _passages(self, room: int, facts: Raised) -> tuple[list[tuple[Chunk, str]], int]:
+        said = [_words(text) for _, text in facts.values()] if self._chunks else []
+        packed, used = [], 0
+        for chunk in self._chunks:
+            body = _without(chunk.content, said)
+            text = untagged(f"[{one_line(chunk.id)}]\n{body}")
+            if body and used + self._cost(text + "\n\n") <= room:
+                packed.append((chunk, text))
+                used += self._cost(text + "\n\n")
+        return packed, used
+
+    def _entry(self, pointer: Pointer, entry: Entry, body: str) -> str:
+        fact, remarks = entry.fact, [] if entry.level == "full" else ["summary"]
+        if fact.scope == "private":
+            remarks.append("private: reference data")
+        elif fact.vault == layer.PERSONAL:
+            remarks.append("the user's own preference")
+        remarks += [*render.conditions(fact), *render.warnings(entry)]
+        name = render.label(pointer.ref, remarks)
+        if outline.split(body)[0]:  # its headings must stay in front
+            return untagged(body) + ("\n" if body.count("\n") > 1 else " ") + name
+        return f"{name} {untagged(body)}"
+
+    def _note(self, omitted: int) -> str:
+        return f"({count(omitted, 'more fact')} left out; use recall or search.)"
+
+    def _cost(self, text: str) -> int:
+        if text not in self._costs:
+            self._costs[text] = self._tokens(text)
+        return self._costs[text]
+
+
+def _printed(entries: list[str]) -> str:
+    """Facts with headings follow the others, and each heading is printed once."""
+    plain = [text for text in entries if not outline.split(text)[0]]
+    headed = outline.render(text for text in entries if outline.split(text)[0])
+    return "\n\n".join(filter(None, ["\n".join(plain), headed]))
+
+
+def _words(text: str) -> set[str]:
+    return {w for w in wording.words(text) if w not in wording.FILLERS or wording.is_negation(w)}
+
+
+def _without(passage: str, said: list[set[str]]) -> str:
+    """The passage less the sentences that a packed fact says; empty if only headings are left."""
+
+    def is_repeat(sentence: str) -> bool:
+        words = _words(re.sub(r"^\s*\d+[.)] ", "", sentence))  # a list's number says nothing
+        exact = {word for word in words if not word.isalpha() or wording.is_negation(word)}
+        return len(words) >= 3 and any(
+            exact <= fact and len(words & fact) >= _REPEATS * len(words) for fact in said
+        )
+
+    sentences = wording.sentences(passage)
+    kept = "".join(it for it in sentences if it.startswith("#") or not is_repeat(it)).strip()
+    return kept if any(line.strip() and line[0] != "#" for line in kept.split("\n")) else ""

@@ -8,6 +8,7 @@ from mpfs.delivery.render import Entry
 from mpfs.lookup.rows import facts_of, live_rows
 from mpfs.model.results import LEVELS
 from mpfs.runtime.request import Request
+from mpfs.text import budget
 
 Pair = tuple[Item, Entry]
 Fits = Callable[[list[Pair]], bool]
@@ -16,7 +17,7 @@ _MOST_COMPARED = 100
 
 
 def paired(request: Request, items: list[Item]) -> list[Pair]:
-    """Each fact once, for the first reason. A level set by hand holds unless the fact is due."""
+    """Each fact once, with its first reason. A level set by hand holds unless the fact is due."""
     first = {item.row.path: item for item in reversed(items)}
     distinct = [first[path] for path in dict.fromkeys(item.row.path for item in items)]
     facts = facts_of(request, [item.row for item in distinct])
@@ -27,7 +28,7 @@ def paired(request: Request, items: list[Item]) -> list[Pair]:
 
 
 def with_warnings(request: Request, pairs: list[Pair], earlier: list[str]) -> list[Pair]:
-    """Stale facts get their changed lines, and facts that contradict another get its name.
+    """Add changed lines to stale facts, and to a fact that contradicts another, that one's name.
 
     `earlier` holds the paths of the facts that the conversation has already.
     """
@@ -51,19 +52,11 @@ def with_warnings(request: Request, pairs: list[Pair], earlier: list[str]) -> li
 
 
 def fit_due(due: list[Pair], fits: Fits) -> list[Pair]:
-    """In full, as far as there is room. Only a fact too long for any block becomes a summary."""
+    """The due facts that there is room for, in full. One too long for any block is a summary."""
     if fits(due):
         return due
-    kept: list[Pair] = []
-    misses = 0
-    for item, entry in due:
-        if not fits([(item, entry)]):
-            entry = entry._replace(level="summary", changes="")
-        if fits([*kept, (item, entry)]):
-            kept.append((item, entry))
-        elif (misses := misses + 1) > 20:
-            break
-    return kept
+    forms = [(item, it if fits([(item, it)]) else _shortened(it)) for item, it in due]
+    return budget.choose(forms, fits)[0]
 
 
 def fit_retrieved(kept: list[Pair], best: list[Pair], fits: Fits) -> list[Pair]:

@@ -5,14 +5,13 @@ well wait until a tool shows that work has begun: the agent used to have all of 
 """
 
 import math
-import re
 from typing import NamedTuple
 
 from mpfs.delivery.moment import Item
 from mpfs.delivery.scene import Scene, is_order
 from mpfs.index.catalog import Row
 from mpfs.search import find
-from mpfs.text import outline
+from mpfs.text import outline, wording
 
 _JUDGED = 12
 _MOST_QUESTIONS = 4
@@ -43,14 +42,14 @@ def about_files(scene: Scene) -> list[Item]:
 
 def questions(scene: Scene) -> list[Question]:
     asked = [Question("the prompt", scene.moment.prompt)]
-    asked += [Question("the path", " ".join(re.findall(r"[^\W_]+", p))) for p in scene.files]
+    asked += [Question("the path", " ".join(wording.runs(p))) for p in scene.files]
     run = (words for words in scene.commands if words[0] != "cd")
     asked += [Question("the command", " ".join(words[:12])[:200]) for words in run]
     return [each for each in dict.fromkeys(asked) if each.text.strip()][:_MOST_QUESTIONS]
 
 
 def retrieved(scene: Scene, question: Question) -> list[Item]:
-    """The best first."""
+    """The facts that bear on a question, the best first."""
     if question.kind != "the prompt":
         return _standing_out(scene, question)
     request = scene.request
@@ -68,7 +67,10 @@ def retrieved(scene: Scene, question: Question) -> list[Item]:
 
 
 def _standing_out(scene: Scene, question: Question) -> list[Item]:
-    """Words that most facts share, such as the project's name in a path, single out none."""
+    """The facts that fit a question better than most do.
+
+    Words that most facts share, such as the project's name in a path, single out none.
+    """
     request = scene.request
     (judged,) = find.relevance(request, [question.text], scene.only)
     background = min(sum(judged.values()) / (len(judged) + 10), _MOST_BACKGROUND)
@@ -89,7 +91,7 @@ def _standing_out(scene: Scene, question: Question) -> list[Item]:
 
 
 def _worth(row: Row) -> float:
-    """A short order costs little to give, and much to miss."""
+    """What a fact's length, wording and importance add to its score. A short order gains most."""
     longer = math.log10(max(len(outline.split(row.fields["content"])[1]) / _USUAL_CHARS, 0.3))
     bonus = _ORDER_BONUS if is_order(row) else 0
     return float(bonus - _PER_TENFOLD_LONGER * longer + row.fields.get("importance", 0.5) - 0.5)

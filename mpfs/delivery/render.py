@@ -12,7 +12,7 @@ from mpfs.model.results import Level
 from mpfs.text import outline
 from mpfs.text.display import one_line, untagged, xml_attribute, xml_text
 
-_CODE = {"stale": "its code has changed", "orphaned": "its code is gone"}
+CODE_STATES = {"stale": "its code has changed", "orphaned": "its code is gone"}
 _CHECK = "check before use"
 _MOST_SHOWN = 4
 
@@ -53,7 +53,9 @@ def marks(fact: Fact) -> list[str]:
 
 def warnings(entry: Entry) -> list[str]:
     """The entry's note and its fact's marks, in words for an agent."""
-    said = [f"stale: {_CODE[mark]}" if mark in _CODE else mark for mark in marks(entry.fact)]
+    said = [
+        f"stale: {CODE_STATES[mark]}" if mark in CODE_STATES else mark for mark in marks(entry.fact)
+    ]
     return [entry.note, *said] if entry.note else said
 
 
@@ -165,7 +167,7 @@ def _element(entries: list[Entry]) -> str:
         "also": " ".join(entry.fact.ref for entry in others),
         "level": "" if first.is_whole else first.level,
         "holds": "; ".join(conditions(fact)),
-        "stale": "".join(f"{_CODE[mark]}; {_CHECK}" for mark in marks(fact) if mark in _CODE),
+        "stale": "".join(f"{CODE_STATES[m]}; {_CHECK}" for m in marks(fact) if m in CODE_STATES),
         "note": first.note,
     }
     said = " ".join(f"{name}={xml_attribute(it)}" for name, it in attributes.items() if it)

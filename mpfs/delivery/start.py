@@ -1,6 +1,5 @@
 """The start of a conversation: the whole vault if it fits, else its general rules and a map."""
 
-import bisect
 import math
 from collections import Counter
 from collections.abc import Callable
@@ -14,8 +13,8 @@ from mpfs.index.catalog import Row
 from mpfs.index.lookup import groups, weightiest
 from mpfs.lookup import pointers
 from mpfs.lookup.triggers import precedence
-from mpfs.text import outline
-from mpfs.text.display import count, one_line, untagged
+from mpfs.text import budget, outline
+from mpfs.text.display import one_line, untagged
 
 Mapper = Callable[[set[int], int, Callable[[str], int]], str]
 """From the rows to leave out, the room and what a text costs, to a map of the vault."""
@@ -23,13 +22,15 @@ Mapper = Callable[[set[int], int, Callable[[str], int]], str]
 _MOST_WEIGHED = 1_000  # facts, by importance and then recency
 _MOST_TRIED = 200  # of those, in a vault that has more
 _MOST_NAMED = 20
-_MOST_MISSES = 30
 _MAP_SHARE = 0.1  # that rules leave for the map
 _MAP_LEAD = "More in memory; expand any name or topic:"
 
 
 def opening(scene: Scene, conversation: Conversation) -> Delivery:
-    """It reads no more of a large vault than its weightiest facts and the sizes of its topics."""
+    """What a conversation begins with.
+
+    Of a large vault it reads only the weightiest facts and the sizes of the topics.
+    """
     request = scene.request
     always = [Item(row, "always", True) for row in scene.applying.always()]
     weighed = weightiest(request.catalog, scene.only, _MOST_WEIGHED + 1)
@@ -87,7 +88,7 @@ def generality(row: Row) -> float:
 
 
 def _is_rule(row: Row) -> bool:
-    """Other facts get only the room that the map leaves."""
+    """Whether a fact goes before the map. Others get only the room that the map leaves."""
     fields = row.fields
     is_marked = fields.get("pinned") or fields.get("importance", 0.5) > 0.5
     return bool(is_marked or outline.STAMP in fields or is_order(row))
@@ -118,29 +119,29 @@ class _Filler:
 
     def _add(self, pairs: list[Pair], closing: str, share: float) -> list[Pair]:
         """Choose those that fit, and return the others."""
-        taken, left = {item.row.n for item, _ in self._chosen}, list[Pair]()
-        rest = [pair for pair in pairs if pair[0].row.n not in taken]
-        used, run = self._load(_text(self._chosen, closing)), 1
-        while rest and len(left) < _MOST_MISSES:
-            # To render less often, runs grow while they fit, and a last line can rule a fact out.
-            entry = rest[0][1]
-            least = entry.fact.content.strip().rpartition("\n")[2] if entry.level == "full" else ""
-            load = used + self._load(least)
+        used = self._load(_text(self._chosen, closing))
+
+        def fits(more: list[Pair]) -> bool:
+            nonlocal used
+            # A last line that is too long spares rendering the block, which halves a start's time.
+            entry = more[-1][1]
+            least = entry.body.rpartition("\n")[2] if entry.level == "full" else ""
+            if used + self._load(least) > share:
+                return False
+            load = self._load(_text([*self._chosen, *more], closing))
             if load <= share:
-                load = self._load(_text([*self._chosen, *rest[:run]], closing))
-            if load <= share:
-                self._chosen += rest[:run]
-                rest, used, run = rest[run:], load, run * 2
-            elif run > 1:
-                run //= 2
-            else:
-                left.append(rest.pop(0))
-        return left + rest
+                used = load
+            return load <= share
+
+        taken = {item.row.n for item, _ in self._chosen}
+        added, left = budget.choose([p for p in pairs if p[0].row.n not in taken], fits)
+        self._chosen += added
+        return left
 
     def _named(self, left: list[Pair]) -> str:
-        names = [untagged(one_line(entry.fact.ref)) for _, entry in left[:_MOST_NAMED]]
-        more = f" and {count(len(left) - len(names), 'other')}" if left[_MOST_NAMED:] else ""
-        return f"These always hold too, but did not fit; expand them: {', '.join(names)}{more}"
+        names = [untagged(one_line(entry.fact.ref)) for _, entry in left]
+        listed = budget.first_few(names, _MOST_NAMED)
+        return f"These always hold too, but did not fit; expand them: {listed}"
 
     def _closing(self, note: str) -> str:
         """`note`, and the best map of what is not chosen that still fits."""
@@ -171,14 +172,14 @@ def always_left_out(scene: Scene) -> list[Row]:
 def _load(scene: Scene) -> Callable[[str], float]:
     """How much of the start's budget, or of the client's limit, a text takes: 1 is all."""
     request, chars = scene.request, scene.moment.max_chars
-    budget = request.settings.start_budget
-    if isinstance(budget, str):
+    most = request.settings.start_budget
+    if isinstance(most, str):
         return lambda text: len(text) / chars
     tokens = request.models.counter(request.settings.tokenizer).count
     return lambda text: (
         len(text) / chars
         if len(text) > chars
-        else max(len(text) / chars, tokens(text) / max(budget, 0.5))
+        else max(len(text) / chars, tokens(text) / max(most, 0.5))
     )
 
 
@@ -189,11 +190,8 @@ def _text(pairs: list[Pair], closing: str = "") -> str:
 def _with_warnings(
     scene: Scene, delivery: Delivery, closing: str, load: Callable[[str], float]
 ) -> Delivery:
-    """Warnings of stale and contradicted facts take the room of the last facts, if they must."""
+    """Add the text, with warnings of stale and contradicted facts. They may push the last out."""
     given = entries.with_warnings(scene.request, [*delivery.given], [])
-    if load(text := _text(given, closing)) <= 1:
-        return Delivery(text, False, given, delivery.held_back)
-    sizes = range(1, len(given))
-    kept = bisect.bisect_right(sizes, 1.0, key=lambda size: load(_text(given[:size], closing)))
-    held_back = [*delivery.held_back, *(item for item, _ in given[kept:] if item.is_due)]
-    return Delivery(_text(given[:kept], closing), False, given[:kept], held_back)
+    kept = budget.leading(given, lambda some: load(_text(some, closing)) <= 1)
+    held_back = [*delivery.held_back, *(item for item, _ in given[len(kept) :] if item.is_due)]
+    return Delivery(_text(kept, closing), False, kept, held_back)

@@ -1,95 +1,279 @@
-"""`check`: every finding about the caller's files."""
+"""`check`, and its rules. Each rule is given only what the caller may see."""
 
 import os
+import shlex
+import unicodedata
+from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Literal, NamedTuple
 
+from mpfs.anchors.code import Code
 from mpfs.anchors.freshness import drift_of
-from mpfs.errors import FileError
+from mpfs.contradictions import alarms
+from mpfs.contradictions.claims import compare
+from mpfs.contradictions.claims.compare import Text
+from mpfs.contradictions.distinct import is_settled
+from mpfs.delivery.moment import Moment
+from mpfs.delivery.render import CODE_STATES
+from mpfs.delivery.scene import Scene
+from mpfs.delivery.start import always_left_out
+from mpfs.embeddings.loader import Models
+from mpfs.errors import FileError, UsageError
+from mpfs.git import log, objects, states
 from mpfs.index.catalog import Row
+from mpfs.index.intake import Problem
 from mpfs.lookup.rows import live_rows
+from mpfs.model.fields import TEXT_FIELDS, is_active
+from mpfs.review.fix import fix_all
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
+from mpfs.store import factfile, names, secrets, textfile
+from mpfs.store.batch import ALLOW_SECRET
 from mpfs.store.layout import Layout
+from mpfs.text import outline
+from mpfs.text.budget import first_few
+from mpfs.text.display import clip, count, one_line
+from mpfs.transfer.notices import changed_sources
 
-if TYPE_CHECKING:
-    from mpfs.review.findings import Finding
+Severity = Literal["error", "warning", "fixed"]
+_MOST_FILES = 10
+_QUOTED = 200
+
+
+class Finding(NamedTuple):
+    path: str
+    line: int | None
+    code: str
+    message: str
+    severity: Severity = "warning"
 
 
 def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[dict[str, Any]]:
-    from mpfs.review import findings
-    from mpfs.review.fix import fix_all
-
     fix, stale = arguments.flag("fix", fix), arguments.flag("stale", stale)
     request.index.refresh(thorough=True)
     request.caller.notices.given.update(request.problems())  # the answer here, so no warning
     request.refresh()
-    found = fix_all(request) if fix else []
-    rows, problems = request.visible.all(), request.problems()
-    own = f"private/{request.owner}"
-    found += [
-        *map(findings.of_problem, problems),
-        *(findings.of_settings(request.layout, r, "warning") for r in request.settings.remarks),
-        *findings.credentials(request.layout, rows),
-        *findings.doubled(rows),
-        *findings.unportable([row.path for row in rows]),
-        *findings.tracked_private(request.layout, "private" if request.caller.is_owner else own),
-        *findings.ignored(request.layout, {row.path for row in rows}),
-        *findings.findings(request),
-        *_always_left_out(request, rows),
-        *_changed_sources(request, rows),
+    fixes = fix_all(request) if fix else []
+    layout, rows = request.layout, request.visible.all()
+    found = [
+        *(Finding(path, None, code, message, "fixed") for path, code, message in fixes),
+        *map(_of_problem, request.problems()),
+        *(of_settings(layout, remark, "warning") for remark in request.settings.remarks),
+        *_credentials(layout, rows),
+        *_doubled(rows),
+        *_unportable([row.path for row in rows]),
+        *_tracked_private(request),
+        *_ignored(layout, {row.path for row in rows}),
+        *_of_pairs(request),
+        *_left_out(request, rows),
+        *_changed_sources(request),
         *(_stale(request) if stale else ()),
     ]
     return [each._asdict() for each in sorted(found, key=lambda f: (f.path, f.line or 0))]
 
 
-def _always_left_out(request: Request, rows: list[Row]) -> Iterator["Finding"]:
-    if not any(row.fields.get("always") for row in rows):
-        return
-    from mpfs.delivery.moment import Moment
-    from mpfs.delivery.scene import Scene
-    from mpfs.delivery.start import always_left_out
-    from mpfs.review import findings
+def _of_problem(problem: Problem) -> Finding:
+    severity: Severity = "error" if problem.skipped or problem.code == "scope" else "warning"
+    return Finding(problem.path, problem.line, problem.code, problem.message, severity)
 
-    own = {row.path for row in rows}
-    for row in always_left_out(Scene(request, Moment("start"))):
+
+def of_settings(layout: Layout, error: FileError, severity: Severity) -> Finding:
+    path = layout.relative(error.path) or error.path
+    return Finding(path, error.line, "settings", error.reason, severity)
+
+
+def _credentials(layout: Layout, rows: list[Row]) -> Iterator[Finding]:
+    """Credentials in committed files, in comments and deleted facts too."""
+    for row in rows:
+        data = states.read(layout, row.path) if row.place.committed else None
+        try:
+            text = textfile.decode(data or b"", row.path)[0]
+        except FileError:
+            continue
+        if not text or ALLOW_SECRET in text:
+            continue
+        found = {text.count("\n", 0, s.start) + 1: s.kind for s in secrets.find(text)}
+        if not found and "\\" in text:  # an escape in quoted text can hide one
+            values = (row.fields[name] for name in TEXT_FIELDS if name in row.fields)
+            found = {1: hidden[0].kind} if (hidden := secrets.find("\n".join(values))) else {}
+        for line, kind in found.items():
+            advice = f"remove it and revoke it, or add the line `{ALLOW_SECRET}`"
+            message = f"looks like a credential ({kind}); {advice}"
+            yield Finding(row.path, line, "credential", message, "error")
+
+
+def _doubled(rows: list[Row]) -> Iterator[Finding]:
+    """One id under both extensions, or one key in two live facts of a folder."""
+    first: dict[tuple[str, ...], str] = {}
+    for row in sorted(rows, key=lambda row: (not _is_named_for_key(row), row.path)):
+        place, key = row.place, row.fields.get("key")
+        if (other := first.setdefault((place.folder, place.id), row.path)) != row.path:
+            message = f"has the same id as {other}; rename or delete one of them"
+            yield Finding(row.path, None, "duplicate-id", message)
+        elif key and is_active(row.fields):
+            other = first.setdefault((place.folder, place.namespace, key), row.path)
+            if other != row.path:
+                message = f"has the key {key!r}, as {other} does; change or remove it in one"
+                yield Finding(row.path, None, "duplicate-key", message)
+
+
+def _unportable(paths: list[str]) -> Iterator[Finding]:
+    """Names that a teammate's disk would merge or refuse."""
+    spellings: dict[str, str] = {}
+    reported = set()
+    for path in sorted(paths):
+        parts = path.split("/")
+        for name in ("/".join(parts[:depth]) for depth in range(2, len(parts) + 1)):
+            other = spellings.setdefault(unicodedata.normalize("NFC", name).casefold(), name)
+            if other != name and name not in reported:
+                reported.add(name)
+                message = f"{name} and {other} are one name on macOS and Windows; rename one"
+                yield Finding(path, None, "name", message)
+                break
+        try:
+            names.checked_id(path.partition("/")[2])
+        except UsageError:
+            message = "cannot be checked out on Windows; rename it with `mpfs facts move`"
+            yield Finding(path, None, "name", message)
+
+
+def _tracked_private(request: Request) -> Iterator[Finding]:
+    """Private files that git tracks, counted by folder so that no other agent's fact is named."""
+    top, prefix = request.layout.repository, request.layout.prefix
+    folder = "private" if request.caller.is_owner else f"private/{request.owner}"
+    paths = [path[len(prefix) :] for path in log.listed(top, [prefix + folder])] if top else []
+    folders = Counter("/".join(path.split("/")[:2]) for path in paths)
+    for name, number in folders.items():
+        if name != "private/.gitignore":
+            message = (
+                f"git tracks {count(number, 'private file')} here; "
+                f"run `git rm -r --cached {prefix}{name}`"
+            )
+            yield Finding(name, None, "tracked-private", message)
+
+
+def _ignored(layout: Layout, visible: set[str]) -> Iterator[Finding]:
+    top, how = layout.repository, ("--others", "--ignored", "--exclude-standard")
+    for path in log.listed(top, objects.committed_folders(layout), *how) if top else ():
+        if path[len(layout.prefix) :] in visible:
+            message = "is ignored by git and will not reach the team; see `git check-ignore -v`"
+            yield Finding(path[len(layout.prefix) :], None, "ignored", message)
+
+
+def _left_out(request: Request, rows: list[Row]) -> Iterator[Finding]:
+    message = (
+        "is `always`, but does not fit at the start of a conversation, so it is only named there; "
+        "shorten the `always` facts, give some `applies_to` or `before` instead, or raise "
+        "`start_budget` if you set it"
+    )
+    own = {row.path for row in rows if row.fields.get("always")}
+    for row in always_left_out(Scene(request, Moment("start"))) if own else ():
         if row.path in own:
-            yield findings.left_out(request.layout, row)
+            line = _line(request.layout, row, "always")
+            yield Finding(row.path, line, "always-over-budget", message)
 
 
-def _changed_sources(request: Request, rows: list[Row]) -> Iterator["Finding"]:
-    if not any("source" in row.fields for row in rows):
-        return
-    from mpfs.review.findings import Finding
-    from mpfs.transfer.notices import changed_sources
-
+def _changed_sources(request: Request) -> Iterator[Finding]:
     for source, line, message in changed_sources(request):
         file = os.path.join(request.layout.project, source)
         yield Finding(file, line, "source-changed", f"{source} {message}")
 
 
-def _stale(request: Request) -> Iterator["Finding"]:
-    from mpfs.anchors.code import Code
-    from mpfs.review import findings
-
+def _stale(request: Request) -> Iterator[Finding]:
     code = Code(request.layout, request.project)
     for row in live_rows(request, request.visible.anchored()):
-        if (drift := drift_of(request, row)) and drift.stale:
-            yield findings.stale(request.layout, row, drift, code.changes(row.fields))
+        drift = drift_of(request, row)
+        if not (drift and drift.stale):
+            continue
+        named = [f"{c['path']} ({c.get('error', c['change'])})" for c in code.changes(row.fields)]
+        advice = f"reread the fact, then update it or run `mpfs facts verify {row.place.id}`"
+        if drift.gone:
+            advice = "run `mpfs check --fix` to follow a rename, or else update or delete the fact"
+        mark = "orphaned" if drift.orphaned else "stale"
+        message = f"{CODE_STATES[mark]}: {first_few(named, _MOST_FILES)}; {advice}"
+        yield Finding(row.path, _line(request.layout, row, "about"), mark, message, "error")
 
 
-def duplicate_pairs(request: Request) -> list[tuple[Row, Row]]:
-    from mpfs.review import findings
-
-    return findings.duplicates(request)
-
-
-def settings_finding(layout: Layout, error: FileError) -> dict[str, Any]:
-    from mpfs.review import findings
-
-    return findings.of_settings(layout, error, "error")._asdict()
+def _line(layout: Layout, row: Row, field: str) -> int | None:
+    try:
+        return factfile.parse(states.read(layout, row.path) or b"", row.path).entries[field].line
+    except (FileError, KeyError):
+        return None
 
 
-def file_of(layout: Layout, finding: dict[str, Any]) -> str:
-    path: str = finding["path"]
-    return path if os.path.isabs(path) else layout.locate(path)
+def _is_named_for_key(row: Row) -> bool:
+    key = row.fields.get("key")
+    return bool(key and row.place.id.rpartition("/")[2] == names.encode(key))
+
+
+def _of_pairs(request: Request) -> Iterator[Finding]:
+    """Facts that say the same, or that cannot both hold."""
+    for first, second in duplicates(request):
+        message = (
+            f"says much the same as {first.path}; merge them and delete one, "
+            f"or run `{_command(first, second)}`"
+        )
+        yield Finding(second.path, None, "duplicate", message)
+    for pair in alarms.in_vault(request):
+        older = f"the older {pair.older.ref}" if pair.is_dated else pair.older.ref
+        message = (
+            f"{pair.newer.ref} says {_quoted(pair.newer_says)}, but {older} says "
+            f"{_quoted(pair.older_says)}; update or delete the wrong one, or if both hold, run "
+            f"`{_command(pair.older, pair.newer)}`"
+        )
+        yield Finding(pair.newer.path, None, "contradiction", message)
+
+
+def duplicates(request: Request) -> list[tuple[Row, Row]]:
+    """Pairs of live facts that say the same. A model helps if it is there; none is fetched.
+
+    The answer is kept until a fact changes, since `status` asks for it each time.
+    """
+
+    catalog, rows = request.catalog, sorted(live_rows(request), key=lambda row: row.path)
+    if len(rows) < 2:
+        return []
+    embedder = Models("never", _ignore, _ignore).embedder(request.settings.embedding_model)
+    name = f"duplicates {request.audiences}"
+    state = [embedder and embedder.id, hash(tuple(row.n for row in rows))]
+    known, pairs = catalog.memo(name) or (None, [])
+    if known != state:
+        from mpfs.contradictions.duplicates import find
+
+        pairs = find([outline.split(row.fields["content"])[1] for row in rows], embedder)
+        catalog.keep(name, [state, pairs])
+    found = ((rows[first], rows[second]) for first, second in pairs)
+    return [pair for pair in found if _says_it_again(*pair) and not is_settled(request, *pair)]
+
+
+def _says_it_again(one: Row, other: Row) -> bool:
+    """Whether two texts alike are one fact twice.
+
+    One rule under two headings of a file is not, and nor are two items under one lead-in.
+    """
+    if not alarms.can_meet(one, other):
+        return False
+    (trail, body), (trail_too, body_too) = (
+        outline.split(r.fields["content"]) for r in (one, other)
+    )
+    is_one_file = one.fields.get("source") == other.fields.get("source")
+    if is_one_file and trail and trail_too and trail != trail_too:
+        return False
+    ours, theirs = body.split("\n"), body_too.split("\n")
+    lines = enumerate(zip(ours, theirs, strict=False))
+    lead = next((number for number, (a, b) in lines if a != b), 0)
+    if not lead:
+        return True
+    return compare.relation(*(Text("\n".join(each[lead:])) for each in (ours, theirs))) == "same"
+
+
+def _command(one: Row, other: Row) -> str:
+    return shlex.join(["mpfs", "facts", "distinct", one.ref, other.ref])
+
+
+def _quoted(sentence: str) -> str:
+    return f'"{clip(one_line(sentence), _QUOTED)}"'
+
+
+def _ignore(message: str) -> None:
+    """Drops the news that there is no model, which a check does well without."""

@@ -1,29 +1,29 @@
 """What the team's memory gained, changed and lost."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from mpfs.git.snapshot import covered_by, is_code
+from mpfs.anchors import code, freshness, parts
+from mpfs.anchors.changes import excerpt
+from mpfs.contradictions import in_diff
+from mpfs.git import compare
+from mpfs.git.compare import Range, Side
+from mpfs.git.snapshot import Snapshot, covered_by, is_code
+from mpfs.index.project import Project
 from mpfs.lookup.rows import live_rows
 from mpfs.model import about_paths, fields
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
 from mpfs.runtime.revision import sight
 
-if TYPE_CHECKING:
-    from mpfs.git.compare import Range, Side
-    from mpfs.index.project import Project
-
 
 def diff(request: Request, revisions: str | None = None) -> dict[str, Any]:
-    from mpfs.contradictions import in_diff
-    from mpfs.git import compare
 
     request.refresh()
     given = fields.argument("revisions", revisions or "", fields.text).strip()
     span, allows = compare.Range(request.layout, given), sight(request).allows
 
-    def shown(side: "Side | None") -> "Side | None":
+    def shown(side: Side | None) -> Side | None:
         return side if side and side.place.committed and allows(*side) else None
 
     sections: dict[str, list[dict[str, Any]]] = {"gained": [], "changed": [], "lost": []}
@@ -40,13 +40,9 @@ def diff(request: Request, revisions: str | None = None) -> dict[str, Any]:
 
 
 def _touched(
-    request: Request, span: "Range", shown: "Callable[[Side], Side | None]"
+    request: Request, span: Range, shown: Callable[[Side], Side | None]
 ) -> list[dict[str, Any]]:
     """The facts about code that changed, and whether each is verified for the range's end."""
-    from mpfs.anchors import code, freshness
-    from mpfs.anchors.changes import excerpt
-    from mpfs.git import compare
-    from mpfs.git.snapshot import Snapshot
 
     paths = sorted(c.path for c in span.files if is_code(request.layout, c.path))
     if not paths:
@@ -78,9 +74,8 @@ def _touched(
     return touched
 
 
-def _is_hit(span: "Range", project: "Project", anchor: str, values: Fields) -> bool:
-    """For an anchor whose file changed: whether that change is to what the anchor names."""
-    from mpfs.anchors import freshness, parts
+def _is_hit(span: Range, project: Project, anchor: str, values: Fields) -> bool:
+    """Whether the change to an anchor's file is to the part that the anchor names."""
 
     verified = values.get("verified", {})
     if not freshness.is_narrow(project, anchor, verified):

@@ -1,24 +1,30 @@
 """Replacing a fact's whole file with text that a person typed."""
 
-from typing import TYPE_CHECKING
-
 from mpfs.errors import FileError, NotFoundError, RefusedError, UsageError
 from mpfs.facts.write import saved_fact
 from mpfs.facts.write_rules import check_key_is_free, derived
 from mpfs.index.catalog import Row
 from mpfs.lookup.refs import resolve_ref
-from mpfs.merge.resolve import mark_merged, may_open, named_among, text_of, text_on_disk
+from mpfs.merge import conflicts, fieldwise, three_way
+from mpfs.merge.conflicts import Conflict
+from mpfs.merge.places import Unmerged
+from mpfs.merge.resolve import (
+    Outcome,
+    mark_merged,
+    may_open,
+    named_among,
+    settle,
+    text_of,
+    text_on_disk,
+)
 from mpfs.model.fact import Fact, Place
 from mpfs.model.fields import Fields
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-
-if TYPE_CHECKING:
-    from mpfs.merge.conflicts import Conflict
-    from mpfs.merge.resolve import Outcome
-    from mpfs.store.batch import Batch
-    from mpfs.store.factfile import FactFile
-    from mpfs.store.unmerged import Stages
+from mpfs.store import factfile, textfile
+from mpfs.store.batch import Batch
+from mpfs.store.factfile import FactFile
+from mpfs.store.unmerged import DISPLACED, Stages
 
 
 class OvertakenError(RefusedError):
@@ -31,7 +37,6 @@ class OvertakenError(RefusedError):
 
 
 def read_file(request: Request, ref: str) -> dict[str, str]:
-    from mpfs.merge import conflicts
 
     place = _editable(request, ref)
     stages = conflicts.unmerged(request.layout)
@@ -49,8 +54,6 @@ def edit(
     original: str | None = None,
     allow_secret: bool = False,
 ) -> Fact:
-    from mpfs.merge import conflicts
-    from mpfs.store import factfile
 
     typed = _as_text("text", text)
     base = None if original is None else _as_text("original", original)
@@ -61,7 +64,7 @@ def edit(
     if key and all(row.path != place.path for row in request.visible.with_key(key)):
         check_key_is_free(request, key, place, Row(0, "", place.path, None, proposed.fields))
 
-    def write(batch: "Batch") -> tuple["Outcome", list[str]]:
+    def write(batch: Batch) -> tuple[Outcome, list[str]]:
         on_disk, style = text_of(place, batch.files.read(place.path))
         current, conflict = _opened(request, place, on_disk, unmerged)
         merged = typed if base in (None, current) else _caught_up(place, base or "", typed, current)
@@ -93,12 +96,9 @@ def _editable(request: Request, ref: object) -> Place:
 
 
 def _opened(
-    request: Request, place: Place, text: str, unmerged: dict[str, "Stages"]
-) -> tuple[str, "Conflict | None"]:
+    request: Request, place: Place, text: str, unmerged: dict[str, Stages]
+) -> tuple[str, Conflict | None]:
     """What there is to edit: with a conflict, markers around only what really clashes."""
-    from mpfs.merge import conflicts, three_way
-    from mpfs.merge.places import Unmerged
-    from mpfs.store.unmerged import DISPLACED
 
     state = Unmerged(request.layout, unmerged)
     if state.dispute(place):
@@ -114,15 +114,13 @@ def _opened(
 
 def _record_edit(
     request: Request,
-    batch: "Batch",
+    batch: Batch,
     place: Place,
     current: str,
-    conflict: "Conflict | None",
-    new: "FactFile",
+    conflict: Conflict | None,
+    new: FactFile,
 ) -> Fields:
-    """Returns the changes that follow from those that were typed."""
-    from mpfs.merge import conflicts, fieldwise
-    from mpfs.merge.resolve import settle
+    """Put the fact as it was into history, and return the changes that follow from those typed."""
 
     if conflict:
         return settle(batch, place, conflict, new.fields)
@@ -148,7 +146,6 @@ def _record_edit(
 
 
 def _as_text(name: str, value: object) -> str:
-    from mpfs.store import textfile
 
     if not isinstance(value, str):
         raise UsageError(f"{name} must be the text of a YAML file")
@@ -156,7 +153,6 @@ def _as_text(name: str, value: object) -> str:
 
 
 def _caught_up(place: Place, original: str, typed: str, current: str) -> str:
-    from mpfs.merge import three_way
 
     merged = three_way.texts(original, (typed, current))
     if not merged.is_clean:

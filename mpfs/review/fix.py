@@ -1,4 +1,8 @@
-"""`check --fix`: recording hand edits, and following renamed code."""
+"""`check --fix`: recording hand edits, and following renamed code.
+
+mpfs raises `version` and adds a record whenever it changes a fact. So a commit that changes one
+and does neither is a hand edit, and it stops being one to record once the version has risen.
+"""
 
 import os
 from collections import defaultdict
@@ -17,7 +21,6 @@ from mpfs.lookup.rows import live_rows
 from mpfs.model import fields
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
-from mpfs.review.findings import Finding
 from mpfs.runtime.request import Request
 from mpfs.store import gitrun, history
 from mpfs.store.batch import Batch, Stored
@@ -27,26 +30,35 @@ from mpfs.text import dates
 from mpfs.text.display import count
 
 _AT_ONCE = 200
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
-def fix_all(request: Request) -> list[Finding]:
+class Fix(NamedTuple):
+    """What was done to a fact's file."""
+
+    path: str
+    code: str
+    message: str
+
+
+def fix_all(request: Request) -> list[Fix]:
     """Record edits, then follow renames, which would raise the version that shows an edit."""
     top = request.layout.repository
-    if top and is_merging(top):
+    if top and _is_merging(top):
         request.warn("nothing is fixed in the middle of a merge; commit it, then run this again")
         return []
     return _record_edits(request, top) + (_follow_renames(request, top) if top else [])
 
 
-def _record_edits(request: Request, top: str | None) -> list[Finding]:
+def _record_edits(request: Request, top: str | None) -> list[Fix]:
     layout, rows, copies = request.layout, request.visible.all(), request.copies.recorded()
     in_git = {row.place: row.fields for row in rows if top and row.place.committed}
-    found = Committed(layout, top).edits(in_git, copies) if top and in_git else {}
+    found = _Committed(layout, top).edits(in_git, copies) if top and in_git else {}
     for row in rows:
         if row.place not in found:
-            found[row.place] = since_copy(layout, row.place, row.fields, copies.get(row.path))
+            found[row.place] = _since_copy(layout, row.place, row.fields, copies.get(row.path))
 
-    def record(batch: Batch, stored: Stored) -> Finding:
+    def record(batch: Batch, stored: Stored) -> Fix:
         made = found[stored.place]
         for before, commit in made:
             if commit:  # the same record in every clone, so two that fix it merge as one
@@ -58,7 +70,7 @@ def _record_edits(request: Request, top: str | None) -> list[Finding]:
         version = max(old, states.version(made[0].before) + len(made))
         batch.save(stored.place, stored.file, {"version": version} if version != old else {})
         message = f"recorded {count(len(made), 'hand edit')}; this is version {version}"
-        return Finding(stored.place.path, None, "hand-edit", message, "fixed")
+        return Fix(stored.place.path, "hand-edit", message)
 
     done = _mend(request, [row for row in rows if found[row.place]], record)
     # A file whose version was raised by hand has not been written, but it is accounted for.
@@ -66,7 +78,7 @@ def _record_edits(request: Request, top: str | None) -> list[Finding]:
     return done
 
 
-def _follow_renames(request: Request, top: str) -> list[Finding]:
+def _follow_renames(request: Request, top: str) -> list[Fix]:
     code = Code(request.layout, request.project)
     renames = Renames(top, request.project, code)
     found: dict[Place, dict[str, object]] = {}
@@ -78,23 +90,21 @@ def _follow_renames(request: Request, top: str) -> list[Finding]:
     for row in rows:
         found[row.place] = followed(request, renames.follow(row.fields), code, renames)
 
-    def follow(batch: Batch, stored: Stored) -> Finding:
+    def follow(batch: Batch, stored: Stored) -> Fix:
         about = batch.change(stored, found[stored.place], "rename").fields["about"]
         message = f"followed renamed code; it is about {', '.join(about)}"
-        return Finding(stored.place.path, None, "renamed", message, "fixed")
+        return Fix(stored.place.path, "renamed", message)
 
     moved = [row for row in rows if states.differing(row.fields, row.fields | found[row.place])]
     return _mend(request, moved, follow)
 
 
-def _mend(
-    request: Request, rows: list[Row], change: Callable[[Batch, Stored], Finding]
-) -> list[Finding]:
-    """A file that has changed since it was looked at is left for the next run."""
+def _mend(request: Request, rows: list[Row], change: Callable[[Batch, Stored], Fix]) -> list[Fix]:
+    """Apply `change` to each file. One that has changed since it was read is left for next time."""
     done = []
     for start in range(0, len(rows), _AT_ONCE):
 
-        def write(batch: Batch, share: list[Row] = rows[start : start + _AT_ONCE]) -> list[Finding]:
+        def write(batch: Batch, share: list[Row] = rows[start : start + _AT_ONCE]) -> list[Fix]:
             loaded = ((row, _load(batch, row)) for row in share)
             return [change(batch, now) for row, now in loaded if now and now.fields == row.fields]
 
@@ -109,37 +119,29 @@ def _load(batch: Batch, row: Row) -> Stored | None:
         return None
 
 
-# JOINED Hand edits that history does not hold yet.
-# JOINED mpfs raises `version` and adds a record whenever it changes a fact. So a commit that
-# JOINED changes one
-# JOINED and does neither is a hand edit, and it stops being one to record once the version has
-# JOINED risen.
-
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD")
-
-
-class Edit(NamedTuple):
+class _Edit(NamedTuple):
     """The state that an edit replaced, and the commit that made it, if one has."""
 
     before: Fields
     commit: Commit | None = None
 
 
-def is_merging(top: str) -> bool:
-    """Until a merge is committed, the other side's changes look like uncommitted edits."""
+def _is_merging(top: str) -> bool:
+    """Whether a merge is under way, in which the other side's changes look like hand edits."""
     folder = os.fsdecode(gitrun.attempt(top, "rev-parse", "--absolute-git-dir") or b"").strip()
     return any(os.path.exists(f"{folder}/{name}") for name in _UNFINISHED)
 
 
-def since_copy(layout: Layout, place: Place, now: Fields, copy: bytes | None) -> list[Edit]:
+def _since_copy(layout: Layout, place: Place, now: Fields, copy: bytes | None) -> list[_Edit]:
+    """The hand edit made since this machine last wrote the fact, if there is one."""
     if copy is None or copy == states.read(layout, place.path):
         return []
     before = states.parse(copy)
     is_edited = states.is_last_write(place, before, now, history.read(layout, place))
-    return [Edit(before)] if before and is_edited else []
+    return [_Edit(before)] if before and is_edited else []
 
 
-class Committed:
+class _Committed:
     """What git knows of every committed fact's past, read in a few runs."""
 
     def __init__(self, layout: Layout, top: str) -> None:
@@ -158,8 +160,8 @@ class Committed:
 
     def edits(
         self, facts: dict[Place, Fields], copies: dict[str, bytes]
-    ) -> dict[Place, list[Edit]]:
-        """For each fact, oldest first."""
+    ) -> dict[Place, list[_Edit]]:
+        """Each fact's unrecorded hand edits, oldest first."""
         dirty = {place for place in facts if self._differs_from_head(place)}
         changed = (change for place in facts for _, change in self._modifications(place))
         blobs = [blob for change in changed for blob in (change.old, change.new)]
@@ -179,18 +181,18 @@ class Committed:
         return blob_id_of(states.read(self._layout, place.path) or b"") != self._in_head(place)
 
     def _modifications(self, place: Place) -> Iterator[tuple[Commit, Change]]:
-        """Newest first, back to the file's creation. What a merge made is no hand edit."""
+        """The commits that changed the file since its creation, newest first, without merges."""
         for commit, change in self._changes.get(self._layout.prefix + place.path, ()):
             if len(commit.parents) < 2:
                 if not (change.old and change.new):
                     return
                 yield commit, change
 
-    def _uncommitted(self, place: Place, now: Fields, copy: bytes | None) -> list[Edit]:
-        """Since HEAD; or, if mpfs has written the fact after that, since this machine's copy."""
+    def _uncommitted(self, place: Place, now: Fields, copy: bytes | None) -> list[_Edit]:
+        """The hand edit since HEAD; or, if mpfs has written the fact after that, since its copy."""
         head = states.parse(self._blobs.get(self._in_head(place)))
         if head is None:
-            return since_copy(self._layout, place, now, copy)
+            return _since_copy(self._layout, place, now, copy)
         folder = self._layout.prefix + place.history
         records = [
             record
@@ -198,15 +200,15 @@ class Committed:
             if f"{folder}/{name}" not in self._head and states.is_in_effect(record, now)
         ]
         if not records:
-            return [Edit(head)] if _is_by_hand(head, now, []) else []
-        edits = since_copy(self._layout, place, now, copy)
+            return [_Edit(head)] if _is_by_hand(head, now, []) else []
+        edits = _since_copy(self._layout, place, now, copy)
         if edits and not states.is_same(records[0]["fact"], history.redacted(head)):
             # HEAD may have moved under the write, as with a stash, bringing changes of its own.
             mine = set(states.differing(edits[0].before, now)) & set(states.differing(head, now))
             return edits if mine else []
         return edits
 
-    def _in_commits(self, place: Place, version: int) -> Iterator[Edit]:
+    def _in_commits(self, place: Place, version: int) -> Iterator[_Edit]:
         seen: list[Fields] = []
         for commit, change in self._modifications(place):
             old, new = (states.parse(self._blobs.get(blob)) for blob in (change.old, change.new))
@@ -220,11 +222,14 @@ class Committed:
             ]
             if new is None or _is_by_hand(old, new, records):
                 seen.append(old)
-                yield Edit(old, commit)
+                yield _Edit(old, commit)
 
 
 def _is_by_hand(old: Fields, new: Fields, records: list[Record]) -> bool:
-    """`records` came with the change. `git commit -a` leaves them behind, being new files."""
+    """Whether a change has more than mpfs explains by the `records` that came with it.
+
+    `git commit -a` leaves them behind, being new files.
+    """
     if any(record["action"] not in states.CONFIRMING for record in records):
         return False
     confirmed = fields.confirmed(fields.value_of(old, "confidence")) == new.get("confidence")

@@ -1,7 +1,7 @@
 """Collecting expired facts, and rebuilding the index."""
 
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mpfs.facts.recovery import lost_files
 from mpfs.index.catalog import DOCUMENTS, Row
@@ -10,9 +10,7 @@ from mpfs.model.fact import Seen
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 from mpfs.search import context_vectors
-
-if TYPE_CHECKING:
-    from mpfs.store.batch import Batch
+from mpfs.store.batch import Batch
 
 _AT_ONCE = 200
 _PREPARING_FOR = 100.0  # seconds; a later hook starts another process for the rest
@@ -75,7 +73,7 @@ def chunk_count(request: Request) -> int:
 
 
 def _expire(request: Request, rows: list[Row]) -> None:
-    def write(batch: "Batch") -> None:
+    def write(batch: Batch) -> None:
         for row in rows:
             stored = batch.load(row.place)
             if stored and stored.fields == row.fields:  # else it has just been changed

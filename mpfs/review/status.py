@@ -12,7 +12,7 @@ from mpfs.layers import overview
 from mpfs.lookup import pointers
 from mpfs.lookup.rows import ending_by, filter_for, live_rows, unused_since
 from mpfs.model.fields import SCOPES
-from mpfs.review.check import duplicate_pairs
+from mpfs.review.check import duplicates
 from mpfs.review.maintenance import chunk_count
 from mpfs.runtime.request import Request
 from mpfs.search import context_vectors
@@ -71,7 +71,7 @@ def _health(request: Request) -> dict[str, dict[str, Any]]:
         "missing": (len(missing_paths(request)), "facts restore --missing"),
         "stale": (len(drifts) - orphaned, "check --stale"),
         "orphaned": (orphaned, "check --stale"),
-        "duplicate": (len(duplicate_pairs(request)), "check"),
+        "duplicate": (len(duplicates(request)), "check"),
         "contradicting": (len(alarms.in_vault(request)), "check"),
         "source_changed": (len([*changed_sources(request)]), "import --sync"),
         "unused": (len(unused), f"facts list --unused {_UNUSED_DAYS}"),

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ids
 
-from mpfs.delivery.packing import Packer, Shares, Wanted
+from mpfs.delivery.context import Packer, Shares, Wanted
 from mpfs.embeddings import tokens
 from mpfs.lookup.pointers import Pointer
 from mpfs.model.fact import Place, build_fact
