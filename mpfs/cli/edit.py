@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from collections.abc import Iterator
-from shlex import quote
 from typing import TYPE_CHECKING
 
 import click
@@ -47,6 +46,8 @@ def edit(ref: str, source: str | None, allow_secret: bool) -> None:
 
 def edit_fact(vault: "Vault", ref: str, allow_secret: bool) -> "Fact":
     """Open the editor until the text is saved, or the user gives up."""
+    from shlex import quote
+
     from mpfs.review.edit import OvertakenError
 
     file = vault.read_file(ref)
@@ -93,6 +94,7 @@ class Draft:
     def open(self) -> None:
         """Run the editor. As for git, its setting is a shell command, so it may have arguments."""
         import subprocess
+        from shlex import quote
 
         path = f'"{self.path}"' if os.name == "nt" else quote(self.path)
         screen = None if sys.stdout.isatty() else 2  # a pipe is for our result alone

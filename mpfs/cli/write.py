@@ -1,7 +1,6 @@
 """Commands that change facts."""
 
 from collections.abc import Iterator
-from shlex import quote
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -104,6 +103,8 @@ def _outcome(fact: "Fact") -> str:
 
 
 def _advice(fact: "Fact") -> Iterator[str]:
+    from shlex import quote
+
     mpfs = _mpfs()
     if fact.scope == "private" and fact.action in ("added", "updated", "confirmed"):
         name = quote(output.name_of(fact))
@@ -120,6 +121,8 @@ def _advice(fact: "Fact") -> Iterator[str]:
 
 def _mpfs() -> str:
     """The command, with the options that chose this vault and caller."""
+    from shlex import quote
+
     named = (name for name in ("vault", "agent") if common.given(name))
     return "mpfs" + "".join(f" --{name} {quote(common.given(name))}" for name in named)
 

@@ -251,7 +251,8 @@ def _cited(chunk: Chunk) -> dict[str, Any]:
 class Packer:
     """Packs a context. `listed` holds every fact; it, `wanted` and `chunks` are best first.
 
-    It adds up the costs of pieces, where `budget.choose` would count the whole text at each try.
+    It adds up the costs of pieces. `budget.choose` would count the whole text at each of hundreds
+    of tries, and one count of a full context takes 4 ms even by the estimate.
     """
 
     def __init__(

@@ -1,6 +1,5 @@
 """Fitting as much as possible into a limit, which the caller states as a test of a selection."""
 
-import bisect
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -29,6 +28,8 @@ def choose(items: Sequence[T], fits: Callable[[list[T]], bool]) -> tuple[list[T]
 
 def leading(items: list[T], fits: Callable[[list[T]], bool]) -> list[T]:
     """The longest start of `items` that fits."""
+    import bisect  # `mpfs --help` loads this module
+
     if fits(items):
         return items
     sizes = range(1, len(items))

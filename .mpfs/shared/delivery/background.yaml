@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T17:01:15Z
 verified:
-  mpfs/delivery/relevant.py::_standing_out: def e14e5c4a72c20c59 44a87fc63408975e
+  mpfs/delivery/relevant.py::_standing_out: def 9744c9e2abbd071b 4026b97b060039f5

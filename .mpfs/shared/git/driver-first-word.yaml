@@ -9,4 +9,4 @@ version: 2
 created: 2026-12-25T07:04:57Z
 verified:
   mpfs/merge/driver.py: e0342846afc96ad565cf9a7763b23f6ddafd8b2b
-  mpfs/cli/merge.py: ae83eb1998c0f2cfd9a5a6878605e73e4ef5bb6e
+  mpfs/cli/merge.py: "73149c55c0bfa100a6e0bbcb8965243933e12f82"

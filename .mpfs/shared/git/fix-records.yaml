@@ -7,4 +7,4 @@ about:
 version: 2
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/review/fix.py::_record_edits: def f0dca8f7374ee583 5d8799cb1dc88e91
+  mpfs/review/fix.py::_record_edits: def 88cb82327cd06c99 860d4a7c39c18a32

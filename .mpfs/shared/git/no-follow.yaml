@@ -8,4 +8,4 @@ about:
 created: 2026-12-25T07:04:58Z
 verified:
   mpfs/git/log.py: "06ddc6b74a1f27d01fbeb8a5c259da816892d0fc"
-  mpfs/review/timeline.py: "6bfd21aee81adc77145ba3ab10579ef1f5fa1006"
+  mpfs/review/timeline.py: c662bcdf9fbb85d2b20f9f0c580c706bfbc00c43

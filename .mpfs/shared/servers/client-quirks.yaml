@@ -8,4 +8,4 @@ author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:33:55Z
 verified:
   mpfs/servers/hooks/dialects.py: e9af07def1844dbc9a4e64bd2d74964ec57d51ad
-  mpfs/servers/clients/hook_files.py: "1d38e4a4960ec05f19ff71296fe7b9abdf49c15c"
+  mpfs/servers/clients/hook_files.py: "43e2dd539c819e680fbdaf54d54a177ed926faf1"

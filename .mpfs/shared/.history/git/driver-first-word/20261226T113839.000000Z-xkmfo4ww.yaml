@@ -1,0 +1,16 @@
+action: verify
+at: 2026-12-26T11:38:39Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: driver-first-word
+  summary: Git trusts the merge driver's first word, not its exit status.
+  content: The configured merge command reads the first word that mpfs merge-driver prints, Merged or Conflict, and otherwise falls back to git merge-file. An exit status cannot tell a conflict from a missing mpfs, after which git would keep our side with no markers. Clones hold that command in their configuration, so never reword those two.
+  about:
+    - mpfs/merge/driver.py
+    - mpfs/cli/merge.py
+  version: 2
+  created: 2026-12-25T07:04:57Z
+  verified:
+    mpfs/merge/driver.py: e0342846afc96ad565cf9a7763b23f6ddafd8b2b
+    mpfs/cli/merge.py: ae83eb1998c0f2cfd9a5a6878605e73e4ef5bb6e
