@@ -12,7 +12,7 @@ from time import monotonic, sleep, time
 from typing import Any
 
 from mpfs import limits
-from mpfs.capture import records
+from mpfs.capture import messages
 from mpfs.errors import ModelError
 from mpfs.store import secrets
 from mpfs.text import display
@@ -55,7 +55,7 @@ class _ThoughtTooLongError(ModelError):
 
 
 class _NoRedirect(urllib.request.HTTPRedirectHandler):
-    """urllib would hand the API key to whichever host a redirect names."""
+    """Follows no redirect: urllib would hand the API key to whichever host it names."""
 
     def redirect_request(self, *_: object) -> None:
         return None
@@ -113,7 +113,7 @@ class Client:
                 attempt += 1
 
     def _wishes(self, schema: dict[str, Any]) -> dict[str, Any]:
-        """A model that has been seen to think is asked not to, and given room in case it must."""
+        """A request's options. A model that thinks is asked not to, and given room if it must."""
         cap = "max_completion_tokens" if "max_tokens" in self._unsupported else "max_tokens"
         wishes = {
             "temperature": 0,
@@ -127,7 +127,7 @@ class Client:
         return wishes | quiet if self._is_thinker else wishes
 
     def _ask(self, chat: list[dict[str, str]], schema: dict[str, Any]) -> str:
-        """Hosted models differ in the options they take, so one that is refused is left out."""
+        """Make one request. Hosted models differ in their options, so a refused one is left out."""
         options = {
             name: wish
             for name, wish in self._wishes(schema).items()
@@ -173,7 +173,7 @@ class Client:
             ) from None
 
     def _read(self, response: http.client.HTTPResponse, deadline: float) -> str:
-        """The socket's timeout is for each read, so a reply that trickles needs a deadline too."""
+        """The reply's body. The socket's timeout is for each read, so there is a deadline too."""
         body = bytearray()
         while chunk := response.read1(65536):
             body += chunk
@@ -186,7 +186,7 @@ class Client:
     def _content(self, body: str) -> str:
         try:
             choice = json.loads(body)["choices"][0]
-            text = records.text_of(choice["message"].get("content"))
+            text = messages.text_of(choice["message"].get("content"))
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             raise _BusyError(
                 f"sent no chat completion ({self._excerpt(body)}); check MPFS_LLM_URL"
@@ -199,7 +199,7 @@ class Client:
         return text
 
     def _excerpt(self, body: str) -> str:
-        """Some servers repeat the key that they refuse."""
+        """The start of a reply, for an error. Some servers repeat the key that they refuse."""
         text = body.replace(self.api_key, secrets.REDACTED) if self.api_key else body
         return display.clip(display.one_line(secrets.redact(text[:2000])), 200) or "no text"
 
@@ -209,7 +209,7 @@ def _fits_header(text: str) -> bool:
 
 
 def _seconds(retry_after: str) -> float | None:
-    """`Retry-After` is a number of seconds or a date."""
+    """The pause in `Retry-After`, which is a number of seconds or a date."""
     try:
         return max(0.0, float(retry_after))
     except ValueError:

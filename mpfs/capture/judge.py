@@ -12,7 +12,7 @@ from itertools import takewhile
 from mpfs.contradictions.claims import compare
 from mpfs.contradictions.claims.clauses import sentences
 from mpfs.contradictions.claims.compare import Text, likeness
-from mpfs.contradictions.claims.words import Statement, is_number
+from mpfs.contradictions.claims.statement import Statement, is_number
 
 RELATED_SHARE = 0.5
 VALUE_TERMS = 3  # a change may take this many terms of the old fact away
@@ -51,7 +51,7 @@ def judge(
     if best is Verdict.NEW:
         return best, None
     tied = [place for place, verdict in enumerate(verdicts) if verdict is best]
-    closest = max(tied, key=lambda place: likeness(claim, facts[place]))
+    closest = max(tied, key=lambda place: likeness(claim.stems, facts[place].stems))
     return (Verdict.UNSURE if best is Verdict.CHANGED and len(tied) > 1 else best), closest
 
 
@@ -78,7 +78,7 @@ def has_news(text: str, content: str) -> bool:
 
 
 def _could_share_half(claim: Statement, content: str) -> bool:
-    """Much quicker than reading each of a vault's deleted facts as a statement."""
+    """Whether `content` may have half of the claim's terms: far quicker than reading it."""
     present = sum(is_number(stem) or stem[:3] in content for stem in claim.stems)
     return 2 * present >= len(claim.stems)
 
@@ -86,7 +86,7 @@ def _could_share_half(claim: Statement, content: str) -> bool:
 def _repeats(claim: Statement, fact: Statement) -> bool:
     if claim.contradicts(fact) or claim.swaps_roles(fact):
         return False
-    extends = fact.stems <= claim.stems and likeness(claim, fact) >= RELATED_SHARE
+    extends = fact.stems <= claim.stems and likeness(claim.stems, fact.stems) >= RELATED_SHARE
     return extends or _restates(claim, fact, linked=False)
 
 
@@ -111,7 +111,7 @@ def _compare(
     elif _other_subject(claim, fact):
         return Verdict.NEW
     close = len(shared) >= max(2, RELATED_SHARE * min(len(claim.stems), len(fact.stems)))
-    same_subject = claim.order[0] == fact.order[0] and likeness(claim, fact) >= 1 / 3
+    same_subject = claim.order[0] == fact.order[0] and likeness(claim.stems, fact.stems) >= 1 / 3
     is_unsure = clashes or close or same_subject or (linked and announced)
     return Verdict.UNSURE if is_unsure else Verdict.NEW
 
@@ -121,7 +121,7 @@ def _clash(claim: Statement, fact: Statement) -> bool:
 
 
 def _restates(claim: Statement, fact: Statement, linked: bool) -> bool:
-    """The claim adds no term. If the model linked them, it may add one plain word."""
+    """Whether the claim adds no term. If the model linked them, it may add one plain word."""
     added = claim.stems - fact.stems
     if not added:
         return claim.stems == fact.stems or _is_part_of(claim, fact)
@@ -130,18 +130,18 @@ def _restates(claim: Statement, fact: Statement, linked: bool) -> bool:
 
 
 def _is_part_of(claim: Statement, fact: Statement) -> bool:
-    """A long fact holds many words by chance, so the claim's must be in one of its sentences."""
+    """Whether one sentence of the fact says the claim. A long fact holds many words by chance."""
     parts = (Statement(sentence) for sentence in sentences(fact.text))
     return any(
         claim.stems <= part.stems
-        and likeness(claim, part) >= RELATED_SHARE
+        and likeness(claim.stems, part.stems) >= RELATED_SHARE
         and not claim.misplaces_number(part)
         for part in parts
     )
 
 
 def _reverses(claim: Statement, fact: Statement, announced: bool) -> bool:
-    """The claim turns the whole fact round. "Never on Friday evenings" only narrows it."""
+    """Whether the claim turns the whole fact round. "Never on Friday evenings" only narrows it."""
     lost, added = fact.stems - claim.stems, claim.stems - fact.stems
     if not lost and (not added or (announced and len(added) <= VALUE_TERMS + 1)):
         return announced or not claim.denied - fact.stems
@@ -149,7 +149,7 @@ def _reverses(claim: Statement, fact: Statement, announced: bool) -> bool:
 
 
 def _other_subject(claim: Statement, fact: Statement) -> bool:
-    """Each opens with words that the other lacks: "staging ..." and "production ..."."""
+    """Whether each opens with words that the other lacks: "staging ..." and "production ..."."""
     ours = list(takewhile(lambda stem: stem not in fact.stems, claim.order))
     theirs = list(takewhile(lambda stem: stem not in claim.stems, fact.order))
     return bool(ours and theirs)

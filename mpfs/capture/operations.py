@@ -27,11 +27,11 @@ def extract(
 
 
 def extract_queued(connection: Connection) -> list[dict[str, Any]]:
-    if not queue_of(connection).paths():
+    if not _queue_of(connection).paths():
         return []
     from mpfs.capture.learner import Learner
 
-    return Learner(connection, dry_run=False).read_queue(queue_of(connection))
+    return Learner(connection, dry_run=False).read_queue(_queue_of(connection))
 
 
 def unreviewed(request: Request) -> list[dict[str, Any]]:
@@ -49,12 +49,12 @@ def review(request: Request, ref: str, decision: str, *, content: str | None = N
 
 
 def capture_counts(request: Request) -> dict[str, int]:
-    from mpfs.capture.queue import Queue
+    from mpfs.capture import queue
     from mpfs.capture.review import Reviewer
 
     return {
         "unreviewed": len(Reviewer(request).waiting()),
-        "queued": len(Queue(request.layout, request.owner).paths()),
+        "queued": len(queue.Queue(request.layout, request.owner).paths()),
     }
 
 
@@ -73,7 +73,7 @@ def queue_turn(
         transcript_path or "", last_assistant_message or "", connection.caller.clock()
     )
     if said:
-        queue_of(connection).add(queue.Turn(said, f"session {session_id or 'unknown'}"[:200]))
+        _queue_of(connection).add(queue.Turn(said, f"session {session_id or 'unknown'}"[:200]))
     return bool(said)
 
 
@@ -84,7 +84,7 @@ def drain(connection: Connection) -> None:
             extract_queued(connection)
 
 
-def queue_of(connection: Connection) -> "Queue":
+def _queue_of(connection: Connection) -> "Queue":
     from mpfs.capture.queue import Queue
 
     return Queue(connection.layout, names.encode(connection.caller.agent))

@@ -23,7 +23,7 @@ _TAIL_BYTES = 256 * 1024
 
 
 class Turn(NamedTuple):
-    """`messages` may begin with the reply before the turn. `tries` counts unusable answers."""
+    """A queued turn, perhaps with the reply before it. `tries` counts unusable answers."""
 
     messages: list[Message]
     source: str
@@ -36,7 +36,7 @@ class Queue:
         self._folder = f"private/{owner}/.capture/queue"
 
     def paths(self) -> list[str]:
-        """Oldest first."""
+        """The files of the waiting turns, oldest first."""
         return ledger.files_in(self._layout, self._folder)
 
     def add(self, turn: Turn) -> None:
@@ -62,7 +62,7 @@ class Queue:
         disk.replace(file, json.dumps(data, ensure_ascii=False).encode(errors="replace"))
 
     def load(self, path: str) -> Turn | None:
-        """None if the file is damaged."""
+        """The turn in a file, or None if it is damaged."""
         data = ledger.read_json(self._layout, path)
         try:
             return Turn(messages.read(data, path), str(data["source"]), int(data["tries"]))
@@ -120,7 +120,7 @@ def _open_prompts(said: list[Message]) -> list[int]:
 
 
 def _last_messages(path: str) -> list[Message]:
-    """A transcript grows with every turn, so it is read backward, as far as it must be."""
+    """The end of a transcript, back to the start of the turn. The whole may be very long."""
     size = _TAIL_BYTES
     while True:
         tail, said = _tail(path, size), []

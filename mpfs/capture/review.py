@@ -15,7 +15,7 @@ from mpfs.lookup.rows import live_rows
 from mpfs.model.fact import Fact, Place
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
-from mpfs.store import history
+from mpfs.store import history, secrets
 from mpfs.store.ledger import Entry, Ledger, ref_of, text_mark
 
 if TYPE_CHECKING:
@@ -89,8 +89,6 @@ class Reviewer:
 
     def _keep(self, row: Row, decision: str, content: str | None) -> Fact:
         """Reword and share as asked. A fact that cannot be shared still awaits review."""
-        from mpfs.store import secrets
-
         if content and decision == "share" and secrets.find(content):
             raise RefusedError("this looks like a credential; say where it is kept instead")
         fact = update(self._request, row.path, content=content) if content else None

@@ -20,7 +20,9 @@ _FENCED = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.DOTALL | re.MULT
 
 
 class Window(NamedTuple):
-    """`context` helps to read `messages`, and is never a source. `digest` marks them as read."""
+    """What the model reads at once. `context` helps to read `messages`, and is never a source.
+    `digest` marks them as read.
+    """
 
     context: tuple[Message, ...]
     messages: tuple[Message, ...]
@@ -38,7 +40,7 @@ class Window(NamedTuple):
 
 
 def split(messages: Sequence[Message], *, is_excerpt: bool = False) -> list[Window]:
-    """An excerpt may begin with the reply before its first turn, which is only context."""
+    """The windows of a conversation. An excerpt may begin with a reply that is only context."""
     windows = []
     context: tuple[Message, ...] = ()
     turns = _turns([prepared(message) for message in messages])
@@ -51,7 +53,7 @@ def split(messages: Sequence[Message], *, is_excerpt: bool = False) -> list[Wind
 
 
 def prepared(message: Message) -> Message:
-    """As it may be queued, or sent to a model on another machine: no credentials, no pastes."""
+    """A message without credentials and pastes, fit to be queued or sent to another machine."""
     text = _FENCED.sub(
         lambda block: block[0] if block[0].count("\n") <= CODE_LINES + 1 else "", message.text
     )

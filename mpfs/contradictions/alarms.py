@@ -7,17 +7,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from mpfs.contradictions.claims import compare, pairs
+from mpfs.contradictions import pairs
 from mpfs.contradictions.claims.compare import Clash, Text
 from mpfs.contradictions.distinct import is_settled
-from mpfs.contradictions.topic_index import label_of
+from mpfs.contradictions.topics import label_of
 from mpfs.index.catalog import Row
 from mpfs.lookup.rows import live_rows
 from mpfs.model import about_paths
 from mpfs.runtime.request import Request
 from mpfs.text import dates, outline
 
-_FEW = 12  # rows, up to which every two are compared
 _MOST_RIVALS = 3
 
 
@@ -37,14 +36,7 @@ def among(request: Request, rows: Iterable[Row]) -> list[Pair]:
     It takes about half a millisecond a row, and loads no index and no model.
     """
     facts = sorted({r.path: r for r in rows if not r.is_chunk}.values(), key=lambda row: row.path)
-    texts = [text_of(row) for row in facts]
-    if len(facts) > _FEW:
-        return _open_pairs(request, facts, pairs.contradictions(texts))
-    every = itertools.combinations(range(len(facts)), 2)
-    found = {
-        (a, b): clash for a, b in every if (clash := compare.contradiction(texts[a], texts[b]))
-    }
-    return _open_pairs(request, facts, found)
+    return _open_pairs(request, facts, pairs.contradictions([text_of(row) for row in facts]))
 
 
 def marks(request: Request, rows: Iterable[Row]) -> dict[str, str]:
@@ -66,18 +58,19 @@ def in_vault(request: Request) -> list[Pair]:
     name, state = f"contradictions {request.audiences}", hash(tuple(row.n for row in rows))
     known, kept = request.catalog.memo(name) or (None, [])
     if known != state:
-        texts = [Text(row.fields["content"], label_of(row)) for row in rows]
+        texts = [text_of(row) for row in rows]
         kept = [[*pair, *clash] for pair, clash in pairs.contradictions(texts).items()]
         request.catalog.keep(name, [state, kept])
     return _open_pairs(request, rows, {(a, b): Clash(*said) for a, b, *said in kept})
 
 
 def text_of(row: Row) -> Text:
+    """A row as it is compared. The last few hundred are kept, with their readings."""
     return _text(row.fields["content"], label_of(row))
 
 
 def can_meet(one: Row, other: Row) -> bool:
-    """False for facts that hold for different files, as a folder's own rule and the general one."""
+    """Whether two facts hold for the same files, as a folder's rule and the general one do not."""
     ours, theirs = (
         set(row.fields["applies_to"]) if outline.is_restricted(row.fields) else set()
         for row in (one, other)

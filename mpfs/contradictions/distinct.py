@@ -1,4 +1,9 @@
-"""Declaring that two facts both hold, which settles an alarm about them."""
+"""Records that two facts both hold, which settle an alarm about them.
+
+Each is a file named for the two texts. So it outlives any move of either fact, and lapses when
+either is reworded. Two branches that make one record make the same bytes, and two different records
+never share a file.
+"""
 
 import contextlib
 import hashlib
@@ -20,8 +25,43 @@ from mpfs.store.layout import Layout
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch
 
+FOLDER = ".distinct"
+_DIGEST = "[0-9a-f]{64}"
+_MOST_BYTES = 1000
+
+
+class BothHold(NamedTuple):
+    """The digests of two texts, the lower first."""
+
+    first: str
+    second: str
+
+    @classmethod
+    def of(cls, content: str, other: str) -> "BothHold":
+        return cls(*sorted((digest(content), digest(other))))
+
+    @classmethod
+    def parse(cls, data: bytes) -> "BothHold | None":
+        found = re.findall(_DIGEST, data.decode("ascii", "replace"))
+        return cls(*sorted(found)) if len(found) == 2 else None
+
+    def path(self, folder: str) -> str:
+        """Its file in the folder of a scope, such as `shared` or `private/reviewer`."""
+        return f"{folder}/{FOLDER}/{names.digest(self.first + self.second, 20)}.yaml"
+
+    @property
+    def data(self) -> bytes:
+        return f'both_hold:\n  - "{self.first}"\n  - "{self.second}"\n'.encode()
+
+    def is_in(self, layout: Layout, folder: str) -> bool:
+        try:
+            return os.path.isfile(layout.guarded(self.path(folder)))
+        except FileError:
+            return False
+
 
 def distinct(request: Request, a: str, b: str, *, undo: bool = False) -> dict[str, Any]:
+    """Record that two facts both hold, or with `undo` take that back."""
     rows = resolve_anywhere(request, a), resolve_anywhere(request, b)
     undo = arguments.flag("undo", undo)
     if rows[0].path == rows[1].path:
@@ -30,7 +70,7 @@ def distinct(request: Request, a: str, b: str, *, undo: bool = False) -> dict[st
 
     def write(batch: "Batch") -> tuple[str, str]:
         now = (row if row.layer else load_row(request, batch, row) for row in rows)
-        record = Record.of(*(each.fields["content"] for each in now))
+        record = BothHold.of(*(each.fields["content"] for each in now))
         paths = [record.path(folder) for folder in folders if folder in request.audiences]
         made = [path for path in paths if batch.files.read(path) is not None]
         if bool(made) != undo:
@@ -44,7 +84,8 @@ def distinct(request: Request, a: str, b: str, *, undo: bool = False) -> dict[st
 
 
 def is_settled(request: Request, one: Row, other: Row) -> bool:
-    record = Record.of(one.fields["content"], other.fields["content"])
+    """Whether a record says that both hold."""
+    record = BothHold.of(one.fields["content"], other.fields["content"])
     folders = _folders(request, one, other)
     if revision := request.source.revision:
         paths = tuple(f"/{record.path(folder)}" for folder in folders)
@@ -57,7 +98,7 @@ def is_settled(request: Request, one: Row, other: Row) -> bool:
 
 def for_export(request: Request, rows: list[Row]) -> dict[str, list[str]]:
     """By a fact's path, the digests of the texts that its own scope's records name with it."""
-    by_folder = {name: partners(request.layout, name) for name in {r.place.folder for r in rows}}
+    by_folder = {name: _partners(request.layout, name) for name in {r.place.folder for r in rows}}
     return {
         row.path: found
         for row in rows
@@ -69,8 +110,8 @@ def for_export(request: Request, rows: list[Row]) -> dict[str, list[str]]:
 def from_import(batch: "Batch", place: Place, content: str, given: object) -> None:
     """Make the records that `for_export` gave for a fact. Anything else in `given` is ignored."""
     for other in given if isinstance(given, list) else ():
-        if isinstance(other, str) and re.fullmatch(DIGEST, other):
-            record = Record(*sorted((digest(content), other)))
+        if isinstance(other, str) and re.fullmatch(_DIGEST, other):
+            record = BothHold(*sorted((digest(content), other)))
             batch.files.put(record.path(place.folder), record.data)
 
 
@@ -86,53 +127,13 @@ def _folders(request: Request, one: Row, other: Row) -> list[str]:
     return [f"private/{request.owner}", *committed] if "private" in scopes else committed
 
 
-# JOINED Records that two facts both hold, each a file named for the two texts.
-# JOINED So a record outlives any move of either fact, and lapses when either is reworded. Two
-# JOINED branches that
-# JOINED make one record make the same bytes, and two different records never share a file.
-
-FOLDER = ".distinct"
-DIGEST = "[0-9a-f]{64}"
-_MOST_BYTES = 1000
-
-
-class Record(NamedTuple):
-    """The digests of two texts, the lower first."""
-
-    first: str
-    second: str
-
-    @classmethod
-    def of(cls, content: str, other: str) -> "Record":
-        return cls(*sorted((digest(content), digest(other))))
-
-    @classmethod
-    def parse(cls, data: bytes) -> "Record | None":
-        found = re.findall(DIGEST, data.decode("ascii", "replace"))
-        return cls(*sorted(found)) if len(found) == 2 else None
-
-    def path(self, folder: str) -> str:
-        """`folder` is that of a scope, such as `shared` or `private/reviewer`."""
-        return f"{folder}/{FOLDER}/{names.digest(self.first + self.second, 20)}.yaml"
-
-    @property
-    def data(self) -> bytes:
-        return f'both_hold:\n  - "{self.first}"\n  - "{self.second}"\n'.encode()
-
-    def is_in(self, layout: Layout, folder: str) -> bool:
-        try:
-            return os.path.isfile(layout.guarded(self.path(folder)))
-        except FileError:
-            return False
-
-
-def partners(layout: Layout, folder: str) -> dict[str, list[str]]:
+def _partners(layout: Layout, folder: str) -> dict[str, list[str]]:
     """For each digest in a scope's records, those that it was declared distinct from."""
     found: dict[str, list[str]] = {}
     for name in sorted(disk.names_in(layout.locate(f"{folder}/{FOLDER}"))):
         with contextlib.suppress(FileError):
             data = disk.read(layout.guarded(f"{folder}/{FOLDER}/{name}"), _MOST_BYTES)
-            if record := Record.parse(data or b""):
+            if record := BothHold.parse(data or b""):
                 found.setdefault(record.first, []).append(record.second)
                 found.setdefault(record.second, []).append(record.first)
     return found

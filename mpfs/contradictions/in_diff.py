@@ -3,11 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from mpfs.contradictions import distinct
-from mpfs.contradictions.alarms import can_meet, limited
-from mpfs.contradictions.claims import pairs
-from mpfs.contradictions.claims.compare import Text
-from mpfs.contradictions.topic_index import label_of
+from mpfs.contradictions import distinct, pairs
+from mpfs.contradictions.alarms import can_meet, limited, text_of
 from mpfs.git import objects, states
 from mpfs.git.compare import Range, Side
 from mpfs.index.catalog import Row
@@ -36,12 +33,12 @@ def sections(
     sides, is_settled = _outcome(request, given, span, changes)
     rows = [_row(side) for side in sides if shown(side) and _is_live(request, side)]
     rows.sort(key=lambda row: row.path)
-    texts = [Text(row.fields["content"], label_of(row)) for row in rows]
+    texts = [text_of(row) for row in rows]
     involved = {number for number, row in enumerate(rows) if row.path in brought}
     found = pairs.contradictions(texts, involved) if involved else {}
 
     def is_open(a: int, b: int) -> bool:
-        record = distinct.Record.of(texts[a].content, texts[b].content)
+        record = distinct.BothHold.of(texts[a].content, texts[b].content)
         return can_meet(rows[a], rows[b]) and not is_settled(record)
 
     contradictions = []
@@ -72,7 +69,7 @@ def _is_live(request: Request, side: Side) -> bool:
 
 def _outcome(
     request: Request, given: str, span: Range, changes: Changes
-) -> tuple[list[Side], Callable[[distinct.Record], bool]]:
+) -> tuple[list[Side], Callable[[distinct.BothHold], bool]]:
     """The facts once the range has had its effect, and a test for the records among them."""
     layout = request.layout
     if span.new is None:
@@ -108,7 +105,7 @@ def _is_decided(old: Side | None, new: Side) -> bool:
     return _says_more(old, new) or not is_active(new.fields)
 
 
-def _new_records(request: Request, span: Range) -> list[distinct.Record]:
+def _new_records(request: Request, span: Range) -> list[distinct.BothHold]:
     layout = request.layout
     folders = tuple(f"{layout.prefix}{name}/{distinct.FOLDER}/" for name in _FOLDERS)
     added = [c for c in span.files if c.new and not c.old and c.path.startswith(folders)]
@@ -116,7 +113,7 @@ def _new_records(request: Request, span: Range) -> list[distinct.Record]:
         texts = list(objects.read(objects.top_of(layout), [c.new for c in added]).values())
     else:
         texts = [states.read(layout, c.path[len(layout.prefix) :]) or b"" for c in added]
-    return list(filter(None, map(distinct.Record.parse, texts)))
+    return list(filter(None, map(distinct.BothHold.parse, texts)))
 
 
 def _row(side: Side) -> Row:

@@ -5,11 +5,11 @@ import itertools
 import math
 from typing import NamedTuple
 
-from mpfs.contradictions import alarms
-from mpfs.contradictions.claims import compare, topics
+from mpfs.contradictions import alarms, topics
+from mpfs.contradictions.claims import compare
 from mpfs.contradictions.claims.compare import Relation
 from mpfs.contradictions.distinct import is_settled
-from mpfs.contradictions.topic_index import Topics, of_row
+from mpfs.contradictions.topics import TopicTable, of_row
 from mpfs.errors import StorageError
 from mpfs.index.catalog import BusyError, Row
 from mpfs.lookup.rows import live_rows
@@ -17,7 +17,7 @@ from mpfs.model.fact import Fact
 from mpfs.runtime.request import Request
 from mpfs.text.display import clip, one_line
 
-MOST_SHOWN = 5
+_MOST_SHOWN = 5
 _MOST_TOPICS = 24
 _MOST_WEIGHED = 1000  # rows, counted once for each topic
 _READ = 24  # rows
@@ -78,7 +78,7 @@ def neighbours(request: Request, own: Row) -> list[Neighbour]:
     text = alarms.text_of(own)
     found = []
     scored = _scored(request, own)
-    for score, row in scored[:MOST_SHOWN]:
+    for score, row in scored[:_MOST_SHOWN]:
         relation = compare.relation(text, alarms.text_of(row))
         if relation != "related" and is_settled(request, own, row):
             relation = "related"
@@ -91,7 +91,7 @@ def neighbours(request: Request, own: Row) -> list[Neighbour]:
 
 def _scored(request: Request, own: Row) -> list[tuple[float, Row]]:
     """Rows that share topics with `own`, the closest first. Only visible facts weigh a topic."""
-    table = Topics(request.catalog, request.audiences)
+    table = TopicTable(request.catalog, request.audiences)
     ours = of_row(own)
     wanted = sorted(ours - topics.LIGHT, key=lambda topic: (-len(topic), topic))
     counts = table.counts(wanted[:_MOST_TOPICS])

@@ -23,6 +23,7 @@ _CACHED_LENGTH = 60
 
 # Patterns are compiled when first used: those with wide ranges take a millisecond each.
 _CONTRACTION = r"(?i)\b[a-z]{2,6}n't\b|(?<=\w)'(?:s|d|m|ll|re|ve)\b"
+# Not `wording.runs`: a search must tell C from C++ and C#, and find a compound whole.
 _ASCII_WORD = r"[A-Za-z0-9]+(?:(?:\+\+|#)(?!\w))?"
 _ANY_WORD = r"(?:[^\W_]|[\u0900-\u0963\u0981-\u0df3])+"  # Indic vowel signs are not letters to `re`
 _UNSPACED = (  # Thai and Lao, Burmese, Khmer, kana, Han, Hangul
@@ -75,6 +76,7 @@ def unaccented(text: str) -> str:
 
 
 def read(text: str) -> Piece:
+    """The words, identifiers and fragments of a stretch of text without spaces."""
     bare = text.strip(_PUNCTUATION)
     if bare.isascii() and bare.isalpha() and (bare.islower() or bare.istitle()):
         word = bare.lower()[:_LONGEST_TERM]

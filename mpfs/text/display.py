@@ -14,6 +14,7 @@ def _escaped(match: re.Match[str]) -> str:
 
 
 def printable(text: str) -> str:
+    """The text with control characters spelled as escapes. Line ends and tabs stay."""
     if text.replace("\n", "").isprintable():
         return text
     return re.sub(_UNSAFE, _escaped, text.replace("\r\n", "\n"))
@@ -71,7 +72,7 @@ def xml_attribute(text: str) -> str:
 
 
 def untagged(text: str) -> str:
-    """For text inside our own tags that is not XML: it can neither close nor open one."""
+    """The text so that it can neither close nor open one of our own tags. It is not XML."""
     return re.sub(r"(?i)<(?=\s*+/?\s*+memor(?:y|ies))", "&lt;", printable(text))
 
 

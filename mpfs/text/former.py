@@ -1,6 +1,6 @@
 """The pointers that release 1.0 derived. None is shown, but each still works as a REF.
 
-What this computes must never change.
+What this computes must never change, so it has its own patterns for words and sentences.
 """
 
 import re
@@ -95,7 +95,7 @@ def _shortened(word: str) -> str:
 
 
 def _reads_well(key: str) -> bool:
-    """Serial numbers and hashes do not."""
+    """Whether a key makes a label, as a serial number or a hash does not."""
     return len(key) <= 48 and all(
         re.fullmatch(r"\D+\d?\D*", part) and (len(part) > 2 or part.isalpha())
         for part in _slug(key).split("-")

@@ -106,7 +106,7 @@ def _lines(section: _Section, level: int) -> Iterator[str]:
 
 
 def _as_item(body: str) -> list[str]:
-    """Indented under one bullet, a lead-in cannot seem to govern the next fact."""
+    """A fact's lines as one list item, so that its lead-in cannot seem to govern the next fact."""
     first, *rest = body.split("\n")
     is_list = first.startswith("- ") and all(line[:2] in ("", "- ", "  ") for line in rest)
     if is_list or re.match(_OWN_BLOCK, first):
@@ -133,11 +133,8 @@ def _shared_lead(earlier: list[str], lines: list[str]) -> int:
 
 
 def _starts_item(lines: list[str], number: int) -> bool:
-    """A table's header is no item, nor is the line under it."""
+    """Whether a line starts an item, as a table's header and the line under it do not."""
     return not any(re.match(_TABLE_RULE, line) for line in lines[number : number + 2])
-
-
-# JOINED Markdown's blocks of code, in which nothing else of Markdown counts.
 
 
 def fenced(lines: list[str]) -> Iterator[bool]:

@@ -1,7 +1,8 @@
 """Words, sentences, stems and stop words, in any script. Split text here and nowhere else.
 
 Labels, and so the names of files, are derived with `runs`, `FILLERS`, `SENTENCE_END` and the
-negations. The index is built with `STOP_WORDS`, `humps` and `stem`.
+negations; the pointers of release 1.0, with `FILLERS` too. The index is built with `STOP_WORDS`,
+`humps` and `stem`.
 """
 
 import functools
@@ -53,7 +54,7 @@ _SENTENCE_GAP = (  # the stop after the number of a list item ends nothing
 )
 _HUMP_JOINT = r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 
-# The grammar's own words for "no" are few. They are the second line of defence: `gist` first
+# The grammar's own words for "no" are few. They are the second line of defence: a label first
 # keeps the places where any language puts them.
 _NEGATIONS = listed("""
 no not never nor neither none nothing nobody nowhere cannot dont doesnt cant wont shouldnt mustnt
@@ -74,7 +75,7 @@ _VERB_LAST = "[\u3040-\u30ff\uac00-\ud7af\u0900-\u0dff\u06a9\u06cc]"
 
 
 def is_negation(word: str) -> bool:
-    """`word` is in lower case, with plain apostrophes."""
+    """Whether a word, in lower case and with plain apostrophes, says no."""
     return word in _NEGATIONS or word in VERDICTS or word.endswith("n't")
 
 
@@ -91,11 +92,12 @@ def sign(text: str) -> str:
 
 
 def is_unspaced(text: str) -> bool:
+    """Whether it has a script that puts no spaces between words."""
     return re.search(_UNSPACED, text) is not None
 
 
 def has_verb_last(text: str) -> bool:
-    """Such a language says only at a sentence's end whether the thing is to be done."""
+    """Whether its language says only at a sentence's end if the thing is to be done."""
     return re.search(_VERB_LAST, text) is not None
 
 

@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 from scripted_model import completion, facts
 
-from mpfs.capture import junk, messages, queue, relative
+from mpfs.capture import messages, queue, relative, support
 from mpfs.capture import operations as capture
 
 CENTS = "Money is stored as cents."
@@ -52,7 +52,7 @@ def prompts(said):
     ],
 )
 def test_what_may_be_learnt_from(said, reason):
-    assert junk.reason(said, "user") == reason
+    assert support.why_junk(said, "user") == reason
 
 
 def test_a_rule_typed_carelessly_is_kept(llm, vault):

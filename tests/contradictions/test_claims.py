@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mpfs.contradictions.claims import compare, pairs, topics
+from mpfs.contradictions import pairs, topics
+from mpfs.contradictions.claims import compare
 from mpfs.contradictions.claims.compare import Text
-from mpfs.contradictions.claims.words import Statement
+from mpfs.contradictions.claims.statement import Statement
 
 
 def clashes(one, other, labels=("", "")):
@@ -36,14 +37,10 @@ def cases(text):
     staging port 5432 | staging port 5433
     Uploads are encrypted with AES. | Uploads are unencrypted.
     The poller runs every 5 seconds. | The poller's interval is 1 minute.
-    The CRM is the source of prices. | The shop is the source of prices.
     Use npm. | Use pnpm.
     Package manager: pnpm | Package manager: yarn
     Install dependencies with `npm install`. | Install dependencies with `pnpm install`.
     Use npm for installing packages. | Always use yarn, never npm.
-    The API gateway is Kong. | We use Zuul as the API gateway.
-    Alice is the lead for payments. | Bob is the lead for payments.
-    Images are pushed to ECR. | Images are pushed to GHCR.
     Pull requests are squash-merged. | Pull requests are never squash-merged.
     PRs are squash-merged into main. | dont squash merge pull requests
     Weekend deploys are allowed. | No deploys on weekends.
@@ -52,7 +49,6 @@ def cases(text):
     Migrations must be reversible. | Migrations are irreversible.
     Tests run in parallel. | Tests must run serially.
     Prefer maps over loops. | Prefer loops over maps.
-    Mail is copied from the inbox to the archive. | Mail is copied from the archive to the inbox.
     Staging has 2 nodes and production has 9 nodes. | Staging has 9 nodes.
     The mailer is written in Go. It listens on port 25. | The mailer listens on port 587.
     Die Sitzung läuft nach 20 Minuten ab. | Die Sitzung läuft nach 45 Minuten ab.

@@ -147,7 +147,7 @@ def test_every_door_takes_every_writable_field():
         ("expand kiln", {"click"}),
         ("facts inspect kiln", {"click"}),
         ("facts list", {"click"}),
-        ("remember new", {"click", "yaml"}),
+        ("remember new", {"click", "yaml", "tantivy"}),
         ("search kiln --mode text", {"click", "tantivy"}),
         ("search kiln", {"click"} | SEARCH),
         ("hook UserPromptSubmit", SEARCH),

@@ -2,8 +2,8 @@
 key: pure-python
 content: "claims/ must stay pure Python, with its own stemmer: a write and the hooks load it, and neither may import tantivy or numpy. A change to what claims.topics gives needs a new catalog.VERSION."
 about:
-  - mpfs/contradictions/claims/topics.py::of
+  - mpfs/contradictions/topics.py::of
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:54:53Z
 verified:
-  mpfs/contradictions/claims/topics.py::of: def 668c0111f2d743b2 caf462e22ee8b14c
+  mpfs/contradictions/topics.py::of: def 668c0111f2d743b2 caf462e22ee8b14c

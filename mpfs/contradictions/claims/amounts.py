@@ -56,7 +56,7 @@ class Amount(NamedTuple):
         return f"{self.measure}={self.digits if is_exact else self.value}"
 
     def equals(self, other: "Amount") -> bool:
-        """Version 3.12 equals 3.12.4, of which it only says less."""
+        """Whether they are one amount. Version 3.12 equals 3.12.4, of which it only says less."""
         if self.measure != other.measure:
             return False
         if self.measure in ("number", "date"):

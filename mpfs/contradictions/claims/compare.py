@@ -4,9 +4,9 @@ import functools
 from typing import Literal, NamedTuple
 
 from mpfs.contradictions.claims import clash, reading
-from mpfs.contradictions.claims.claim import Claim, Reading
-from mpfs.contradictions.claims.subjects import Side
-from mpfs.contradictions.claims.words import Statement, is_number
+from mpfs.contradictions.claims.clash import Stated
+from mpfs.contradictions.claims.reading import Claim, Claims
+from mpfs.contradictions.claims.statement import Statement, is_number
 from mpfs.model.fields import same_text
 
 Relation = Literal["contradicts", "same", "related"]
@@ -23,7 +23,7 @@ class Text:
         self.content, self.label = content, label
 
     @functools.cached_property
-    def reading(self) -> Reading:
+    def reading(self) -> Claims:
         return reading.read(self.content, self.label)
 
     @functools.cached_property
@@ -39,7 +39,7 @@ class Clash(NamedTuple):
 
 
 def relation(one: Text, other: Text) -> Relation:
-    """For two texts on one subject."""
+    """How two texts on one subject stand to each other."""
     if contradiction(one, other):
         return "contradicts"
     if same_text(one.content).casefold() == same_text(other.content).casefold():
@@ -48,7 +48,7 @@ def relation(one: Text, other: Text) -> Relation:
     is_long = max(len(one.content), len(other.content)) > reading.READ_CHARS
     if is_long or 3 * len(ours & theirs) < 2 * min(len(ours), len(theirs)):
         return "related"
-    is_close = likeness(one.statement, other.statement) >= OVERLAP
+    is_close = likeness(one.statement.stems, other.statement.stems) >= OVERLAP
     return "same" if is_close and may_be_one(one, other) else "related"
 
 
@@ -56,12 +56,12 @@ def contradiction(one: Text, other: Text) -> Clash | None:
     """The first two sentences that cannot both hold."""
     for ours in one.reading.claims:
         for theirs in other.reading.claims:
-            if claims_clash(Side(ours, one.reading), Side(theirs, other.reading)):
+            if claims_clash(Stated(ours, one.reading), Stated(theirs, other.reading)):
                 return Clash(ours.sentence, theirs.sentence)
     return None
 
 
-def claims_clash(one: Side, other: Side) -> bool:
+def claims_clash(one: Stated, other: Stated) -> bool:
     """Whether they clash, with neither fact granting the other's claim somewhere else."""
     if not _may_meet(one.claim, other.claim) or not clash.between(one, other):
         return False
@@ -87,9 +87,9 @@ def may_be_one(one: Text, other: Text) -> bool:
     return not contradiction(one, other)
 
 
-def likeness(one: Statement, other: Statement) -> float:
+def likeness(one: set[str], other: set[str]) -> float:
     """The share of all their terms that both have."""
-    return len(one.stems & other.stems) / max(len(one.stems | other.stems), 1)
+    return len(one & other) / max(len(one | other), 1)
 
 
 def _may_meet(a: Claim, b: Claim) -> bool:

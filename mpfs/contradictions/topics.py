@@ -1,18 +1,32 @@
-"""Which active facts have which topics, for a write to find its neighbours with SQLite alone.
+"""What a text is about, and which active facts have which topics.
 
-The table is brought level when it is asked, so only writes pay for it. It holds short hashes, and
-no word of any fact. A change to what `claims.topics` gives needs a new `catalog.VERSION`.
+A write finds its neighbours here with SQLite alone. `pairs` would first read every fact, which
+takes 2 s among 10,000, against 11 ms. The table is brought level when it is asked, so only writes
+pay for it. It holds short hashes, and no word of any fact. A change to what `of` gives needs a new
+`catalog.VERSION`.
 """
 
 import contextlib
 import functools
+import itertools
 import json
 import zlib
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 
-from mpfs.contradictions.claims import topics
+from mpfs.contradictions.claims import clauses
+from mpfs.contradictions.claims import vocabulary as english
+from mpfs.contradictions.claims.reading import READ_CHARS
+from mpfs.contradictions.claims.vocabulary import MEMBERS
 from mpfs.index.catalog import DOCUMENTS, BusyError, Catalog, Row
 
+LIGHT = english.LIGHT | english.LIGHT_VERBS
+"""Topics that texts on any two subjects might share."""
+_OPENERS = {spelling.partition("_")[0] for spelling in MEMBERS if "_" in spelling}
+_FAMILIES_OF = {
+    each.term: [family.topic for family in each.families if family.kind != "place"]
+    for each in MEMBERS.values()
+}
+FAMILIES = frozenset(topic for each in _FAMILIES_OF.values() for topic in each)
 _MOST_HOLDERS = 600
 _TABLES = (
     "topics (topic INTEGER, n INTEGER, audience INTEGER, PRIMARY KEY (topic, n)) WITHOUT ROWID",
@@ -23,8 +37,38 @@ _MOST_UNLISTED = 300
 _SPACED = str.maketrans("/._-:", "     ")
 
 
-class Topics:
-    """Only the given audiences' facts are counted, and of a common topic's only the newest."""
+def of(text: str) -> set[str]:
+    """A text's terms but for numbers, and for a word such as `npm` the family that its rivals
+    share.
+
+    It reads one word at a time, which is far quicker than reading claims.
+    """
+    pieces = text[:READ_CHARS].split()
+    found = set(itertools.chain.from_iterable(map(_of_piece, pieces)))
+    for pair in itertools.pairwise(text[:READ_CHARS].lower().replace("-", " ").split()):
+        if pair[0] in _OPENERS and (member := MEMBERS.get("_".join(pair).rstrip(".,;:"))):
+            found.update((member.term, *_FAMILIES_OF[member.term]))
+    return found
+
+
+def in_common(ours: Set[str], theirs: Set[str]) -> set[str]:
+    """The topics of both. A family counts only if they name different members of it."""
+    shared = set(ours & theirs)
+    return shared.difference(*(_FAMILIES_OF.get(topic, ()) for topic in shared))
+
+
+@functools.lru_cache(maxsize=50_000)
+def _of_piece(piece: str) -> tuple[str, ...]:
+    found: list[str] = []
+    plain = clauses.rewritten(piece.replace("’", "'").replace("`", " ").replace('"', " "))
+    for token in clauses.tokens_of(plain):
+        if token.term and not token.term[0].isdigit() and token.lower not in english.NEGATIONS:
+            found += [token.term, *(f.topic for f in token.families if f.kind != "place")]
+    return tuple(found)
+
+
+class TopicTable:
+    """The facts of each topic: only the given audiences', and of a common topic the newest."""
 
     def __init__(self, catalog: Catalog, audiences: Collection[str]) -> None:
         self._catalog, self._audiences = catalog, audiences
@@ -82,7 +126,7 @@ class Topics:
     def _add(self, after: int, last: int) -> None:
         where = "n > ? AND n <= ? AND +status = 'active' AND +audience != ?"
         entries = [
-            (row.n, _hash(row.audience), [*set(map(_hash, of_row(row) - topics.LIGHT))])
+            (row.n, _hash(row.audience), [*set(map(_hash, of_row(row) - LIGHT))])
             for row in self._catalog.rows(where, [after, last, DOCUMENTS])
         ]
         columns = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(3))
@@ -93,7 +137,7 @@ class Topics:
 
 
 def of_row(row: Row) -> set[str]:
-    return topics.of(f"{label_of(row)} {row.fields['content']}")
+    return of(f"{label_of(row)} {row.fields['content']}")
 
 
 def label_of(row: Row) -> str:

@@ -11,17 +11,18 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from mpfs.contradictions.claims import stems
-from mpfs.contradictions.claims.clauses import MOVED
-from mpfs.contradictions.claims.tokens import CJK
+from mpfs.contradictions.claims.clauses import CJK, MOVED
+from mpfs.contradictions.claims.vocabulary import stem
+from mpfs.text.wording import listed
 
-_FILLER = frozenset(
+# Not `wording.FILLERS`, which has words that change a claim: "before", "only", "two", "all".
+_FILLER = listed(
     """a an the this that these those it its they them their there here we our ours us i me my you
     your he she his her user team project repo repository codebase is are was were be been being am
     do does did has have had having will would shall should must can could may need needs of in on
     at to from for by with as into via per and or but so because since if then than which who when
     also too just very really always still now currently please use uses used using get gets got go
-    goes prefer prefers preferred like likes want wants s""".split()  # noqa: SIM905
+    goes prefer prefers preferred like likes want wants s"""
 )
 _ARTICLES = ("a", "an", "the", "our")
 _ALSO_NAMES = ("Go", "US", "IT")
@@ -58,8 +59,10 @@ _CONTRASTS = (
 )  # fmt: skip
 
 
-class Term(NamedTuple):
-    """`specific` marks numbers, paths, identifiers and names, which no rewording may alter."""
+class Mention(NamedTuple):
+    """A word that carries meaning. `specific` marks numbers, paths, identifiers and names, which no
+    rewording may alter.
+    """
 
     stem: str
     specific: bool
@@ -67,7 +70,9 @@ class Term(NamedTuple):
 
 
 class Statement:
-    """`words` holds the terms' stems and the filler between them; `order`, each stem once."""
+    """A text as its terms. `words` holds their stems and the filler between them; `order`, each
+    stem once.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -80,7 +85,7 @@ class Statement:
         self.denied = self.stems - {term.stem for term in self.terms if not term.denied}
 
     def contradicts(self, other: "Statement") -> bool:
-        """Of the terms in both, one denies some and the other denies none of those.
+        """Whether, of the terms in both, one denies some and the other denies none of those.
 
         "Never edit migrations" and "Migrations are never edited" deny different sets, and agree.
         """
@@ -88,11 +93,12 @@ class Statement:
         return bool(ours or theirs) and not ours & theirs
 
     def swaps_roles(self, other: "Statement") -> bool:
-        """As in "the API calls the worker" and "the worker calls the API".
+        """Whether two terms change places, as in "the API calls the worker" and "the worker calls
+        the API".
 
         An honest reordering, such as the passive, changes the filler between the two as well.
         """
-        for first, last in combinations([stem for stem in self.order if stem in other.stems], 2):
+        for first, last in combinations([each for each in self.order if each in other.stems], 2):
             ours, theirs = self.between(first, last), other.between(last, first)
             same_filler = ours - self.stems == theirs - other.stems
             if same_filler and (ours & theirs) - _SYMMETRIC:
@@ -100,7 +106,9 @@ class Statement:
         return False
 
     def misplaces_number(self, source: "Statement") -> bool:
-        """As "staging has 9 nodes" does, from "staging has 2 nodes and production has 9"."""
+        """Whether a number is not the one that `source` gives the subject, as in "staging has 9
+        nodes" from "staging has 2 nodes and production has 9".
+        """
         numbers = set(filter(is_number, self.stems))
         if not numbers <= source.stems:
             return True
@@ -118,8 +126,8 @@ class Statement:
         return set(self.words[self.words.index(first) + 1 : self.words.index(last)])
 
 
-def is_number(stem: str) -> bool:
-    return stem[0].isdigit()
+def is_number(term: str) -> bool:
+    return term[0].isdigit()
 
 
 def _clauses(text: str) -> list[str]:
@@ -129,16 +137,18 @@ def _clauses(text: str) -> list[str]:
     return _CLAUSE_END.split(text)
 
 
-def _terms(clause: str) -> list[Term]:
-    """A negation denies the rest of its clause; at the end ("npm is banned"), what came before."""
-    terms: list[Term] = []
+def _terms(clause: str) -> list[Mention]:
+    """A clause's terms. A negation denies the rest of its clause; at the end ("npm is banned"),
+    what came before.
+    """
+    terms: list[Mention] = []
     denied, denied_from = False, 0
     for place, token in enumerate(_TOKEN.finditer(clause)):
         if token["negation"]:
             denied, denied_from = not denied, len(terms)
         elif run := token["run"]:
             pairs = (run[start : start + 2] for start in range(max(len(run) - 1, 1)))
-            terms += [Term(pair, False, denied) for pair in pairs]
+            terms += [Mention(pair, False, denied) for pair in pairs]
         else:
             terms += _word_terms(token[0], denied, opens=place == 0)
     if denied and all(term.stem.startswith(_LINK) for term in terms[denied_from:]):
@@ -146,14 +156,14 @@ def _terms(clause: str) -> list[Term]:
     return terms
 
 
-def _word_terms(token: str, denied: bool, opens: bool) -> Iterator[Term]:
+def _word_terms(token: str, denied: bool, opens: bool) -> Iterator[Mention]:
     for word in token.split("-"):
         folded = word.casefold().replace(",", "")
         folded = _NUMBERS.get(folded, folded)
         is_name = word[1:] != word[1:].lower() or (word[0].isupper() and not opens)
         if not folded.isalpha():
-            yield Term(folded, True, denied)
+            yield Mention(folded, True, denied)
         elif folded not in _FILLER or word in _ALSO_NAMES:
-            yield Term(stems.stem(folded), is_name, denied)
+            yield Mention(stem(folded), is_name, denied)
         elif folded not in _ARTICLES:
-            yield Term(_LINK + stems.stem(folded), False, denied)
+            yield Mention(_LINK + stem(folded), False, denied)
