@@ -11,9 +11,7 @@ from typing import NamedTuple
 
 from mpfs.index.catalog import Row
 from mpfs.model import layer
-from mpfs.text.wording import STOP_WORDS as STOP_WORDS
-from mpfs.text.wording import humps
-from mpfs.text.wording import stem as stem
+from mpfs.text.wording import STOP_WORDS, humps, stem
 
 _SEARCHED = ("heading", "key", "pointer", "summary", "content")
 _PUNCTUATION = "\"'.,;:!?()[]`*"

@@ -95,6 +95,12 @@ def test_another_subject_condition_or_wording_does_not(one, other):
     assert not clashes(one, other)
 
 
+def test_another_party_is_no_repeat_though_no_list_knows_its_name():
+    one = Text("Ingrid approves the monthly payroll export.")
+    other = Text("The monthly payroll export is approved by Kofi.")
+    assert compare.relation(one, other) == compare.relation(other, one) == "related"
+
+
 def test_what_stands_over_a_line_governs_it():
     assert clashes("Never do this ›\nForce-push to main.", "Force-push to main.")
     assert not clashes("Never do this ›\nForce-push to main.", "Never force-push to main.")

@@ -7,4 +7,4 @@ about:
 version: 2
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/capture/learner.py::Recorder._objection: def e17151fc26527fb8 d2179ff3d968304b
+  mpfs/capture/learner.py::Recorder._objection: def 462c365a5109612b 77f73d44d3774099

@@ -6,4 +6,4 @@ about:
   - mpfs/capture/judge.py
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/capture/judge.py: "0d6560f4fca719c59227d3d4c31c3edffec121fb"
+  mpfs/capture/judge.py: "0ea1429a57d0b53de19e1daa19960e3266f5f81b"

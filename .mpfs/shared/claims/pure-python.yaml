@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../../fact.schema.json
 key: pure-python
-content: "claims/ must stay pure Python, with its own stemmer: a write and the hooks load it, and neither may import tantivy or numpy. A change to what claims.topics gives needs a new catalog.VERSION."
+content: "claims/ may import no numpy and no model: every write and the hooks load it. Its stems are tantivy's, through text/wording.py. A change to what contradictions.topics.of gives needs a new catalog.VERSION."
 about:
   - mpfs/contradictions/topics.py::of
+version: 2
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:54:53Z
 verified:
-  mpfs/contradictions/topics.py::of: def 668c0111f2d743b2 caf462e22ee8b14c
+  mpfs/contradictions/topics.py::of: def a4386f4e06e09898 2eab4e7631193996

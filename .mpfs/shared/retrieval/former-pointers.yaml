@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:42:44Z
 verified:
-  mpfs/text/former.py: ce24f1d823ddd5f40838b9c99e7c2c3feb7d7da7
+  mpfs/text/former.py: "76808edeab979dc0041e91d078a7c779ad6c3894"

@@ -75,8 +75,8 @@ def claims_clash(one: Stated, other: Stated) -> bool:
 def may_be_one(one: Text, other: Text) -> bool:
     """Whether two texts with close words or vectors have nothing that makes them two facts."""
     a, b = one.statement, other.statement
-    if a.specifics - b.stems and b.specifics - a.stems:
-        return False
+    if any(x.specifics - y.stems and y.stems - x.stems for x, y in ((a, b), (b, a))):
+        return False  # what the other has of its own may stand in for that name or number
     ours, theirs = ([t.stem for t in said.terms if is_number(t.stem)] for said in (a, b))
     if len(ours) == len(theirs) and ours != theirs:
         return False
