@@ -49,7 +49,7 @@ purged, `db` must not come to mean `infra.db`.
 _LONGEST_FORMER = 300
 
 
-class _Group(NamedTuple):
+class _Fitting(NamedTuple):
     """Facts that fit a name equally. `accepts` says whether the name is enough to pick one."""
 
     rows: list[Row]
@@ -160,12 +160,12 @@ def _found(
 def _picked(
     request: Request,
     given: str,
-    groups: Iterator[_Group],
+    groups: Iterator[_Fitting],
     prefer: str | None = "active",
     away_from: str = "",
 ) -> Row | None:
     """The one fact of the first group that has any."""
-    rows, accepts = next((group for group in groups if group.rows), _Group([]))
+    rows, accepts = next((group for group in groups if group.rows), _Fitting([]))
     rows = [row for row in rows if row.place.scope != away_from] or rows
     if len(rows) > 1 and prefer:
         facts = facts_of(request, rows[:200])
@@ -191,7 +191,7 @@ def _is_in(row: Row, scope: str, topic: str) -> bool:
 
 def _candidates(
     request: Request, name: str, match: Strictness, may_guess: bool
-) -> Iterator[_Group]:
+) -> Iterator[_Fitting]:
     """Groups of facts, from the surest kind of match to the loosest."""
     yield from _by_id_or_key(request, name)
     if not name.lower().endswith(EXTENSIONS):
@@ -202,16 +202,16 @@ def _candidates(
         yield _by_former_pointer(request, name, match)
 
 
-def _by_id_or_key(request: Request, name: str) -> Iterator[_Group]:
+def _by_id_or_key(request: Request, name: str) -> Iterator[_Fitting]:
     paths = paths_of(request, name)
     present = [path for path in paths if os.path.lexists(request.layout.locate(path))]
     known = request.catalog.known(paths)
     if present and not request.is_fresh and all(path in known for path in present):
         request.index.update(known)  # an id names its files, so the rest need no scan
-        yield _Group(request.visible.at(paths))
+        yield _Fitting(request.visible.at(paths))
     request.refresh()
-    yield _Group(request.visible.at(paths))
-    yield _Group(request.visible.with_key(unicodedata.normalize("NFC", name)))
+    yield _Fitting(request.visible.at(paths))
+    yield _Fitting(request.visible.with_key(unicodedata.normalize("NFC", name)))
 
 
 def paths_of(request: Request, name: str) -> list[str]:
@@ -284,7 +284,7 @@ def load_row(request: Request, batch: "Batch", row: Row) -> "Stored":
     return stored
 
 
-def _by_label(request: Request, name: str, match: Strictness) -> Iterator[_Group]:
+def _by_label(request: Request, name: str, match: Strictness) -> Iterator[_Fitting]:
     """Groups of facts, from the surest kind of match to the loosest."""
     listed = request.visible.pointers()
     topic, label = labels.split_pointer(name)
@@ -304,25 +304,27 @@ def _by_label(request: Request, name: str, match: Strictness) -> Iterator[_Group
         ([n for n, known_id, _ in listed if known_id.rpartition("/")[2] == name], is_partial),
     ):
         rows = request.catalog.rows_among("n", numbers)
-        yield _Group(rows, _is_generated) if is_unsure else _Group(rows)
+        yield _Fitting(rows, _is_generated) if is_unsure else _Fitting(rows)
 
 
-def _by_start(request: Request, name: str, match: Strictness) -> _Group:
+def _by_start(request: Request, name: str, match: Strictness) -> _Fitting:
     """The facts whose id starts so. A write takes only a generated name's, never a folder alone."""
     numbers = [n for n, known_id, _ in request.visible.pointers() if known_id.startswith(name)]
     rows = request.catalog.rows_among("n", numbers)
     if match == "loose":
-        return _Group(rows)
-    return _Group(rows, lambda row: _is_generated(row) and len(name) > row.place.id.rfind("/") + 1)
+        return _Fitting(rows)
+    return _Fitting(
+        rows, lambda row: _is_generated(row) and len(name) > row.place.id.rfind("/") + 1
+    )
 
 
-def _by_former_pointer(request: Request, name: str, match: Strictness) -> _Group:
+def _by_former_pointer(request: Request, name: str, match: Strictness) -> _Fitting:
     """The facts whose pointer or label was `name` in release 1.0."""
     from mpfs.text import former
 
     topic, handle = labels.split_pointer(name)[0].upper(), former.handle(name)
     if not handle or len(name) > _LONGEST_FORMER:
-        return _Group([])
+        return _Fitting([])
     word = former.handle(name.rpartition(": ")[2]).partition("-")[0]
     same, alike = [], []
     for row in request.visible.all():
@@ -335,7 +337,7 @@ def _by_former_pointer(request: Request, name: str, match: Strictness) -> _Group
             elif former.handle(pointer) == handle and topic in ("", topic_of("", pointer)):
                 alike.append(row)
     rows = same or alike
-    return _Group(rows) if match == "loose" or topic else _Group(rows, _is_generated)
+    return _Fitting(rows) if match == "loose" or topic else _Fitting(rows, _is_generated)
 
 
 def _under_topic(request: Request, name: str) -> list[Row]:
