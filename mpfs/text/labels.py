@@ -23,8 +23,7 @@ from typing import NamedTuple
 
 from mpfs.text import outline, wording
 from mpfs.text.display import clip
-from mpfs.text.wording import FILLERS as FILLERS
-from mpfs.text.wording import SENTENCE_END, VERDICTS, is_negation, listed
+from mpfs.text.wording import FILLERS, SENTENCE_END, VERDICTS, is_negation, listed
 
 SUMMARY_CHARS = 120
 _KEY_CHARS = 48
