@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:24:11Z
 verified:
-  mpfs/store/unmerged.py: d8c88641cec4df7d56da226ffb4cdad16c4055b3
+  mpfs/store/unmerged.py: "59cf6d021b87ba58e56df0fd8eb62fa07a04d47b"

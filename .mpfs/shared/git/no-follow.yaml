@@ -7,5 +7,5 @@ about:
   - mpfs/review/timeline.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/git/log.py: "06ddc6b74a1f27d01fbeb8a5c259da816892d0fc"
+  mpfs/git/log.py: dd4ddb3ef99a393ac7d8ce78a7239fef672e16fc
   mpfs/review/timeline.py: c662bcdf9fbb85d2b20f9f0c580c706bfbc00c43

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:24:08Z
 verified:
-  mpfs/git/kept.py: "2363fd43c2138f96735727c8575ec20d433ee3df"
+  mpfs/git/kept.py: d089765e384e2000e1a6612b01f9cfe25b392d04

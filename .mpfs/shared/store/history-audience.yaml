@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:23:57Z
 verified:
-  mpfs/store/lineage.py: bb265e747b6e6ec66fd1e803b8daf5ce709ba4a8
+  mpfs/store/lineage.py: ee9809bb9ecd4d36a2bc6fc84eaefbaffa005b88

@@ -6,4 +6,4 @@ about:
   - mpfs/store/lease.py
 created: 2026-12-25T07:04:56Z
 verified:
-  mpfs/store/lease.py: "6c7e0710336e100c1e1a9f48cde95736d7a53510"
+  mpfs/store/lease.py: "4f03bf4cc4425880caa95cf62796c4b80f1992c8"

@@ -8,6 +8,6 @@ about:
 version: 2
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/names.py::encode: def d70bd0a34b483353 7278390d83ad54b9
+  mpfs/store/names.py::encode: def b950637885109f5e 8637f1a8da2a56d0
   mpfs/store/names.py::hashed: def 27b853ca28ab69a9 7278390d83ad54b9
   mpfs/store/names.py::digest: def 6a53dac2bb2ed4dd 7278390d83ad54b9

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:23:53Z
 verified:
-  mpfs/store/paths.py: "07260e5165627bc051a26ddcc0a257694fb86659"
+  mpfs/store/paths.py: "7a58f5a45de13095f8028616c6ac26f817017924"

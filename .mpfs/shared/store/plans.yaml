@@ -6,4 +6,4 @@ about:
   - mpfs/store/transaction.py
 created: 2026-12-25T07:04:56Z
 verified:
-  mpfs/store/transaction.py: ac3714867def9500aa3b34fca4eb43869f4ff055
+  mpfs/store/transaction.py: "4c035f2fdbe02cd516c5db7f35a21b8ec727a3fe"

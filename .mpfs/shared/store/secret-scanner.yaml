@@ -6,4 +6,4 @@ about:
   - mpfs/store/secrets.py
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/secrets.py: "642be273fb467c2e36ef3f1885f6a321e71e217e"
+  mpfs/store/secrets.py: a565daef82663be2c0ed638c7338786de50dca55

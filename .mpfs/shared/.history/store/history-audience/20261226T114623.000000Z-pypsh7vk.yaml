@@ -1,0 +1,13 @@
+action: verify
+at: 2026-12-26T11:46:23Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: history-audience
+  content: "Show history through lineage.past and past commits through git/sight.py, never through history.read. A history folder can hold another fact's records, and a record does not say its scope: only the promotion after it does."
+  about:
+    - mpfs/store/lineage.py
+  author: maintainers@users.noreply.mpfs.example
+  created: 2026-12-25T16:23:57Z
+  verified:
+    mpfs/store/lineage.py: bb265e747b6e6ec66fd1e803b8daf5ce709ba4a8

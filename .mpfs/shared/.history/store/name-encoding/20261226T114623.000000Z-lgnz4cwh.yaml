@@ -1,0 +1,17 @@
+action: verify
+at: 2026-12-26T11:46:23Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: name-encoding
+  content: How keys and agents become file names is part of format 1. Changing the slug, the digest or the safe pattern makes two versions put one key in two files. A namespace in another script gets a readable folder, and names.spellings still finds its hashed one. docs/format.md is the specification.
+  about:
+    - mpfs/store/names.py::encode
+    - mpfs/store/names.py::hashed
+    - mpfs/store/names.py::digest
+  version: 2
+  created: 2026-12-25T07:04:57Z
+  verified:
+    mpfs/store/names.py::encode: def d70bd0a34b483353 7278390d83ad54b9
+    mpfs/store/names.py::hashed: def 27b853ca28ab69a9 7278390d83ad54b9
+    mpfs/store/names.py::digest: def 6a53dac2bb2ed4dd 7278390d83ad54b9
