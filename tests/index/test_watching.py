@@ -57,6 +57,16 @@ def found(vault, query):
         return ids(vault.search(query, limit=5000))
 
 
+def started_watcher(vault):
+    """An open vault starts one once it has scanned a few times."""
+
+    def watcher():
+        found(vault, "warm")
+        return vault._connection.workspace.source.index.own.watcher
+
+    return eventually(watcher)
+
+
 @pytest.mark.parametrize("options", [[], ["--poll"]])
 def test_a_line_for_each_change_and_none_for_an_editors_litter(repo, large, options):
     repo.settings("[knowledge]\npaths = ['README.md']")
@@ -152,11 +162,7 @@ def test_a_forked_child_sees_new_files_and_leaves_its_parent_watching(repo, vaul
         vault.remember("A seal.", key="seal")
         vault.close()
 
-    def watcher():
-        found(vault, "warm")
-        return vault._connection.workspace.source.index.own.watcher
-
-    assert eventually(watcher).is_watching
+    assert started_watcher(vault).is_watching
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
         assert os.waitpid(fork(child), 0)[1] == 0
     repo.fact("shared/bulk/parent.yaml", "content: narwhal\n")
@@ -165,9 +171,10 @@ def test_a_forked_child_sees_new_files_and_leaves_its_parent_watching(repo, vaul
 
 def test_watching_gives_no_warning_and_hides_none_of_the_hosts(vault, large):
     with warnings.catch_warnings(record=True, action="always") as said:
+        watcher = started_watcher(vault)
         for number in range(25):
             vault.remember(f"walrus {number}")
-        assert vault._connection.workspace.source.index.own.watcher.is_watching
+        assert watcher.is_watching
         warnings.warn("Callback with id of the host", RuntimeWarning, stacklevel=1)
     assert [str(each.message) for each in said] == ["Callback with id of the host"]
 
