@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mpfs.anchors import freshness
 from mpfs.index.catalog import Row
-from mpfs.index.filters import Filter
+from mpfs.index.lookup import Filter
 from mpfs.model import about_paths
 from mpfs.model.fact import Fact
 from mpfs.model.fields import Fields

@@ -95,23 +95,21 @@ def given(option: str) -> Any:
     return click.get_current_context().meta.get(f"mpfs.{option}")
 
 
-def connection(*, for_one_search: bool = False) -> "Connection":
+def connection() -> "Connection":
     """The connection to this command's vault. It is opened once, and closed with the command."""
     context = click.get_current_context()
     if "mpfs.connection" not in context.meta:
-        from mpfs.runtime.opening import connect
+        from mpfs.runtime.connection import connect
 
         named = given("vault"), given("agent")
-        opened = connect(
-            COMMAND, *named, output.warn, output.progress, for_one_search=for_one_search
-        )
+        opened = connect(COMMAND, *named, output.warn, output.progress)
         context.call_on_close(opened.workspace.close)
         context.meta["mpfs.connection"] = opened
     return cast("Connection", context.meta["mpfs.connection"])
 
 
-def vault(*, for_one_search: bool = False) -> "Vault":
-    opened = connection(for_one_search=for_one_search)
+def vault() -> "Vault":
+    opened = connection()
     from mpfs.vault import Vault
 
     return Vault(opened)
@@ -156,7 +154,7 @@ def is_interactive() -> bool:
 
 def complete_ref(ctx: click.Context, param: click.Parameter, start: str) -> list[str]:
     """Ids for shell completion."""
-    from mpfs.runtime.opening import connect
+    from mpfs.runtime.connection import connect
     from mpfs.vault import Vault
 
     named = (ctx.meta.get("mpfs.vault"), ctx.meta.get("mpfs.agent"))

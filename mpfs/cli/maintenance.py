@@ -21,7 +21,7 @@ _MOST_NAMESPACES = 12
 @click.option("--personal", is_flag=True, help="Create your own vault, which every project reads.")
 def init(folder: str | None, default_scope: str | None, personal: bool) -> None:
     """Create a vault, in .mpfs unless DIR is given."""
-    from mpfs.runtime.opening import connect
+    from mpfs.runtime.connection import connect
     from mpfs.store import layout
     from mpfs.transfer.notices import invitation
     from mpfs.vault import Vault

@@ -52,7 +52,7 @@ def watch(poll: bool) -> None:
     """Keep the indexes current, answer hooks, and print a line for each change."""
     import signal
 
-    from mpfs.runtime.opening import connect
+    from mpfs.runtime.connection import connect
     from mpfs.runtime.options import COMMAND
     from mpfs.servers.hooks.listener import Listener
     from mpfs.servers.indexer import Indexer

@@ -14,7 +14,7 @@ from mpfs.delivery import render
 from mpfs.delivery.render import Entry
 from mpfs.errors import UsageError
 from mpfs.index.catalog import DOCUMENTS, Row
-from mpfs.index.filters import Filter
+from mpfs.index.lookup import Filter
 from mpfs.lookup import pointers
 from mpfs.lookup.pointers import Listed, Pointer
 from mpfs.lookup.refs import load_session, resolve_anywhere, save_session

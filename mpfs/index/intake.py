@@ -97,7 +97,7 @@ def _list(layout: Layout, folder: str, found: dict[str, int], folders: list[str]
             os.close(handle)
 
 
-class Reader:
+class Intake:
     """Reads one batch of a vault's files, or with a layer's `prefix`, of that layer's."""
 
     def __init__(self, layout: Layout, prefix: str = "") -> None:

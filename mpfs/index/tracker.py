@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from mpfs.index.catalog import BusyError, Catalog, DamagedError, File
-from mpfs.index.intake import Problem, Reader, scan
+from mpfs.index.intake import Intake, Problem, scan
 from mpfs.model import layer
 from mpfs.model.fact import Place, Seen
 from mpfs.model.fields import SCOPES
@@ -118,7 +118,7 @@ class Tracker:
         for start in range(0, len(pending), BATCH):
             if self._hurried and start:
                 raise BusyError
-            batch, reader = pending[start : start + BATCH], Reader(self.layout, self.prefix)
+            batch, reader = pending[start : start + BATCH], Intake(self.layout, self.prefix)
             with catalog.writing():
                 known = catalog.known(batch)
                 read = {path: reader.read(path, known.get(path)) for path in batch}

@@ -5,7 +5,6 @@ Search is exact. It takes 3 ms for 100,000 rows, so a graph would not repay its 
 
 import mmap
 import os
-from collections.abc import Callable
 
 import numkong
 import numpy as np
@@ -64,12 +63,6 @@ class Vectors:
         held = after + len(kept)
         block = self._embedded([row for row in rows if row.n > held], held, last)
         self._recent, self._recent_after = np.concatenate([kept, block]), after
-
-    def wants_graph(self, tolerated: int) -> bool:
-        return False  # goes with `Indexer._grow_graph`, its last caller
-
-    def grow_graph(self, is_wanted: Callable[[], bool]) -> None:
-        """Goes with `wants_graph`."""
 
     def of(self, numbers: list[int]) -> Matrix:
         """The unit vectors of these rows."""

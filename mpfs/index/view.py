@@ -72,18 +72,18 @@ class Engines:
     def __init__(self, catalog: Catalog, folder: str | None) -> None:
         self._catalog, self._folder = catalog, folder
         self._text = TextIndex(folder and f"{folder}/text")
-        self.loaded_vectors: Vectors | None = None
+        self._vectors: Vectors | None = None
         self._encoded: EncodedRows | None = None
         self._loaded: object = None
         self._committed = (0, 0)
         self._masks: dict[Filter, tuple[bytearray, int]] = {}
 
     def vectors(self, embedder: "Embedder") -> "Vectors":
-        if self.loaded_vectors is None or self.loaded_vectors.embedder is not embedder:
+        if self._vectors is None or self._vectors.embedder is not embedder:
             from mpfs.index.vectors import Vectors
 
-            self.loaded_vectors = Vectors(self._folder, embedder)
-        return self.loaded_vectors
+            self._vectors = Vectors(self._folder, embedder)
+        return self._vectors
 
     def encoded(self, encoder: "Encoder", most: int | None = None) -> "EncodedRows":
         """The encoder's vectors, with what the user's cache has for up to `most` new rows."""

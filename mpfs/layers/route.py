@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from mpfs.errors import UsageError, VaultError
-from mpfs.lookup import guesses
+from mpfs.lookup.refs import addressed, named_row, row_in
 from mpfs.lookup.rows import facts_of
 from mpfs.model import layer
 from mpfs.model.fact import Fact
@@ -24,8 +24,8 @@ def run(request: Request, feature: Callable[..., T], ref: object, /, *args: Any,
 
 def located(request: Request, ref: object) -> tuple[Layer | None, str]:
     """A ref's layer, and a name that means the same fact within that vault."""
-    other, rest = guesses.addressed(request, arguments.text("ref", ref))
-    row = guesses.row_in(request, other, rest) if other else None
+    other, rest = addressed(request, arguments.text("ref", ref))
+    row = row_in(request, other, rest) if other else None
     if row and row.place.id == rest:  # a private fact may have that id too
         rest = layer.ref("", row.audience.partition("/")[0], rest)
     return other, rest
@@ -50,7 +50,7 @@ def inspect(request: Request, feature: Callable[[Request, str], Fact], ref: obje
     other, rest = located(request, ref)
     if other is None or other.mount.kind != "linked":
         return run_in(request, other, lambda there: feature(there, rest))
-    (fact,) = facts_of(request, [guesses.named_row(request, other, rest)])
+    (fact,) = facts_of(request, [named_row(request, other, rest)])
     fact.history, fact.changes = [], []
     return fact
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mpfs.index import lookup
 from mpfs.index.catalog import Row
-from mpfs.index.filters import Filter
+from mpfs.index.lookup import Filter
 from mpfs.runtime.request import Request
 from mpfs.text import globs, outline, shell
 

@@ -63,7 +63,6 @@ def connect(
     progress: Progress | None = None,
     *,
     start: str | None = None,
-    for_one_search: bool = False,  # has no effect
 ) -> Connection:
     """Open the vault at `path`, else the nearest from `start` upward."""
     found = find(path, start, or_personal=True)

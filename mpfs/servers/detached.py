@@ -7,7 +7,7 @@ import sys
 import time
 
 from mpfs.errors import MpfsError
-from mpfs.runtime.opening import connect
+from mpfs.runtime.connection import connect
 from mpfs.runtime.options import DETACHED
 from mpfs.store import home
 

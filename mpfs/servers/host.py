@@ -11,8 +11,7 @@ from typing import BinaryIO
 
 from mpfs import limits
 from mpfs.errors import MpfsError, VaultError
-from mpfs.runtime.connection import Connection
-from mpfs.runtime.opening import connect
+from mpfs.runtime.connection import Connection, connect
 from mpfs.runtime.options import SERVER
 from mpfs.servers.hooks import worktrees
 from mpfs.servers.hooks.listener import Listener

@@ -19,7 +19,6 @@ from mpfs.search import context_vectors
 from mpfs.store import settings
 
 Change = dict[str, Any]
-_REGROW_AFTER = 2000  # rows that the graph lacks
 _POLL_EVERY = 0.25
 _LOOK_EVERY = 2.0  # for a vault that was moved away, which sends no event
 _LONGEST_BURST = 0.2
@@ -49,7 +48,6 @@ class Indexer:
         self._version: object = None
         self._collected = -float("inf")
         self._encoding = _EncodingThread(connection, self._stopped)
-        self._grower: threading.Thread | None = None
         self._thread = threading.Thread(target=self.run, daemon=True)
 
     def __enter__(self) -> "Indexer":
@@ -61,8 +59,6 @@ class Indexer:
         self._stirred.set()
         self._thread.join(5)
         self._encoding.join(5)
-        if self._grower:
-            self._grower.join(5)
 
     def run(self) -> None:
         """Work until stopped. A vault that is broken or gone is waited for."""
@@ -84,8 +80,6 @@ class Indexer:
                 self.watcher.watch_documents(self._document_folders())
                 connection.run(maintenance.catch_up, thorough=thorough)
                 changes = connection.run(self._changes) if self._report else []
-                if not connection.run(context_vectors.encoder):  # the graph is of static vectors
-                    self._grow_graph()
         except MpfsError as error:
             connection.caller.notices.warn_once(str(error))
             return
@@ -135,15 +129,6 @@ class Indexer:
             folders[f"{top}/{fixed}"] = fixed != "."
             folders.setdefault(f"{top}/{fixed.rpartition('/')[0] or '.'}", False)
         return folders
-
-    def _grow_graph(self) -> None:
-        vectors = self._source.index.engines.loaded_vectors
-        if not vectors or not vectors.path or (self._grower and self._grower.is_alive()):
-            return
-        if vectors.wants_graph(_REGROW_AFTER):
-            arguments = (lambda: not self._stopped.is_set(),)
-            self._grower = threading.Thread(target=vectors.grow_graph, args=arguments, daemon=True)
-            self._grower.start()
 
     def _changes(self, request: Request) -> list[Change]:
         """What differs from the last call, whichever process indexed it."""

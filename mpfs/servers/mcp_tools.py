@@ -11,7 +11,7 @@ from mpfs.contradictions import alarms, similar
 from mpfs.delivery import render
 from mpfs.delivery.render import Entry
 from mpfs.errors import MpfsError, NotFoundError, UsageError
-from mpfs.lookup import guesses
+from mpfs.lookup.refs import qualified
 from mpfs.model import fields
 from mpfs.model.fact import Fact
 from mpfs.model.layer import PERSONAL, PROJECT
@@ -237,7 +237,7 @@ def _recalled(request: Request, query: str, scope: object = None, limit: int = 5
     if not is_good:
         return _no_good_match(facts)
     rows = {row.ref: row for row in request.visible.at(f.path for f in facts if f.vault == PROJECT)}
-    others = (guesses.qualified(request, fact.ref)[0] for fact in facts if fact.vault != PROJECT)
+    others = (qualified(request, fact.ref)[0] for fact in facts if fact.vault != PROJECT)
     rows |= {row.ref: row for row in others if row}
     marks = alarms.marks(request, rows.values())
     notes = {ref: marks.get(row.path, "") for ref, row in rows.items()}

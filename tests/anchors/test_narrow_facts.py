@@ -11,7 +11,7 @@ from mpfs import RefusedError, UsageError, Vault
 from mpfs.anchors.changes import changed_lines, made_stale
 from mpfs.lookup.refs import resolve_ref
 from mpfs.lookup.rows import everywhere
-from mpfs.runtime.opening import connect
+from mpfs.runtime.connection import connect
 from mpfs.runtime.options import COMMAND
 
 POOL = """\

@@ -23,7 +23,7 @@ pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and 
 # For each lock, a function that runs while it is held.
 HOLDERS = {
     "lease": (disk, "rename"),
-    "catalog": (intake.Reader, "read"),
+    "catalog": (intake.Intake, "read"),
     "tantivy": (TextIndex, "load"),
     "copies": (disk, "read"),
 }

@@ -1,3 +1,0 @@
-"""The former home of `connection.connect`."""
-
-from mpfs.runtime.connection import connect as connect
