@@ -12,7 +12,7 @@ from mpfs.git.snapshot import is_code, versions
 from mpfs.index.project import Project, Version, blob_id_of
 from mpfs.model import about_paths
 from mpfs.model.fields import Fields
-from mpfs.store import secrets
+from mpfs.store import gitrun, secrets
 from mpfs.store.layout import Layout
 
 _COMMITS_SEARCHED = 200
@@ -101,7 +101,7 @@ class Code:
         top = self._layout.repository
         if not top or not paths:
             return set()
-        return set(paths if self._project.commit else log.listed(top, paths))
+        return set(paths if self._project.commit else gitrun.listed(top, paths))
 
     def _add_file_diffs(
         self, changes: list[dict[str, Any]], fields: Fields, tracked: set[str]

@@ -13,7 +13,7 @@ from mpfs.model.fact import EXTENSIONS, Fact, Place
 from mpfs.model.fields import SCOPES, Fields
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.store import disk, history, lineage, names
+from mpfs.store import disk, history, names
 from mpfs.store.batch import Batch, Stored
 from mpfs.store.ledger import Ledger
 from mpfs.store.yaml import writer
@@ -156,14 +156,14 @@ def _relocate(
 def _move_history(request: Request, batch: Batch, stored: Stored, new: Place, action: str) -> None:
     """Record a move, and take the records along unless they would reach a wider audience."""
     old, fields = stored.place, stored.fields
-    own = set(lineage.own(old, fields, batch.records(old)))
+    own = set(history.own(old, fields, batch.records(old)))
     before = set(batch.history_paths(old))
     batch.record(old, fields, action, **{"from": f"{old.scope}:{old.id}"})
     own.update(path.rpartition("/")[2] for path in set(batch.history_paths(old)) - before)
-    if not lineage.is_wider(new, old):
+    if not history.is_wider(new, old):
         batch.move_records(old, sorted(own), new)
-    for former in lineage.narrower(old, request.owner) if new.id != old.id else ():
-        left = lineage.left_behind(former, fields, batch.records(former))
+    for former in history.narrower(old, request.owner) if new.id != old.id else ():
+        left = history.left_behind(former, fields, batch.records(former))
         batch.move_records(former, list(left), former._replace(id=new.id))
 
 
@@ -192,10 +192,10 @@ class _Traces:
     def __init__(self, request: Request, batch: Batch, stored: Stored) -> None:
         self._request, self._batch = request, batch
         self._place, self._now = place, now = stored.place, stored.fields
-        self._records = lineage.without_promoted(place, now, batch.records(place))
-        own = lineage.own(place, now, self._records).values()
-        self._texts = lineage.texts(now, own)
-        self._ids = {place.id, *(lineage.source(record)[1] for record in own)}
+        self._records = history.without_promoted(place, now, batch.records(place))
+        own = history.own(place, now, self._records).values()
+        self._texts = history.texts(now, own)
+        self._ids = {place.id, *(history.source(record)[1] for record in own)}
         self._births = {now.get("created"), *(record["fact"].get("created") for record in own)}
 
     def remove_records(self, missing: set[str]) -> None:
@@ -239,16 +239,16 @@ class _Traces:
         return sorted(ours - self._of_occupant(other, records))
 
     def _is_taken(self, place: Place, missing: Container[str]) -> bool:
-        locate, files = self._request.layout.locate, lineage.files_of(place)
+        locate, files = self._request.layout.locate, history.files_of(place)
         return any(path in missing or os.path.lexists(locate(path)) for path in files)
 
-    def _of_occupant(self, other: Place, records: lineage.Records) -> set[str]:
+    def _of_occupant(self, other: Place, records: history.Records) -> set[str]:
         """The records of the fact that has that id now. All, if it cannot be read."""
-        found = (states.read(self._request.layout, path) for path in lineage.files_of(other))
+        found = (states.read(self._request.layout, path) for path in history.files_of(other))
         occupant = states.parse(next(filter(None, found), None))
         if occupant is None:
-            return set(records) - set(lineage.left_behind(other, self._now, records))
-        own = lineage.own(other, occupant, records)
+            return set(records) - set(history.left_behind(other, self._now, records))
+        own = history.own(other, occupant, records)
         if other.scope == self._place.scope and other.id in self._ids:
             return {
                 n for n, record in own.items() if record["fact"].get("content") not in self._texts

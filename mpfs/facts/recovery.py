@@ -7,7 +7,7 @@ from mpfs.git import states
 from mpfs.lookup.rows import facts_of
 from mpfs.model.fact import Fact, Place
 from mpfs.runtime.request import Request
-from mpfs.store import history, lineage
+from mpfs.store import history
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch
@@ -63,7 +63,7 @@ def _is_wanted(request: Request, path: str, data: bytes) -> bool:
     except MpfsError:  # its folder has become a link
         return False
     if place := Place.of(path):
-        is_renamed = any(states.read(request.layout, each) for each in lineage.files_of(place))
+        is_renamed = any(states.read(request.layout, each) for each in history.files_of(place))
         return not is_renamed and request.may_see(place, states.parse(data) or {})
     if (place := history.place_of(path)) is None:  # such as what capture has learnt
         return path.partition("/.")[0] in request.audiences

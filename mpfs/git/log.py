@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from mpfs.git import objects
 from mpfs.store import gitrun
-from mpfs.store.gitrun import listed as listed
 
 _RAW = ("--raw", "-z", "--no-abbrev", "--no-color", "--no-relative", "--no-renames")
 _HEADER = "--format=%H%x00%P%x00%at%x00%ae%x00%s"

@@ -1,7 +1,7 @@
 """The one rule for what a caller may see of the past, in `inspect`, `diff` and `--at`.
 
 A past state shows only if the caller may see both the scope that it was in and the fact that it
-has since become. `store/lineage.py` tells the scope of a history record.
+has since become. `store/history.py` tells the scope of a history record.
 """
 
 import functools
@@ -10,9 +10,9 @@ from collections.abc import Callable
 from mpfs.git import log, objects, states
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
-from mpfs.store import history, lineage
+from mpfs.store import history
+from mpfs.store.history import MaySee
 from mpfs.store.layout import Layout
-from mpfs.store.lineage import MaySee
 
 Facts = dict[Place, Fields]
 _Mark = tuple[str, ...]
@@ -42,9 +42,9 @@ class Sight:
                 visible |= _marks(place, fields)
                 continue
             hidden |= _marks(place, fields)
-            records = lineage.without_promoted(place, fields, history.by_name(self._layout, place))
+            records = history.without_promoted(place, fields, history.by_name(self._layout, place))
             for record in records.values():
-                earlier = place._replace(id=lineage.source(record)[1] or place.id)
+                earlier = place._replace(id=history.source(record)[1] or place.id)
                 hidden |= _marks(earlier, record["fact"])
         if self._layout.repository and not self.may_see(Place("protected", "", ""), {}):
             hidden |= self._once_protected(self._layout.repository, visible)

@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 from mpfs.model import layer
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
+from mpfs.state.localdb import is_busy, use_log
 from mpfs.store.disk import STAMP_RANGE
-from mpfs.store.heartbeat import Heartbeat, Silence, last_beat
-from mpfs.store.sqlite import is_busy, use_log
+from mpfs.store.lease import Heartbeat, Silence, last_beat
 
 VERSION = 3
 """Raise it when anything in an index folder changes its meaning, the text analysis included."""

@@ -21,8 +21,8 @@ from mpfs.embeddings.encoder import Encoder
 from mpfs.index import analysis
 from mpfs.index.catalog import Row
 from mpfs.index.vectors import best, products, stretched
+from mpfs.state.localdb import error_name
 from mpfs.store import home
-from mpfs.store.sqlite import error_name
 
 Mapper = Callable[[Callable[[str], Matrix], list[str]], Iterable[Matrix]]
 """`map`, or a pool's."""

@@ -17,10 +17,10 @@ from mpfs.index.tracker import BATCH, SCAN_EVERY, Tracker
 from mpfs.index.tracker import Progress as Progress
 from mpfs.model import layer
 from mpfs.model.fact import Seen
+from mpfs.state.localdb import error_name, is_busy
 from mpfs.store import disk
 from mpfs.store.layout import Layout
 from mpfs.store.mounts import Mount
-from mpfs.store.sqlite import error_name, is_busy
 
 if TYPE_CHECKING:
     from mpfs.embeddings.embedder import Embedder

@@ -19,7 +19,7 @@ from mpfs.delivery.scene import Scene
 from mpfs.delivery.start import always_left_out
 from mpfs.embeddings.loader import Models
 from mpfs.errors import FileError, UsageError
-from mpfs.git import log, objects, states
+from mpfs.git import objects, states
 from mpfs.index.catalog import Row
 from mpfs.index.intake import Problem
 from mpfs.lookup.rows import live_rows
@@ -27,7 +27,7 @@ from mpfs.model.fields import TEXT_FIELDS, is_active
 from mpfs.review.fix import fix_all
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.store import factfile, names, secrets, textfile
+from mpfs.store import factfile, gitrun, names, secrets, textfile
 from mpfs.store.batch import ALLOW_SECRET
 from mpfs.store.layout import Layout
 from mpfs.text import outline
@@ -141,7 +141,7 @@ def _tracked_private(request: Request) -> Iterator[Finding]:
     """Private files that git tracks, counted by folder so that no other agent's fact is named."""
     top, prefix = request.layout.repository, request.layout.prefix
     folder = "private" if request.caller.is_owner else f"private/{request.owner}"
-    paths = [path[len(prefix) :] for path in log.listed(top, [prefix + folder])] if top else []
+    paths = [path[len(prefix) :] for path in gitrun.listed(top, [prefix + folder])] if top else []
     folders = Counter("/".join(path.split("/")[:2]) for path in paths)
     for name, number in folders.items():
         if name != "private/.gitignore":
@@ -154,7 +154,7 @@ def _tracked_private(request: Request) -> Iterator[Finding]:
 
 def _ignored(layout: Layout, visible: set[str]) -> Iterator[Finding]:
     top, how = layout.repository, ("--others", "--ignored", "--exclude-standard")
-    for path in log.listed(top, objects.committed_folders(layout), *how) if top else ():
+    for path in gitrun.listed(top, objects.committed_folders(layout), *how) if top else ():
         if path[len(layout.prefix) :] in visible:
             message = "is ignored by git and will not reach the team; see `git check-ignore -v`"
             yield Finding(path[len(layout.prefix) :], None, "ignored", message)

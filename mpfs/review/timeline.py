@@ -20,7 +20,7 @@ from mpfs.model.fact import Fact, Place
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
 from mpfs.runtime.revision import sight
-from mpfs.store import history, lineage
+from mpfs.store import history
 from mpfs.store.history import Record
 from mpfs.store.layout import Layout
 from mpfs.text import dates
@@ -70,7 +70,7 @@ def inspect(request: Request, ref: str) -> Fact:
 class Timeline:
     def __init__(self, layout: Layout, place: Place, now: Fields, sight: Sight) -> None:
         self._layout, self._place, self._now, self._sight = layout, place, now, sight
-        self._records = lineage.past(layout, place, now, sight.may_see)
+        self._records = history.past(layout, place, now, sight.may_see)
         self._known: dict[str, Fields | None] = {}
 
     def told(self, copy: bytes | None, owner: str) -> list[Event]:
@@ -186,8 +186,8 @@ class Timeline:
         """The steps before the fact was shared, from the folder of the agent who promoted it."""
         for known_id in sorted(ids) if self._place.committed else ():
             place = Place("private", owner, known_id)
-            left = lineage.left_behind(place, self._now, history.by_name(self._layout, place))
-            if records := list(lineage.readable(place, left, self._sight.may_see).values()):
+            left = history.left_behind(place, self._now, history.by_name(self._layout, place))
+            if records := list(history.readable(place, left, self._sight.may_see).values()):
                 return [Transition(place, None, records[-1]["fact"], records)]
         return []
 

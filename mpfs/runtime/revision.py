@@ -23,8 +23,8 @@ def run_at(request: Request, revision: object, work: Callable[[Request], T]) -> 
 
     Facts, documents, code and the date are the commit's. Trust and settings are today's.
     """
-    from mpfs.git import export, objects
-    from mpfs.git.snapshot import Snapshot
+    from mpfs.git import objects
+    from mpfs.git.snapshot import Snapshot, export
 
     name, layout = arguments.text("at", revision), request.layout
     commit = objects.resolve(objects.top_of(layout), name)
@@ -33,7 +33,7 @@ def run_at(request: Request, revision: object, work: Callable[[Request], T]) -> 
         request.warn(f"{name} has no vault at {layout.prefix or './'}")
     patterns = request.settings.knowledge_paths
     found = (path for pattern in patterns for path in snapshot.documents(pattern))
-    folder = export.export(layout, snapshot, [p for p in found if is_document(p, patterns)])
+    folder = export(layout, snapshot, [p for p in found if is_document(p, patterns)])
     notices = Notices(lambda said: request.warn(f"at {commit.id[:7]}: {said}"), request.progress)
     caller = request.caller._replace(notices=notices, clock=lambda: commit.time)
     source = Source(folder, request.options, caller, Past(snapshot, request.settings))

@@ -1,15 +1,18 @@
-"""A small database of local state. Whatever happens to it, no operation fails because of it."""
+"""A small database of local state, and what the index shares of SQLite with it.
+
+Whatever happens to such a database, no operation fails because of it.
+"""
 
 import contextlib
 import os
 import sqlite3
+import time
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from mpfs.state import folder
-from mpfs.store.sqlite import error_name, is_busy, use_log
 
 T = TypeVar("T")
 Rows = Iterable[Sequence[object]]
@@ -146,3 +149,24 @@ def _inode(path: str) -> int | None:
         return os.stat(path).st_ino
     except OSError:
         return None
+
+
+def error_name(error: BaseException) -> str:
+    return str(getattr(error, "sqlite_errorname", "")).removeprefix("SQLITE_")
+
+
+def is_busy(error: BaseException) -> bool:
+    return error_name(error).startswith(("BUSY", "LOCKED", "PROTOCOL"))
+
+
+def use_log(db: sqlite3.Connection, patience: float) -> None:
+    """Turn on write-ahead logging. SQLite does not wait for the lock that this takes."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if not is_busy(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.005)

@@ -7,6 +7,7 @@ always safe, and the timeouts below decide only how long anyone waits. No system
 this works the same on every platform, and between processes with different home folders.
 """
 
+import _thread
 import contextlib
 import errno
 import functools
@@ -15,7 +16,6 @@ import time
 import zlib
 
 from mpfs.store import disk
-from mpfs.store.heartbeat import Heartbeat, Silence, last_beat
 from mpfs.store.paths import inside
 
 PLAN, UNDO, RECEIPT = ".plan", ".undo", ".done"
@@ -25,6 +25,54 @@ _PATIENCE = 2.0
 _PATIENCE_WITH_THE_DEAD = 0.05
 _LITTER_AFTER = 7 * 24 * 3600.0
 _MOST_FAULTS = 50
+_BEAT = 0.2
+_MOST_BEATS = 150  # a holder that hangs, on a full pipe say, counts as stopped after that
+
+
+class Heartbeat:
+    """Touches a folder from now until `stop`, to tell a slow holder of a lock from a stopped one.
+
+    A process that is paused or killed touches nothing, so a waiter needs only watch that folder's
+    time.
+    """
+
+    def __init__(self, folder: str) -> None:
+        self._running = _thread.allocate_lock()
+        self._running.acquire()
+        # `threading` would wait for the thread to start, which a busy machine makes slow.
+        with contextlib.suppress(RuntimeError):
+            _thread.start_new_thread(self._beat, (folder,))
+
+    def stop(self) -> None:
+        self._running.release()
+
+    def _beat(self, folder: str) -> None:
+        for _ in range(_MOST_BEATS):
+            if self._running.acquire(timeout=_BEAT):
+                return
+            with contextlib.suppress(OSError):
+                os.utime(folder)
+
+
+class Silence:
+    """How long a waiter has seen no sign of life. Its own pauses do not count."""
+
+    def __init__(self) -> None:
+        self._sign: object = None
+        self._length, self._looked = 0.0, time.monotonic()
+
+    def length(self, sign: object) -> float:
+        now = time.monotonic()
+        self._length = self._length + min(now - self._looked, _BEAT) if sign == self._sign else 0.0
+        self._sign, self._looked = sign, now
+        return self._length
+
+
+def last_beat(folder: str) -> float | None:
+    try:
+        return os.lstat(folder).st_mtime
+    except OSError:
+        return None
 
 
 class Lease:

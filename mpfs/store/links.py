@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from mpfs import limits
 from mpfs.errors import FileError
 from mpfs.model import layer
-from mpfs.store import disk, textfile, tomlread
+from mpfs.store import disk, settings, textfile
 from mpfs.store.layout import SETTINGS_NAME, Layout
 
 _NAME = r"[a-z0-9][a-z0-9_-]{0,39}"
@@ -75,7 +75,7 @@ def record(layout: Layout, name: str, link: Link | None) -> None:
     path = layout.locate(SETTINGS_NAME)
     text, style = textfile.decode_exact(disk.read(path, limits.SETTINGS_BYTES) or b"", path)
     lines = list(_without(name, text.splitlines(keepends=True)))
-    wanted = tomlread.parse(text, path)
+    wanted = settings.parse_toml(text, path)
     wanted.setdefault("links", {}).pop(name, None)
     if link:
         values = {field: value for field, value in link._asdict().items() if value}
@@ -96,7 +96,7 @@ def _line(what: str, value: object) -> str:
 
 def _parsed(text: str, path: str) -> dict[str, Any] | None:
     try:
-        return {"links": {}} | tomlread.parse(text, path)
+        return {"links": {}} | settings.parse_toml(text, path)
     except FileError:
         return None
 

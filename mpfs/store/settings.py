@@ -3,8 +3,10 @@
 A vault may come from anywhere, so `[models]` is read from the user's file and environment only.
 """
 
+import json
 import os
 import re
+import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,12 +14,26 @@ from mpfs import limits
 from mpfs.errors import FileError, VaultError
 from mpfs.model import fields
 from mpfs.model.fields import SCOPES, Scope
-from mpfs.store import disk, home, textfile, tomlread
+from mpfs.store import disk, home, textfile
 from mpfs.store.layout import SETTINGS_NAME, Layout
+from mpfs.store.textfile import line_at
 
 FORMAT = 1
 _LONGEST_INTERVAL = 365 * 86400
 _MOST_REMARKS = 20
+# tomllib takes quadratic time and memory over a name with many dots.
+_DEEP_NAME = (
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+)"""
+    f"{{{limits.YAML_DEPTH}}}"
+)
+_BARE_VALUE = r"""(?m)^([^=#\n]++=[ \t]*+)([^\s"'\[{#][^\n#"]*+)"""
+_LOOK_ALIKES = str.maketrans("\xa0“”„‘’", ' """\'\'')
+_REMEDIES = {
+    "twice": "put the lines of both tables under one heading",
+    "overwrite": "this is set twice, so keep one line",
+    "'\\'": "put text with backslashes in single quotes",
+    "hex value": "put text with backslashes in single quotes",
+}
 
 
 def _interval(value: object) -> str:
@@ -175,7 +191,7 @@ class _File:
                 raise self._fault(f"`{key}` {error}", key) from None
 
     def _parse(self) -> dict[str, Any]:
-        document = tomlread.parse(self._text, self._path)
+        document = parse_toml(self._text, self._path)
         for name in [name for name in document if _folded(name) == "format"]:
             try:
                 found = fields.whole(document.pop(name), 1)
@@ -250,3 +266,46 @@ class _File:
         found = re.search(rf"(?m)^(?:[^\S\n]|[\[\"'])*+{re.escape(key[:60])}(?![\w-])", self._text)
         line = textfile.line_at(self._text, found.end()) if found else None
         return FileError(reason, self._path, line, "settings")
+
+
+def parse_toml(text: str, path: str) -> dict[str, Any]:
+    """A file's tables. One that is not valid gets a second reading, with its slips mended.
+
+    Fractions come back as text, so `1.000` is not taken for 1.
+    """
+    mended = text.translate(_LOOK_ALIKES)
+    if text.count(".") >= limits.YAML_DEPTH:
+        for reading in (text, mended):
+            if deep := re.search(_DEEP_NAME, reading):
+                reason = "has a name with too many dots; shorten it"
+                raise FileError(reason, path, line_at(text, deep.start()), "limit")
+    try:
+        return tomllib.loads(text, parse_float=str)
+    except (ValueError, RecursionError):
+        mended = re.sub(_BARE_VALUE, _quoted, mended)
+    try:
+        return tomllib.loads(mended, parse_float=str)
+    except RecursionError:
+        raise FileError("is nested too deep; flatten it", path, kind="limit") from None
+    except ValueError as error:
+        raise _explained(str(error), text, path) from None
+
+
+def _quoted(line: re.Match[str]) -> str:
+    """Quote a bare value such as `True`, `30m` or `80%`. Every setting accepts text."""
+    return f"{line[1]}{json.dumps(line[2].rstrip(), ensure_ascii=False)} "
+
+
+def _explained(complaint: str, text: str, path: str) -> FileError:
+    problem, _, where = complaint.partition(" (at ")
+    line = re.search(r"line (\d+)", where)
+    remedy = next(
+        (remedy for sign, remedy in _REMEDIES.items() if sign in problem),
+        'write each setting as name = "value", and close every quote and bracket',
+    )
+    if "<<<<<<<" in text:
+        remedy = "resolve the merge conflict"
+    elif text.lstrip().startswith("```"):
+        remedy = "remove the ``` lines around it"
+    number = int(line[1]) if line else line_at(text, len(text.rstrip()))
+    return FileError(f"is not valid TOML ({problem[:100]}); {remedy}", path, number, "settings")

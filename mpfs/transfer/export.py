@@ -12,7 +12,7 @@ from mpfs.lookup.rows import filter_for, live_rows
 from mpfs.model.fact import build_fact
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.store import disk, lineage, paths, textfile
+from mpfs.store import disk, history, paths, textfile
 from mpfs.text.display import count
 from mpfs.transfer.formats import agents_md, records
 from mpfs.transfer.imports import import_facts as import_facts
@@ -79,7 +79,7 @@ def _refresh_whole(request: Request) -> None:
 def _exported(request: Request, row: Row, with_history: bool) -> dict[str, Any]:
     record = records.exported(row.place, row.fields)
     if with_history:
-        past = lineage.past(request.layout, row.place, row.fields, request.may_see).values()
+        past = history.past(request.layout, row.place, row.fields, request.may_see).values()
         record["history"] = [entry for entry in past if "error" not in entry]
         for entry in past:
             if "error" in entry:

@@ -46,7 +46,7 @@ from mpfs.index import chunks
 from mpfs.model import about_paths, fields
 from mpfs.text import display, globs, labels, shell
 from mpfs.model.fact import Place
-from mpfs.store import factfile, names, tomlread
+from mpfs.store import factfile, names, settings
 from mpfs.store.yaml import writer
 
 def written(text):
@@ -64,7 +64,7 @@ WORK = [
     lambda text: fields.same_text(fields.text(text)),
     lambda text: freshness.mentioned(".", text),
     lambda text: chunks.split(text.encode(), "a.md"),
-    lambda text: tomlread.parse(text * 2, ""),
+    lambda text: settings.parse_toml(text * 2, ""),
     lambda text: about_paths.covers(text[:1000], "a/" * 20 + "a" * 200),
     lambda text: globs.matching([text[:1000]], "a/" * 20 + "a" * 200),
     lambda text: shell.matching([text[:1000], "a *a*a*b"], shell.simple_commands(text)),

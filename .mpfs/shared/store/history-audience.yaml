@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../../fact.schema.json
 key: history-audience
-content: "Show history through lineage.past and past commits through git/sight.py, never through history.read. A history folder can hold another fact's records, and a record does not say its scope: only the promotion after it does."
+content: "Show history through history.past and past commits through git/sight.py, never through history.read. A history folder can hold another fact's records, and a record does not say its scope: only the promotion after it does."
 about:
-  - mpfs/store/lineage.py
+  - mpfs/store/history.py
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:23:57Z
 verified:
-  mpfs/store/lineage.py: ee9809bb9ecd4d36a2bc6fc84eaefbaffa005b88
+  mpfs/store/history.py: ee9809bb9ecd4d36a2bc6fc84eaefbaffa005b88
