@@ -40,9 +40,9 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        from importlib import import_module
-
         if name not in __all__:
             raise AttributeError(f"module 'mpfs' has no attribute {name!r}")
+        from importlib import import_module
+
         homes = {"Vault": "vault", "Fact": "model.fact", "Chunk": "model.fact"}
         return getattr(import_module(f"mpfs.{homes.get(name, 'model.results')}"), name)

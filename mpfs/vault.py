@@ -443,9 +443,9 @@ class Vault:
         With `sync`, a file's facts are made to match it, and those whose rules it has lost are
         listed under `deleted`. An empty list of `files` then means all that were imported.
         """
-        from mpfs.transfer import export
+        from mpfs.transfer import imports
 
-        return export.import_files(self._connection, files, scope, dry_run, allow_secret, sync)
+        return imports.import_files(self._connection, files, scope, dry_run, allow_secret, sync)
 
     def import_facts(
         self,
@@ -459,9 +459,9 @@ class Vault:
 
         In the result, `line` is a record's position, from 1.
         """
-        from mpfs.transfer import export
+        from mpfs.transfer import imports
 
-        return export.import_facts(self._connection, records, scope, dry_run, allow_secret)
+        return imports.import_facts(self._connection, records, scope, dry_run, allow_secret)
 
     def export(
         self, *, scope: str | None = None, namespace: str | None = None, history: bool = False

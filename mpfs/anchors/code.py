@@ -74,7 +74,7 @@ class Code:
             (each for each in self._versions(path, blob) if each.blob.startswith(blob)), None
         )
 
-    def earlier_part(self, anchor: str, record: parts.Record) -> str | None:
+    def earlier_part(self, anchor: str, record: parts.Verified) -> str | None:
         """A part's text when it was verified: from this machine, or any commit that has it."""
         if text := freshness.recorded_text(self._project, anchor, record.digest):
             return text

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 
 from mpfs.anchors import definitions, freshness, parts
 from mpfs.anchors.code import Code
-from mpfs.anchors.parts import Part, Record
+from mpfs.anchors.parts import Part, Verified
 from mpfs.git import log
 from mpfs.git.log import Change
 from mpfs.git.snapshot import committed, is_code
@@ -144,7 +144,7 @@ def _carried(request: Request, anchor: str, moved: str, value: str, code: Code) 
     return value
 
 
-def _elsewhere(request: Request, anchor: str, record: Record | None, code: Code) -> str | None:
+def _elsewhere(request: Request, anchor: str, record: Verified | None, code: Code) -> str | None:
     """The one definition that this has become. A namesake that stood beside it before is not."""
     path, name, _ = about_paths.split(anchor)
     if not name or record is None:

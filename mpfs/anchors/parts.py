@@ -44,7 +44,7 @@ class Trace(NamedTuple):
     gap_below: int
 
 
-class Record(NamedTuple):
+class Verified(NamedTuple):
     digest: str
     blob: str
     faults: int = 0
@@ -62,17 +62,19 @@ class Part(NamedTuple):
     """A definition or some lines. `anchor` is spelled in full, with today's line numbers."""
 
     anchor: str
-    record: Record
+    record: Verified
     text: str
 
 
-def parse(value: str | None) -> Record | None:
+def parse(value: str | None) -> Verified | None:
     if found := re.fullmatch(_DEFINITION, value or ""):
-        return Record(found[1], found[2], int(found[3] or 0))
+        return Verified(found[1], found[2], int(found[3] or 0))
     if found := re.fullmatch(_LINES, value or ""):
         digest, blob, size, near, copies, above, over, below, under = found.groups()
         counts = int(size), int(copies), int(near)
-        return Record(digest, blob, 0, Trace(digest, *counts, above, int(over), below, int(under)))
+        return Verified(
+            digest, blob, 0, Trace(digest, *counts, above, int(over), below, int(under))
+        )
     return None
 
 
@@ -131,12 +133,12 @@ def select(anchor: str, blob: str, source: str) -> Part:
         advice = f"it has {_listed(_nearest(name, found.names))}" if found.names else "give lines"
         raise UsageError(f"about: {path} defines no {name}; {advice}")
     text = found.text(names[0])
-    record = Record(_digest(text), blob[:16], len(found.faults))
+    record = Verified(_digest(text), blob[:16], len(found.faults))
     return Part(f"{path}::{names[0]}", record, text)
 
 
 def follow(
-    anchor: str, record: Record, blob: str, source: str, old: str | None = None
+    anchor: str, record: Verified, blob: str, source: str, old: str | None = None
 ) -> Part | None:
     """The recorded part in `source`, changed or not. `old` is its recorded text, if known."""
     path, name, _ = about_paths.split(anchor)
@@ -171,7 +173,7 @@ def _select_lines(path: str, first: int, last: int, blob: str, source: str) -> P
     trace = lines.trace(first, last)
     if trace is None:
         raise UsageError(f"about: {anchor} is blank; give lines that hold text")
-    return Part(anchor, Record(trace.digest, blob[:16], 0, trace), lines.text(first, last))
+    return Part(anchor, Verified(trace.digest, blob[:16], 0, trace), lines.text(first, last))
 
 
 def _dotted(name: str) -> str:

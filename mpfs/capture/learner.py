@@ -21,7 +21,7 @@ from mpfs.capture.queue import Queue
 from mpfs.capture.support import Quote
 from mpfs.capture.windows import Window
 from mpfs.errors import ModelError
-from mpfs.facts.write_rules import derived
+from mpfs.facts.write import derived
 from mpfs.index.catalog import Row
 from mpfs.lookup.rows import expired_rows, filter_for, live_rows
 from mpfs.model import about_paths, fields

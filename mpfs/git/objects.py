@@ -17,7 +17,7 @@ class DatedCommit(NamedTuple):
     time: int
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     blob: str
 
@@ -61,14 +61,14 @@ def resolve(top: str, name: str) -> DatedCommit:
     )
 
 
-def tree(top: str, commit: str, paths: Iterable[str] = ()) -> dict[str, Entry]:
+def tree(top: str, commit: str, paths: Iterable[str] = ()) -> dict[str, TreeEntry]:
     """Everything in a commit at or below `paths`, by its path in the repository."""
     listed = gitrun.run(top, "ls-tree", "-r", "-z", commit, "--", *paths)
     entries = {}
     for line in os.fsdecode(listed).split("\0")[:-1]:
         head, _, path = line.partition("\t")
         mode, _, blob = head.split(" ")
-        entries[path] = Entry(mode, blob)
+        entries[path] = TreeEntry(mode, blob)
     return entries
 
 

@@ -371,7 +371,7 @@ def _clone(place: str, location: str, branch: str, target: str) -> None:
         gitrun.run(place, "clone", *how, "--", location, target)
 
 
-def _vault_files(tree: dict[str, objects.Entry], subfolder: str) -> dict[str, str]:
+def _vault_files(tree: dict[str, objects.TreeEntry], subfolder: str) -> dict[str, str]:
     files = {path: entry.blob for path, entry in tree.items() if objects.is_file(entry.mode)}
     tried = [posixpath.join(subfolder, name, "") for name in ("", DEFAULT_NAME)]
     prefix = next((each for each in tried if each + SETTINGS_NAME in files), None)
@@ -383,13 +383,8 @@ def _vault_files(tree: dict[str, objects.Entry], subfolder: str) -> dict[str, st
         path[len(prefix) :]: blob
         for path, blob in files.items()
         if path == prefix + SETTINGS_NAME
-        or ((states.place_of(prefix, path) or states.record_of(prefix, path)) and _is_plain(path))
+        or (
+            (states.place_of(prefix, path) or states.record_of(prefix, path))
+            and paths.is_plain(path)
+        )
     }
-
-
-def _is_plain(path: str) -> bool:
-    """Whether a path is safe to write. A tree can hold any name, `..` and `.git` among them."""
-    odd = "\\:" if os.name == "nt" else "\\"
-    return not any(char in path for char in odd) and all(
-        name.strip(". ") and not paths.is_git_name(name) for name in path.split("/")
-    )

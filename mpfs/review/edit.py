@@ -1,13 +1,11 @@
 """Replacing a fact's whole file with text that a person typed."""
 
 from mpfs.errors import FileError, NotFoundError, RefusedError, UsageError
-from mpfs.facts.write import saved_fact
-from mpfs.facts.write_rules import check_key_is_free, derived
+from mpfs.facts.write import check_key_is_free, derived, saved_fact
 from mpfs.index.catalog import Row
 from mpfs.lookup.refs import resolve_ref
 from mpfs.merge import conflicts, fieldwise, three_way
-from mpfs.merge.conflicts import Conflict
-from mpfs.merge.places import Unmerged
+from mpfs.merge.conflicts import Conflict, Unmerged
 from mpfs.merge.resolve import (
     Outcome,
     mark_merged,

@@ -60,7 +60,7 @@ class Query:
         by_stem = {wording.stem(word): word for part in passages for word in part.words}
         self.words, self.stems = [*by_stem.values()], [*by_stem]
         self.identifiers = [*dict.fromkeys(name for part in passages for name in part.identifiers)]
-        self.dates = terms(self.text)
+        self.dates = named_dates(self.text)
         # One character of a longer word would match far too much.
         fragments = [name for part in passages for name in part.fragments if len(name) > 1]
         self.terms = [*dict.fromkeys([*self.stems, *self.identifiers, *fragments, *self.dates])]
@@ -130,7 +130,7 @@ def _most_telling(view: View, parts: list[str]) -> list[Passage]:
     return [_passage(part, len(ends if part in ends else parts)) for part in (*ends, *middle)]
 
 
-def terms(query: str) -> list[str]:
+def named_dates(query: str) -> list[str]:
     found = []
     for year, month, day in re.findall(r"\b(\d{4})-(\d\d)(?:-(\d\d))?\b", query):
         found += [f"@{year}", f"@{month}"]

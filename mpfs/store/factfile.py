@@ -11,7 +11,7 @@ from mpfs.model.schema import DELIVERY
 from mpfs.store import textfile
 from mpfs.store.textfile import Style
 from mpfs.store.yaml import reader
-from mpfs.store.yaml.reader import Entry, Plain
+from mpfs.store.yaml.reader import Element, Plain
 
 _WORDED = TEXT_FIELDS | {"keywords"}
 _TYPESET = {r"^[“‘]|[”’]$|(?<!\S)[–—]\w": "holds a word processor's quote or dash; retype it"}
@@ -29,7 +29,7 @@ class FactFile(NamedTuple):
     fields: Fields
     text: str
     style: Style
-    entries: dict[str, Entry]
+    entries: dict[str, Element]
 
 
 class Remark(NamedTuple):
@@ -46,7 +46,7 @@ def parse(data: bytes, path: str) -> FactFile:
         reason = f"is larger than {limits.FACT_BYTES // 1024} KB; split it into several facts"
         raise FileError(reason, path, 1, "limit")
     text, style = textfile.decode_exact(data, path)
-    entries: dict[str, Entry] = {}
+    entries: dict[str, Element] = {}
     fields: Fields = {}
     for entry in reader.entries(text, path):
         name = field_rules.canonical_name(entry.name)
@@ -98,7 +98,7 @@ def remarks(file: FactFile) -> list[Remark]:
     return found
 
 
-def _delivery_fault(name: str, entry: Entry, fields: Fields) -> str | None:
+def _delivery_fault(name: str, entry: Element, fields: Fields) -> str | None:
     try:
         value = read_value(name, entry.value)
     except ValueError as error:
@@ -123,7 +123,7 @@ def likely_field(name: str) -> str | None:
     return other_tools.get(name.lower(), close[0] if close else None)
 
 
-def _no_content(entries: dict[str, Entry], path: str) -> FileError:
+def _no_content(entries: dict[str, Element], path: str) -> FileError:
     if "content" in entries:
         reason = "`content` is empty; write the fact there, in quotes if it starts with #"
         return FileError(reason, path, entries["content"].line)
@@ -135,7 +135,7 @@ def _no_content(entries: dict[str, Entry], path: str) -> FileError:
     return FileError("has no `content:` line; add one", path, 1)
 
 
-def _is_cut(entry: Entry, text: str) -> bool:
+def _is_cut(entry: Element, text: str) -> bool:
     """Whether YAML took the end of a value, such as `#42`, for a comment. Those read `# so`."""
     rest = text[entry.end : entry.end + 80]
     return "#" in rest and re.match(r"(?:[ \t]*\r?\n)?[ \t]+#[^\s#]", rest) is not None

@@ -15,8 +15,6 @@ from mpfs.runtime.request import Request
 from mpfs.store import disk, history, paths, textfile
 from mpfs.text.display import count
 from mpfs.transfer.formats import agents_md, records
-from mpfs.transfer.imports import import_facts as import_facts
-from mpfs.transfer.imports import import_files as import_files
 
 
 def export(
@@ -57,7 +55,7 @@ def export_agents_md(
     old, style = textfile.decode_exact(data, target)
     new = agents_md.place(old, block, style.newline, target)
     if new != old and not arguments.flag("check", check):
-        disk.replace(real, style.mark + new.encode(style.encoding))
+        disk.replace(real, style.encode_exact(new))
     name = os.path.relpath(real, project).replace(os.sep, "/")
     if twice := agents_md.repeated([fact for fact in held if fact.source == name], old):
         request.warn(

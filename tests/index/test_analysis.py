@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mpfs.index import analysis
-from mpfs.search.query import terms as date_terms
+from mpfs.search.query import named_dates
 
 
 def terms(text):
@@ -66,4 +66,4 @@ def test_the_cache_of_terms_is_bounded(monkeypatch):
     ],
 )
 def test_dates_in_a_query(query, expected):
-    assert set(date_terms(query)) == expected
+    assert set(named_dates(query)) == expected

@@ -67,6 +67,7 @@ WORK = [
     lambda text: settings.parse_toml(text * 2, ""),
     lambda text: about_paths.covers(text[:1000], "a/" * 20 + "a" * 200),
     lambda text: globs.matching([text[:1000]], "a/" * 20 + "a" * 200),
+    lambda text: shell.touched(text[:20_000], "/a"),
     lambda text: shell.matching([text[:1000], "a *a*a*b"], shell.simple_commands(text)),
 ]
 for unit in (" ", "\t", "\n", "\r", "a", "a.", "a-", "1", "#", "`", "[", "*a", "**/", ' |', '."',

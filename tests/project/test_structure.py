@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -122,6 +123,12 @@ def test_sql_lives_beside_its_tables():
 def test_a_class_of_ours_has_one_base_at_most():
     classes = [n for _, tree in sources() for n in ast.walk(tree) if isinstance(n, ast.ClassDef)]
     assert [each.name for each in classes if len(each.bases) > 1] == []
+
+
+def test_no_two_classes_share_a_name():
+    classes = [n for _, tree in sources() for n in tree.body if isinstance(n, ast.ClassDef)]
+    names = Counter(each.name for each in classes)
+    assert [name for name, times in names.items() if times > 1] == []
 
 
 def test_every_door_takes_every_writable_field():

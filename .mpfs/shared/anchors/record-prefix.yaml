@@ -2,8 +2,9 @@
 key: record-prefix
 content: A part's value in verified starts with a short word and a space (def, lines). A bare hash after a key such as auth.py::API_TOKEN would be refused as a credential.
 about:
-  - mpfs/anchors/parts.py::Record
+  - mpfs/anchors/parts.py::Verified
+version: 2
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:20:55Z
 verified:
-  mpfs/anchors/parts.py::Record: def ae9d641e843e6c49 fdf2b5a40456329c
+  mpfs/anchors/parts.py::Verified: def c3be1f5b7823b011 cea5d843d7c087c6

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:42:47Z
 verified:
-  mpfs/lookup/refs.py: daa8617629b56892d619a1285d1b4eff83f674f2
+  mpfs/lookup/refs.py: "39472726de1904a4b75e1ef89d998d183dbd2858"

@@ -7,5 +7,5 @@ about:
   - mpfs/review/timeline.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/git/log.py: dd4ddb3ef99a393ac7d8ce78a7239fef672e16fc
-  mpfs/review/timeline.py: c662bcdf9fbb85d2b20f9f0c580c706bfbc00c43
+  mpfs/git/log.py: "2de8cfbbf25362c210b0d1f0f9589595a5dc134d"
+  mpfs/review/timeline.py: ef4c7cd12ac26aeec31cf71632dee0bddb762dcd

@@ -7,5 +7,5 @@ about:
   - mpfs/index/text.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/index/view.py: "5f90791372d0e693fc3c35fa0ddb15db60e5399f"
+  mpfs/index/view.py: "3ff1b3a2f5286f63515562ddee20b4317a2bd81c"
   mpfs/index/text.py: "4617305f037ad203f52b11290311e64b7aac1bef"

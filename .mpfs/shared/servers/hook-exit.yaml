@@ -8,5 +8,5 @@ about:
 version: 2
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/__main__.py::_run: def b0c180a645912b61 060330aca196d4e1
+  mpfs/__main__.py::_run: def af3ebbe6e9afe65b 6f540d76a2905d0d
   mpfs/servers/hooks/call.py::parse: def 35db7cb1502aac31 8aa471bea09eef23

@@ -7,4 +7,4 @@ about:
 version: 2
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/lease.py::Heartbeat: def 73c00b831aa00b93 184785497e4f20c6
+  mpfs/store/lease.py::Heartbeat: def bb2b5d183a5bfa34 f95ad3fe57694600

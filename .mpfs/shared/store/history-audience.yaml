@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:23:57Z
 verified:
-  mpfs/store/history.py: ee9809bb9ecd4d36a2bc6fc84eaefbaffa005b88
+  mpfs/store/history.py: "40ebe50257572ce1236dbf8465e4b55348d69cc9"

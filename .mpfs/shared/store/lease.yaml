@@ -6,4 +6,4 @@ about:
   - mpfs/store/lease.py
 created: 2026-12-25T07:04:56Z
 verified:
-  mpfs/store/lease.py: "4f03bf4cc4425880caa95cf62796c4b80f1992c8"
+  mpfs/store/lease.py: f95ad3fe5769460031fc2acc65ff4abcce1514a6

@@ -6,4 +6,4 @@ about:
   - mpfs/store/settings.py
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/settings.py: de1c202ca211cb1aa05d93f306ad2b47151698c2
+  mpfs/store/settings.py: "50d7ffbaf662a33f8073ef386b5d477a27aad199"

@@ -7,4 +7,4 @@ about:
 version: 2
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/yaml/writer.py: e15f5ebf6ff3d287d5059e8fc627ebce6c0805af
+  mpfs/store/yaml/writer.py: "08effcbe936bae2da2fdafa1864e0004c9832cd7"

@@ -112,7 +112,7 @@ def _change(path: Path, steps: list[Edit], project: Path) -> FileChange:
     lines = [line.replace("\n", style.newline) for line in new]
     for was, now, size in difflib.SequenceMatcher(None, old, new, False).get_matching_blocks():
         lines[now : now + size] = saved[was : was + size]
-    written = style.mark + "".join(lines).encode(style.encoding)
+    written = style.encode_exact("".join(lines))
     return FileChange(path, real, "created" if data is None else "updated", diff, written)
 
 

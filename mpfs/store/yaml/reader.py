@@ -44,7 +44,7 @@ class Plain(str):
     __slots__ = ()
 
 
-class Entry(NamedTuple):
+class Element(NamedTuple):
     """One `name: value`, or an item of a top-level list. Offsets count characters."""
 
     name: str
@@ -54,11 +54,11 @@ class Entry(NamedTuple):
     value_start: int
     end: int
     name_end: int
-    items: Sequence["Entry"] = ()
+    items: Sequence["Element"] = ()
     refers_to: Sequence[int] = ()  # the top-level entries, by number, that its aliases repeat
 
 
-def entries(text: str, path: str) -> list[Entry]:
+def entries(text: str, path: str) -> list[Element]:
     """The entries of a document that is one mapping."""
     if not text.endswith(("\n", "\r")):
         text += "\n"
@@ -106,14 +106,14 @@ class _Reader:
         self._next = _Loader(text).get_event
         self._path = path
         self._unmask = str.maketrans(_STAND_INS, _BREAKS) if is_masked else None
-        self._found: list[Entry] = []
+        self._found: list[Element] = []
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # value, size, number of its entry
-        self._items: list[Entry] = []
+        self._items: list[Element] = []
         self._refers_to: list[int] = []
         self._size = 0
         self._end = 0
 
-    def document(self) -> list[Entry]:
+    def document(self) -> list[Element]:
         self._next()
         if isinstance(self._next(), yaml.StreamEndEvent):
             raise FileError("is empty; a fact needs a `content:` line", self._path, 1)
@@ -136,7 +136,7 @@ class _Reader:
                 raise self._fault("holds a second document; give each fact a file", event)
         return self._found
 
-    def _entry(self, event: Any, depth: int, *, is_named: bool) -> Entry:
+    def _entry(self, event: Any, depth: int, *, is_named: bool) -> Element:
         start, name = event.start_mark, ""
         name_end = start.index
         if is_named:
@@ -147,7 +147,7 @@ class _Reader:
             name_end, event = self._end, self._next()
         value = self._value(event, depth)
         line, value_start = start.line + 1, event.start_mark.index
-        return Entry(str(name), value, line, start.index, value_start, self._end, name_end)
+        return Element(str(name), value, line, start.index, value_start, self._end, name_end)
 
     def _value(self, event: Any, depth: int) -> Any:
         before = self._size

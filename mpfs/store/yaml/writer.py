@@ -17,7 +17,7 @@ from mpfs.model.fields import DEFAULTS, READERS, Fields, essential
 from mpfs.store import factfile
 from mpfs.store.factfile import FactFile
 from mpfs.store.yaml import scalars
-from mpfs.store.yaml.reader import Entry
+from mpfs.store.yaml.reader import Element
 from mpfs.store.yaml.scalars import mapping
 
 _SCHEMA_LINE = "# yaml-language-server: $schema="
@@ -105,7 +105,7 @@ class _Source:
         start = self.text.rfind("\n", 0, index) + 1
         return max(start, self.text.rfind("\r", start, index) + 1)
 
-    def end(self, entry: Entry, is_flow: bool = False) -> int:
+    def end(self, entry: Element, is_flow: bool = False) -> int:
         """Where an entry ends: with its last line, or among braces with its value."""
         if is_flow:
             return entry.end
@@ -119,19 +119,19 @@ class _Source:
             ending = self._line_end(ending.end())
         return ending.start()
 
-    def of(self, entry: Entry, is_flow: bool) -> str:
+    def of(self, entry: Element, is_flow: bool) -> str:
         return self.text[entry.start : self.end(entry, is_flow)]
 
-    def value(self, entry: Entry) -> str:
+    def value(self, entry: Element) -> str:
         """The value as it is spelled, with `\\n` for line ends and without the entry's indent."""
         spelled = re.sub(r"\r\n?", "\n", self.text[entry.value_start : entry.end])
         return spelled.replace("\n" + self._indent(entry), "\n")
 
-    def indented(self, text: str, beside: Entry) -> str:
+    def indented(self, text: str, beside: Element) -> str:
         """Further lines at the depth of `beside`, with the file's line ends."""
         return re.sub(r"\n(?=.)", "\n" + self._indent(beside), text).replace("\n", self.newline)
 
-    def comments(self, entry: Entry) -> tuple[str, list[str]]:
+    def comments(self, entry: Element) -> tuple[str, list[str]]:
         """The comment beside the value, with the space before it, and the entry's other ones."""
         edges = [entry.name_end, entry.value_start]
         if entry.items:
@@ -145,11 +145,11 @@ class _Source:
             return "", others
         return (remark if remark[0] in " \t" else " " + remark), others
 
-    def between_braces(self, comments: list[str], entry: Entry) -> str:
+    def between_braces(self, comments: list[str], entry: Element) -> str:
         return self.indented("".join(f" {comment}\n " for comment in comments), entry)
 
     def rebuilt(
-        self, entries: Sequence[Entry], kept: Kept, added: Added, is_flow: bool
+        self, entries: Sequence[Element], kept: Kept, added: Added, is_flow: bool
     ) -> tuple[int, int, str]:
         """The span of a collection's entries, and its new text. No comment is dropped."""
         if is_flow:
@@ -171,7 +171,7 @@ class _Source:
         lines += [lead + new + self.newline for new in added.get(len(entries), ())]
         return start, ending.start(), "".join(lines).removesuffix("\n").removesuffix("\r")
 
-    def _with_commas(self, entries: Sequence[Entry], kept: Kept, added: Added) -> str:
+    def _with_commas(self, entries: Sequence[Element], kept: Kept, added: Added) -> str:
         lead = self.text[self.line_start(entries[0].start) : entries[0].start]
         comma = ", " if lead.strip() else "," + self.newline + lead
         pieces: list[tuple[str, str]] = []  # an entry, and what follows it
@@ -187,7 +187,7 @@ class _Source:
         text = "".join(new + gap for new, gap in pieces)
         return text if not pieces or "#" in pieces[-1][1] else text.removesuffix(pieces[-1][1])
 
-    def _indent(self, entry: Entry) -> str:
+    def _indent(self, entry: Element) -> str:
         lead = self.text[self.line_start(entry.start) : entry.start]
         return lead.removesuffix(lead.lstrip())
 
@@ -253,7 +253,7 @@ class _Splicer:
     def _inline(self, name: str, value: Any, old: str) -> str:
         return scalars.inline(scalars.joined(value, old) if name == "keywords" else value, old[:1])
 
-    def _changed(self, name: str, entry: Entry, value: Any) -> str:
+    def _changed(self, name: str, entry: Element, value: Any) -> str:
         source, text = self._source, self._text
         is_alike = entry.items and value and type(value) is type(entry.value)
         if is_alike and not self._plainly and not entry.refers_to:
@@ -281,7 +281,9 @@ class _Splicer:
         rest = line_end + body + "".join(f"\n{comment}" for comment in others)
         return label + head + remark + source.indented(rest, entry)
 
-    def _list(self, name: str, entry: Entry, value: list[Any], is_flow: bool) -> tuple[Kept, Added]:
+    def _list(
+        self, name: str, entry: Element, value: list[Any], is_flow: bool
+    ) -> tuple[Kept, Added]:
         """Which items stay, and which come.
 
         An item stays if what it stands for comes next; `blue green` stands for two keywords.
@@ -310,7 +312,7 @@ class _Splicer:
         return kept, added
 
     def _mapping(
-        self, name: str, entry: Entry, value: dict[str, Any], is_flow: bool
+        self, name: str, entry: Element, value: dict[str, Any], is_flow: bool
     ) -> tuple[Kept, Added]:
         """Which pairs stay or change, and which come."""
         quote = self._text[entry.items[0].start]

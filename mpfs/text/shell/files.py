@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from mpfs import limits
 from mpfs.text import globs
-from mpfs.text.shell.programs import Run, Words, runs, skip_flags
+from mpfs.text.shell.programs import Invocation, Words, runs, skip_flags
 from mpfs.text.shell.syntax import Unexpanded
 
 How = Literal["read", "write", "remove", "named"]
@@ -75,7 +75,7 @@ def touched(line: str, folder: str, *, powershell: bool = False) -> list[Touch]:
     return list(found)
 
 
-def _of_arguments(run: Run, here: str) -> Iterator[Touch]:
+def _of_arguments(run: Invocation, here: str) -> Iterator[Touch]:
     for words, inner in zip(run.forms, [*run.forms[1:], None], strict=False):
         own = words if words.program == "find" or not inner else words[: -len(inner)]
         start = _path(moved, here, run) if (moved := _own_folder(words, own)) else here
@@ -205,7 +205,7 @@ def _operands(words: list[str], name: str) -> list[str]:
     return found
 
 
-def _spelled_out(word: str, run: Run) -> list[str]:
+def _spelled_out(word: str, run: Invocation) -> list[str]:
     """The names in `a/{b,c}`, or in PowerShell's `a,b`."""
     if "," not in word or isinstance(word, Unexpanded) or len(word) > limits.PATH_CHARS:
         return [word]
@@ -221,7 +221,7 @@ def _like(word: str, text: str) -> str:
     return Unexpanded(text) if isinstance(word, Unexpanded) else text
 
 
-def _path(word: str, here: str, run: Run) -> str:
+def _path(word: str, here: str, run: Invocation) -> str:
     """The absolute path that `word` stands for, or "" if it is none or cannot be known."""
     if word in ("", "-") or len(word) > limits.PATH_CHARS or not word.isprintable() or "{}" in word:
         return ""

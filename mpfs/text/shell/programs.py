@@ -70,7 +70,7 @@ class Words(list[str]):
         self.program, self.forms = program(words[0]), forms
 
 
-class Run(NamedTuple):
+class Invocation(NamedTuple):
     """A simple command. One that `is_elsewhere` runs in a container, or on another machine."""
 
     command: Command
@@ -87,9 +87,9 @@ def simple_commands(line: str, *, powershell: bool = False) -> list[Words]:
     return [words for run in runs(line, powershell=powershell) for words in run.forms]
 
 
-def runs(line: str, *, powershell: bool) -> list[Run]:
+def runs(line: str, *, powershell: bool) -> list[Invocation]:
     """The simple commands of `line`, each followed by those of the script that it is given."""
-    found: list[Run] = []
+    found: list[Invocation] = []
     left = 2 * limits.COMMAND_CHARS  # a script within a script is read again at each level
 
     def read(text: str, powershell: bool, shell: tuple[int, ...], is_afar: bool) -> None:
@@ -99,7 +99,7 @@ def runs(line: str, *, powershell: bool) -> list[Run]:
         for command in Reader(text, powershell=powershell, shell=shell).commands:
             forms = _forms(command.words)
             is_elsewhere = is_afar or any(words.program in _ELSEWHERE for words in forms)
-            found.append(Run(command, forms, powershell, is_elsewhere))
+            found.append(Invocation(command, forms, powershell, is_elsewhere))
             for words in forms if sum(n < 0 for n in shell) < _DEEPEST else ():
                 if script := _script(words, command):
                     name, inner = words.program.lower(), (*command.shell, -len(found))

@@ -1,0 +1,13 @@
+action: verify
+at: 2026-12-26T11:56:37Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: history-audience
+  content: "Show history through history.past and past commits through git/sight.py, never through history.read. A history folder can hold another fact's records, and a record does not say its scope: only the promotion after it does."
+  about:
+    - mpfs/store/history.py
+  author: maintainers@users.noreply.mpfs.example
+  created: 2026-12-25T16:23:57Z
+  verified:
+    mpfs/store/history.py: ee9809bb9ecd4d36a2bc6fc84eaefbaffa005b88

@@ -1,0 +1,14 @@
+action: verify
+at: 2026-12-26T11:56:37Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: yaml-edits
+  summary: YAML is edited by offset, since a round-trip library rewrites untouched lines.
+  content: "A write replaces only the characters of the values that change, at the offsets that libyaml reports, and reads the result back. Do not dump a whole fact through ruamel.yaml: it rewrites ---, indentation, True and long lines."
+  about:
+    - mpfs/store/yaml/writer.py
+  version: 2
+  created: 2026-12-25T07:04:57Z
+  verified:
+    mpfs/store/yaml/writer.py: e15f5ebf6ff3d287d5059e8fc627ebce6c0805af
