@@ -5,3 +5,10 @@
   language: python
   pass_filenames: false
   always_run: true
+- id: mpfs-lint
+  name: mpfs lint
+  description: Find staged changes that break a fact's checks.
+  entry: mpfs lint --staged
+  language: python
+  pass_filenames: false
+  always_run: true

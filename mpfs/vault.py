@@ -21,6 +21,7 @@ from mpfs.runtime.options import PYTHON
 from mpfs.store import layout
 
 File = str | os.PathLike[str]
+Checks = str | list[dict[str, Any]] | None
 
 
 class Vault:
@@ -106,6 +107,7 @@ class Vault:
         applies_to: Words = None,
         before: Words = None,
         hold: bool | None = None,
+        checks: Checks = None,
         source: str | None = None,
         replaces: Words = None,
         allow_secret: bool = False,
@@ -118,6 +120,8 @@ class Vault:
         `personal` stores it in the user's own vault, for every project.
         `similar` lists the facts on the same subject. Those that `replaces` names are deleted in
         the same transaction, and with no `scope` a new fact takes theirs.
+        `checks` is a list, or YAML or JSON text. Their examples must hold, and `trial` says what
+        they make of recent commits.
         """
         from mpfs.facts import write
         from mpfs.layers import route
@@ -143,6 +147,7 @@ class Vault:
         applies_to: Words = None,
         before: Words = None,
         hold: bool | None = None,
+        checks: Checks = None,
         source: str | None = None,
         add_keywords: Words = None,
         remove_keywords: Words = None,
@@ -534,6 +539,28 @@ class Vault:
 
         self._connection.layout.require_vault()
         return self._run(checking.check, fix=fix, stale=stale)
+
+    def lint(
+        self, revisions: str | None = None, *, staged: bool = False, history: int | None = None
+    ) -> list[dict[str, Any]]:
+        """The breaches of the facts' checks: `ref`, `path`, `line`, `level`, `text` and `rule`.
+
+        It judges the working tree against HEAD, or what is `staged`, or `revisions` such as
+        `main...HEAD` as one change. With `history`, it judges each of that many commits, and a
+        breach also has its `commit`, `date` and `subject`.
+        """
+        from mpfs.checks import lint
+
+        return self._run(lint.lint, revisions, staged, history).breaches
+
+    def checks_prompt(self, *, after: str | None = None) -> str:
+        """The text that has an agent write checks for the next rules that have none.
+
+        `after` is the ref of the last rule of the batch before.
+        """
+        from mpfs.checks import prompt
+
+        return self._run(prompt.text, after)
 
     def diff(self, revisions: str | None = None) -> dict[str, Any]:
         """Compare committed facts: `A..B`, `A...B`, or one revision with the working tree.

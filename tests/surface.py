@@ -127,6 +127,7 @@ class Tour:
         self._deliver()
         self._keep_true()
         self._link()
+        self._lint()
         return self.lines
 
     def _ask(self, command, *arguments, **how):
@@ -217,6 +218,14 @@ class Tour:
         self._ask("remember", "Staging uses port 5433.", "--key", "other-port")
         self._ask("facts distinct", "port", "other-port")
         self._ask("remember", "Staging uses port 5434.", "--replaces", "port")
+
+    def _lint(self):
+        self.repo.write("a.py", "print(1)\n")
+        self.repo.commit()
+        self._ask("remember", "Log it.", "--checks", "{forbid: print, in: '*.py'}")
+        self.repo.write("b.py", "print(2)\n")
+        self._ask("lint")
+        self._ask("lint --history", 1)
 
     def _link(self):
         org = Repo.create(self.repo.path.parent / "org", "shared")

@@ -6,14 +6,22 @@ tree-sitter is loaded on first use.
 import functools
 import importlib
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from mpfs.errors import VaultError
 
 if TYPE_CHECKING:
+    import tree_sitter
     from tree_sitter import Node
 
+_PROSE = {
+    "comments": ("comment", "line_comment", "block_comment"),
+    "strings": (
+        *("string_content", "string_fragment", "multiline_string_fragment", "jsx_text"),
+        *("interpreted_string_literal_content", "raw_string_literal_content"),
+    ),
+}
 _DEEPEST = 12  # names in one dotted name
 Namer = Callable[["Node"], list[str]]
 
@@ -346,12 +354,40 @@ def of(path: str, text: str) -> Definitions | None:
     return Definitions(language, text) if language else None
 
 
+def blanked(path: str, text: str, parts: Sequence[str]) -> str:
+    """`text` with spaces for its `comments`, or for what its `strings` say. Every line stays.
+
+    Code inside a string, as in `${a}`, stays too. So does all of a language with no parser here.
+    """
+    if (language := _language(path)) is None:
+        return text
+    import tree_sitter
+
+    source, grammar = bytearray(text.encode()), _grammar(language.name, language.grammar)
+    kinds = [
+        kind for part in parts for kind in _PROSE[part] if grammar.id_for_node_kind(kind, True)
+    ]
+    query = tree_sitter.Query(grammar, f"[{' '.join(f'({kind})' for kind in kinds)}] @prose")
+    found = tree_sitter.QueryCursor(query).captures(_parse(language, bytes(source)))
+    for node in found.get("prose", ()):
+        span = slice(node.start_byte, node.end_byte)
+        source[span] = re.sub(rb"[^\n]", b" ", source[span])
+    return source.decode(errors="replace")
+
+
 def _parse(language: Language, source: bytes) -> "Node":
-    module, _, function = language.grammar.partition(":")
+    grammar = _grammar(language.name, language.grammar)
+    import tree_sitter
+
+    return tree_sitter.Parser(grammar).parse(source).root_node
+
+
+@functools.cache
+def _grammar(name: str, place: str) -> "tree_sitter.Language":
+    module, _, function = place.partition(":")
     try:
         import tree_sitter
 
-        grammar = tree_sitter.Language(getattr(importlib.import_module(module), function)())
+        return tree_sitter.Language(getattr(importlib.import_module(module), function)())
     except (ImportError, ValueError) as error:
-        raise VaultError(f"cannot read {language.name} ({error}); install mpfs again") from None
-    return tree_sitter.Parser(grammar).parse(source).root_node
+        raise VaultError(f"cannot read {name} ({error}); install mpfs again") from None

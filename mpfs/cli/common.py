@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import click
 
 from mpfs.cli import output
-from mpfs.errors import MpfsError, RefusedError
+from mpfs.errors import MpfsError, RefusedError, UsageError
 from mpfs.runtime.options import COMMAND
 from mpfs.text.display import to_json
 
@@ -137,6 +137,20 @@ def text_of(words: tuple[str, ...] | str) -> str:
     from mpfs.store import textfile
 
     return textfile.decode(sys.stdin.buffer.read(limits.REQUEST_BYTES), "stdin")[0].rstrip("\n")
+
+
+def text_or_file(given: str) -> str:
+    """As `text_of`, where `@FILE` stands for that file's text."""
+    if not given.startswith("@"):
+        return text_of(given)
+    from mpfs import limits
+    from mpfs.store import textfile
+
+    try:
+        with open(given[1:], "rb") as file:
+            return textfile.decode(file.read(limits.FACT_BYTES), given[1:])[0]
+    except OSError as error:
+        raise UsageError(f"cannot read {given[1:]}: {error.strerror}; check the path") from None
 
 
 def confirm(flag: bool, question: str) -> None:

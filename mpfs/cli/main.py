@@ -30,6 +30,7 @@ _COMMANDS = {
         "sidecar": "serve",
         "hook": "serve",
     },
+    "See that rules are kept": {"lint": "lint"},
     "Bring in and take out": {
         "import": "transfer",
         "export": "transfer",
@@ -93,7 +94,7 @@ class _Group(click.Group):
             import difflib
 
             known = {*self.modules, *(f"facts {each}" for each in facts.modules if self is cli)}
-            close = difflib.get_close_matches(name, known, 1) or {f"facts {name}"} & known
+            close = {f"facts {name}"} & known or difflib.get_close_matches(name, known, 1)
             ctx.fail(f"No such command {name!r}." + "".join(f" Did you mean {c!r}?" for c in close))
         return super().resolve_command(ctx, args)
 

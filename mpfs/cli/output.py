@@ -19,7 +19,8 @@ _NARROWEST_COLUMN = 9
 _LAST_COLUMN_SHARE = 0.5
 _TEXTS = ("content", "summary")
 _LONG = 8  # lines, from which a text is shown as a patch and not whole
-_PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan", "!": "yellow"}
+_LOSSES = ("removed", "weakened")
 
 
 def style(text: str, colour: str | None = None, **how: Any) -> str:
@@ -178,12 +179,28 @@ def patch_lines(changes: list[dict[str, Any]]) -> Iterator[str]:
         name, old, new = change["field"], change["from"], change["to"]
         if name in _TEXTS:
             yield from _text_lines("" if name == "content" else f"{name}: ", old, new)
+        elif name == "checks":
+            yield from check_lines(old or [], new or [])
         elif name == "verified":
             old, new = old or {}, new or {}
             paths = [path for path in old | new if old.get(path) != new.get(path)]
             yield f"  verified: {shown_value(paths)}"
         else:
             yield f"  {one_line(name)}: {shown_value(old)} → {shown_value(new)}"
+
+
+def check_lines(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:
+    """Each check that was added, removed, weakened or changed, as the lines of a patch."""
+    from mpfs.model import checks
+
+    for each in checks.differences(old, new):
+        yield (
+            f"! check {each['change']}"
+            if each["change"] in _LOSSES
+            else f"  check {each['change']}"
+        )
+        sides = (("-", each["old"]), ("+", each["new"]))
+        yield from (f"{mark} {one_line(checks.described(it))}" for mark, it in sides if it)
 
 
 def marked(mark: str, text: str) -> list[str]:

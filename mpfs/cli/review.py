@@ -173,7 +173,10 @@ def _patch(section: str, entry: dict[str, Any]) -> list[str]:
     if section != "touched":
         named = {change["field"] for change in entry.get("changes", ())}
         unchanged = [name for name in DELIVERY if name in entry and name not in named]
-        patch += [f"  {name}: {output.shown_value(entry[name])}" for name in unchanged]
+        patch += [f"  {n}: {output.shown_value(entry[n])}" for n in unchanged if n != "checks"]
+        if "checks" in unchanged and section != "changed":
+            listed, is_lost = entry["checks"], section == "lost"
+            patch += output.check_lines(listed if is_lost else [], [] if is_lost else listed)
     elif lines := entry.get("changed_lines"):
         patch += [line if line[:1] in "+- …" else f"! {line}" for line in lines.split("\n")]
     else:

@@ -23,6 +23,7 @@ _BY_KIND: dict[str, dict[str, Any]] = {
     "paths": {"multiple": True, "type": click.Path()},
     "globs": {"multiple": True, "metavar": "GLOB"},
     "commands": {"multiple": True, "metavar": "PATTERN"},
+    "checks": {"metavar": "YAML|@FILE|-"},
     "fraction": {"metavar": "0..1"},
     "days": {"metavar": "DAYS"},
     "day": {"metavar": "DATE"},
@@ -113,6 +114,10 @@ def _advice(fact: "Fact") -> Iterator[str]:
         yield f"It stays out of results until: {mpfs} facts restore {quote(fact.ref)}"
     if fact.action == "deleted":
         yield f"To undo: {mpfs} facts restore {quote(fact.ref)}"
+    if fact.trial:
+        from mpfs.checks import trial
+
+        yield from trial.summary(fact.trial)
     if fact.suggested_about:
         flags = " ".join(f"--about {quote(path)}" for path in fact.suggested_about)
         when = "only when the part that it names" if fact.about else "when its code"
@@ -129,7 +134,10 @@ def _mpfs() -> str:
 
 def _values(given: dict[str, Any]) -> dict[str, Any]:
     """The options as the API takes them. A repeatable one that is unused leaves its field alone."""
-    given["about"] = tuple(path for each in given["about"] for path in each.split(","))
+    from mpfs.text import globs
+
+    given["about"] = tuple(path for each in given["about"] for path in globs.split(each))
+    given["checks"] = given["checks"] and common.text_or_file(given["checks"])
     return {name: (list(it) or None) if type(it) is tuple else it for name, it in given.items()}
 
 

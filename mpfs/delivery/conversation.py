@@ -15,6 +15,7 @@ _TWICE_WITHIN = 10.0  # seconds in which a second start is taken for a second se
 _MOST_WAITING = 500
 _MOST_LOGGED = 200
 _MOST_ASKED = 200
+_ANSWERS = {"refuse": "hold", "ask": "ask"}
 
 
 class Conversation:
@@ -28,7 +29,7 @@ class Conversation:
         self._given: dict[str, int] = state.setdefault("given", {})
         self._shortened: dict[str, bool] = state.setdefault("shortened", {})
         self.held: list[str] = state.setdefault("held", [])
-        """The facts that have refused a command."""
+        """Each fact that has refused a call, as its path, `#` and a digest of that call."""
         self.log: list[dict[str, Any]] = state.setdefault("log", [])
         self.loaded: list[str] = state.get("loaded", [])
 
@@ -76,6 +77,13 @@ class Conversation:
         rows = {row.path: row for row in found}
         return [Item(rows[path], *rest) for path, *rest in listed if path in rows]
 
+    def put_off(self, text: str) -> None:
+        """Keep a text for the next moment at which the client passes one on."""
+        self._state["untold"] = text
+
+    def take_untold(self) -> str:
+        return str(self._state.pop("untold", ""))
+
     def is_new_question(self, question: object) -> bool:
         """True once for each question, since its further answers wait their turn."""
         asked, mark = self._state.setdefault("asked", []), text_hash(repr(question))
@@ -100,7 +108,7 @@ class Conversation:
             state["loaded"] = sorted({*self.loaded, *moment.loaded})
         facts = [[item.row.path, item.why, entry.level] for item, entry in delivery.given]
         if facts or is_start or moment.kind == "prompt":
-            kind = "hold" if delivery.is_hold else "start" if is_start else moment.kind
+            kind = _ANSWERS.get(delivery.answer) or ("start" if is_start else moment.kind)
             said = {"at": self._request.now(), "moment": kind, "detail": self._detail(moment)}
             self.log.append(said | {"call": moment.call, "facts": facts})
             del self.log[1:-_MOST_LOGGED]
@@ -120,7 +128,7 @@ class Conversation:
         for path in paths:
             self._given.pop(path, None)
         if entry["moment"] == "hold":
-            self.held[:] = [path for path in self.held if path not in paths]
+            self.held[:] = [it for it in self.held if it.rpartition("#")[0] not in paths]
         elif entry["moment"] == "start":
             self._state |= {"started": False, "owed": True, "waiting": []}
         else:

@@ -5,26 +5,36 @@ from typing import Literal, NamedTuple
 
 from mpfs.delivery.render import Entry
 from mpfs.index.catalog import Row
+from mpfs.text.edits import Edit
+
+Answer = Literal["tell", "refuse", "ask", "continue"]
 
 
 class Moment(NamedTuple):
     """A point in a conversation at which a client can be given facts."""
 
-    kind: Literal["start", "prompt", "tool"]
+    kind: Literal["start", "prompt", "tool", "stop"]
     session: str | None = None  # with none, nothing is remembered and nothing is held
     reason: str = ""  # of a start: startup, resume, clear, compact, fork or subagent
     prompt: str = ""
     files: Sequence[str] = ()
     command: str = ""
+    edits: Sequence[Edit] = ()
+    folder: str = ""  # where the command starts, if not at the repository's top
+    is_powershell: bool = False
     has_run: bool = False
-    is_edit: bool = False
     can_hold: bool = False
+    can_ask: bool = False
     can_tell: bool = True  # False where the client drops text; what is due then comes next time
     max_chars: int = 9_500
     loaded: Sequence[str] = ()  # rule files that the client reads by itself
     call: str = ""  # a repeated call gets its answer again, as the first may never have arrived
     deadline: float | None = None  # after which nobody waits, so nothing counts as given
     as_xml: bool = False
+
+    def size(self, text: str) -> int:
+        """How much of `max_chars` a text takes."""
+        return len(text)
 
 
 class Item(NamedTuple):
@@ -38,9 +48,9 @@ class Item(NamedTuple):
 
 
 class Delivery(NamedTuple):
-    """With `is_hold`, the command is to be refused, and `text` is the reason."""
+    """Unless `answer` is to tell it, `text` is the reason to refuse, to ask or to go on."""
 
     text: str = ""
-    is_hold: bool = False
+    answer: Answer = "tell"
     given: Sequence[tuple[Item, Entry]] = ()
     held_back: Sequence[Item] = ()

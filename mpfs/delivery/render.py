@@ -61,7 +61,7 @@ def warnings(entry: Entry) -> list[str]:
 
 def occasions(fact: Fact) -> list[str]:
     """When a fact is due, as its fields have it, for a reader who looks the fact up."""
-    flags = [name for name in ("always", "hold") if getattr(fact, name)]
+    flags = [name for name in ("always", "hold", "checks") if getattr(fact, name)]
     return [*flags, *(f"{word} {', '.join(values)}" for word, values in _patterns(fact))]
 
 

@@ -194,4 +194,4 @@ def _with_warnings(
     given = entries.with_warnings(scene.request, [*delivery.given], [])
     kept = budget.leading(given, lambda some: load(_text(some, closing)) <= 1)
     held_back = [*delivery.held_back, *(item for item, _ in given[len(kept) :] if item.is_due)]
-    return Delivery(_text(kept, closing), False, kept, held_back)
+    return Delivery(_text(kept, closing), "tell", kept, held_back)

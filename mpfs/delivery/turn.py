@@ -3,17 +3,27 @@
 import time
 
 from mpfs.anchors.changes import made_stale
+from mpfs.checks.guard import Decision, Guard, Ruling
+from mpfs.checks.journal import digest
 from mpfs.delivery import entries, relevant, render
 from mpfs.delivery.conversation import Conversation
 from mpfs.delivery.entries import Pair
-from mpfs.delivery.moment import Delivery, Item, Moment
+from mpfs.delivery.moment import Answer, Delivery, Item, Moment
 from mpfs.delivery.scene import Scene
 from mpfs.index.lookup import count_live
 from mpfs.runtime.request import Request
+from mpfs.text import shell
 
 _ATTEMPTS = 8
 _MOST_RETRIEVED_WAITING = 24
 _SMALL = 300  # facts: few enough to see whether all have been given, before searching them
+_ANSWERS: dict[Decision, Answer] = {
+    "": "tell",
+    "hold": "refuse",
+    "block": "refuse",
+    "ask": "ask",
+    "continue": "continue",
+}
 _HOLD = (
     "This command was not run, so that the following could be read first. "
     "If it is still the right command, running it again will go through."
@@ -24,10 +34,18 @@ def deliver(request: Request, moment: Moment) -> Delivery:
     """What the agent is to be told now. Of several hooks at once, only one gets each fact."""
     if not (request.settings.enabled and request.settings.inject):
         return Delivery()
+    if moment.kind == "stop":
+        return _at_stop(request, moment)
     if moment.kind == "start":
         _owe_start(request, moment)
     request.refresh()
-    turn = _Turn(Scene(request, moment))
+    scene, guard = Scene(request, moment), Guard(request, moment.session)
+    ruling = Ruling()
+    if moment.can_hold:
+        ruling = guard.before(scene.call, can_ask=moment.can_ask)
+    elif moment.has_run:
+        ruling = guard.after(scene.call)
+    turn = _Turn(scene, _of_checks(request, guard, ruling, moment))
     for _ in range(_ATTEMPTS):
         conversation = Conversation(request, moment.session)
         conversation.begin(moment)
@@ -37,10 +55,36 @@ def deliver(request: Request, moment: Moment) -> Delivery:
         if conversation.save():
             break
     else:  # a hold that cannot be remembered would refuse the command for ever
-        delivery = Delivery() if delivery.is_hold else delivery
+        delivery = turn.broken if delivery.answer == "refuse" else delivery
+    if delivery.answer == "refuse":
+        guard.refused(scene.call, ruling)
+    elif moment.can_hold:
+        guard.allowed(scene.call, ruling)
     used = (item for item, _ in delivery.given if item.is_due or moment.kind != "start")
     request.usage.touch((item.row.path for item in used), request.now(), hit=False)
     return delivery
+
+
+def _at_stop(request: Request, moment: Moment) -> Delivery:
+    """Any text would make the agent go on, so mere advice waits for the next turn."""
+    guard = Guard(request, moment.session)
+    delivery = _of_checks(request, guard, guard.stop(moment.call), moment)
+    if delivery.text:
+        conversation = Conversation(request, moment.session)
+        conversation.record(moment, delivery, is_start=False)
+        if delivery.answer == "tell":
+            conversation.put_off(delivery.text)
+        conversation.save()
+    return delivery if delivery.answer == "continue" else Delivery()
+
+
+def _of_checks(request: Request, guard: Guard, ruling: Ruling, moment: Moment) -> Delivery:
+    if not ruling.breaches:
+        return Delivery()
+    from mpfs.delivery import breaches
+
+    text, given = breaches.told(request, guard.book, ruling, moment)
+    return Delivery(text, _ANSWERS[ruling.decision], given)
 
 
 def _owe_start(request: Request, moment: Moment) -> None:
@@ -53,52 +97,69 @@ def _owe_start(request: Request, moment: Moment) -> None:
 class _Turn:
     """Keeps its searches, since another hook of the conversation may make it decide again."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, broken: Delivery) -> None:
         self._scene, self._request, self._moment = scene, scene.request, scene.moment
+        self.broken = broken
+        """What the checks have to say, however often the agent has had their facts."""
         self._found: dict[relevant.Question, list[Item]] = {}
 
     def decide(self, conversation: Conversation) -> Delivery:
         moment = self._moment
         self._scene.loaded = {*moment.loaded, *conversation.loaded}  # some load with a nearby file
+        said = _joined(self.broken, self._hold(conversation))
+        if said.answer != "tell":
+            conversation.record(moment, said, is_start=False)
+            return said
+        if said.text:
+            conversation.record(moment, said, is_start=False)
+        if said.text and not moment.can_tell:
+            conversation.put_off(said.text)
+        elif moment.can_tell and moment.kind != "start":
+            said = _joined(Delivery(conversation.take_untold()), said)
         wants_start = moment.kind == "start" or conversation.is_start_owed
-        delivery = self._hold(conversation)
-        is_start = not delivery and wants_start and moment.can_tell and not conversation.is_started
-        if is_start:
+        if wants_start and moment.can_tell and not (conversation.is_started or said.text):
             from mpfs.delivery import start
 
-            delivery = start.opening(self._scene, conversation)
-        if delivery:
-            conversation.record(moment, delivery, is_start=is_start)
-        if delivery and (delivery.is_hold or moment.kind == "start"):
-            return delivery
+            said = start.opening(self._scene, conversation)
+            conversation.record(moment, said, is_start=True)
+            if moment.kind == "start":
+                return said
         if moment.kind == "start" and not moment.can_tell:
             return Delivery()
-        room = moment.max_chars - (len(delivery.text) + 1 if delivery else 0)
-        rest = self._next(conversation, room)
+        rest = self._next(conversation, self._room(said))
         conversation.record(moment, rest, is_start=False)
-        if not delivery:
-            return rest
-        text = "\n".join(filter(None, [delivery.text, rest.text]))
-        return Delivery(text, False, [*delivery.given, *rest.given], rest.held_back)
+        return _joined(said, rest)
 
-    def _hold(self, conversation: Conversation) -> Delivery | None:
-        moment = self._moment
-        is_remembered = conversation.name and self._request.usage.db.is_kept
-        if not (moment.can_hold and is_remembered) or moment.has_run:
-            return None
-        holding = [
-            Item(row, f"holds {pattern}", True)
-            for row, pattern in self._scene.applying.before(self._scene.commands)
-            if row.fields.get("hold") and row.path not in conversation.held
-        ]
-        room = moment.max_chars - len(_HOLD) - 1
-        pairs = entries.paired(self._request, holding)
-        given = entries.fit_due(pairs, lambda some: len(self._text(some)) <= room)
-        if not given:
-            return None
-        conversation.held += [item.row.path for item in holding]
-        left = [item for item in holding if all(item.row.n != each.row.n for each, _ in given)]
-        return Delivery(f"{_HOLD}\n{self._text(given)}", True, given, left)
+    def _room(self, said: Delivery) -> int:
+        return self._moment.max_chars - (self._moment.size(said.text) + 1 if said.text else 0)
+
+    def _hold(self, conversation: Conversation) -> Delivery:
+        """The facts that refuse this call. Only the same call, tried again, is let through."""
+        scene = self._scene
+        if not (self._moment.can_hold and conversation.name and self._request.usage.db.is_kept):
+            return Delivery()
+        holding: dict[str, Item] = {}
+        for row, pattern in scene.due_before:
+            if row.fields.get("hold"):
+                matched = [
+                    it for it in scene.commands if shell.matching(row.fields["before"], [it])
+                ]
+                for words in matched:
+                    holding[f"{row.path}#{digest(words.forms[-1])}"] = Item(
+                        row, f"holds {pattern}", True
+                    )
+        holding = {mark: item for mark, item in holding.items() if mark not in conversation.held}
+        told = {item.row.n for item, _ in self.broken.given}
+        items = [item for item in holding.values() if item.row.n not in told]
+        room = self._room(self.broken) - len(_HOLD) - 1
+        pairs = entries.paired(self._request, items)
+        given = entries.fit_due(pairs, lambda some: self._moment.size(self._text(some)) <= room)
+        if not (given or (holding and not items)):
+            return Delivery()
+        conversation.held += holding
+        left = [item for item in items if all(item.row.n != each.row.n for each, _ in given)]
+        lead = "" if self.broken.answer == "refuse" else f"{_HOLD}\n"
+        return Delivery(f"{lead}{self._text(given)}", "refuse", given, left)
 
     def _next(self, conversation: Conversation, room: int) -> Delivery:
         """What is due, and the best of what was retrieved. The rest is held back."""
@@ -123,7 +184,7 @@ class _Turn:
         taken = {item.row.n for item, _ in given}
         left = [item for item, _ in pairs if item.row.n not in taken]
         held_back = left[: sum(item.is_due for item in left) + _MOST_RETRIEVED_WAITING]
-        return Delivery(self._text(given), False, given, held_back)
+        return Delivery(self._text(given), "tell", given, held_back)
 
     def _fitted(self, conversation: Conversation, pairs: list[Pair], room: int) -> list[Pair]:
         settings = self._request.settings
@@ -141,9 +202,9 @@ class _Turn:
 
     def _due(self, conversation: Conversation) -> list[Item]:
         scene, moment, applying = self._scene, self._moment, self._scene.applying
-        due = [Item(row, f"before {it}", True) for row, it in applying.before(scene.commands)]
+        due = [Item(row, f"before {it}", True) for row, it in scene.due_before]
         due += [Item(row, f"applies to {it}", True) for row, it in applying.to_files(scene.paths)]
-        if moment.is_edit and moment.has_run and scene.files:
+        if moment.has_run and (moment.edits or scene.changed):
             edited = made_stale(
                 self._request.reading(scene.only.audiences), scene.files, scene.only
             )
@@ -180,3 +241,10 @@ class _Turn:
     def _text(self, pairs: list[Pair]) -> str:
         form = render.xml if self._moment.as_xml else render.markdown
         return form([entry for _, entry in pairs])
+
+
+def _joined(first: Delivery, second: Delivery) -> Delivery:
+    """Two answers as one. A refusal outweighs a question to the user."""
+    answer = second.answer if second.answer != "tell" else first.answer
+    text = "\n".join(filter(None, [first.text, second.text]))
+    return Delivery(text, answer, [*first.given, *second.given], second.held_back)

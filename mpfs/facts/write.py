@@ -82,7 +82,7 @@ def remember(
 
     allowed = arguments.flag("allow_secret", allow_secret)
     fact = saved_fact(request, *request.write(write_all, allow_secret=allowed))
-    return _noted(request, fact, replaced)
+    return _noted(request, _with_trial(request, fact, values), replaced)
 
 
 def update(
@@ -141,7 +141,10 @@ def plan_update(
         after = batch.change(stored, changes, "update")
         return row.place, after.fields, "unchanged" if after is stored else "updated"
 
-    return PlannedWrite(row, write, lambda saved: saved_fact(request, *saved))
+    def finish(saved: tuple[Place, Fields, str]) -> Fact:
+        return _with_trial(request, saved_fact(request, *saved), values)
+
+    return PlannedWrite(row, write, finish)
 
 
 def plan_deletion(request: Request, ref: str) -> PlannedWrite:
@@ -285,7 +288,21 @@ def _values(request: Request, given: dict[str, Any]) -> Fields:
     values = {name: given[name] for name in fields.READERS if name in given}
     if values.get("about") is not None:
         values["about"] = arguments.project_paths("about", values["about"], request.layout.project)
-    return fields.checked(values)
+    values = fields.checked(values)
+    if values.get("checks"):
+        from mpfs.checks import trial
+
+        trial.refuse_failed_examples(request, values["checks"])
+    return values
+
+
+def _with_trial(request: Request, fact: Fact, values: Fields) -> Fact:
+    """`fact` with what its checks make of recent history, if this write has set them."""
+    if values.get("checks") and not request.is_bulk:
+        from mpfs.checks import trial
+
+        fact.trial = trial.tried(request, values["checks"], fact.ref)
+    return fact
 
 
 def _known(

@@ -26,6 +26,24 @@ class Side(NamedTuple):
     fields: Fields
 
 
+def ends(top: str, given: str) -> tuple[str | None, str | None]:
+    """The two commits that `A..B` or `A...B` compares. One name, or none, has no second."""
+    first, dots, last = given.partition("..." if "..." in given else "..")
+    start = objects.resolve(top, first or "HEAD") if given else objects.find(top, "HEAD")
+    old, new = (
+        start.id if start else None,
+        objects.resolve(top, last or "HEAD").id if dots else None,
+    )
+    if dots == "..." and old and new:
+        old = (gitrun.attempt(top, "merge-base", old, new) or b"").decode().strip()
+        if not old:
+            raise UsageError(
+                f"the two sides of {given} share no commit; in a shallow clone, "
+                "run `git fetch --unshallow`"
+            )
+    return old, new
+
+
 class Range:
     """What `git diff` would compare.
 
@@ -35,19 +53,7 @@ class Range:
     def __init__(self, layout: Layout, given: str) -> None:
         self._layout = layout
         self._top = top = objects.top_of(layout)
-        first, dots, last = given.partition("..." if "..." in given else "..")
-        start = objects.resolve(top, first or "HEAD") if given else objects.find(top, "HEAD")
-        self.old = start.id if start else None
-        self.new = objects.resolve(top, last or "HEAD").id if dots else None
-        if dots == "..." and self.old and self.new:
-            self.old = (
-                (gitrun.attempt(top, "merge-base", self.old, self.new) or b"").decode().strip()
-            )
-            if not self.old:
-                raise UsageError(
-                    f"the two sides of {given} share no commit; in a shallow clone, "
-                    "run `git fetch --unshallow`"
-                )
+        self.old, self.new = ends(top, given)
         self.files = (
             log.between(top, self.old, self.new) if self.old and self.new else self._dirty()
         )

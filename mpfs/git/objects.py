@@ -40,12 +40,12 @@ def is_file(mode: str) -> bool:
 def find(top: str, name: str) -> DatedCommit | None:
     """The commit that `name` means. It is peeled apart, as `:/words` takes no suffix."""
     try:
-        found = _described(top, [name]).get(name)
+        found = described(top, [name]).get(name)
     except VaultError:  # git dies of some names, such as `@{u}` with no upstream
         gitrun.run(top, "rev-parse", "--git-dir")  # unless the fault is not in the name
         return None
     peeled = f"{found[0]}^{{commit}}" if found else ""
-    commit = _described(top, [peeled]).get(peeled)
+    commit = described(top, [peeled]).get(peeled)
     if commit is None:
         return None
     header = read(top, [commit[0]], None)[commit[0]].partition(b"\ncommitter ")[2]
@@ -76,7 +76,7 @@ def read(top: str, names: Iterable[str], limit: int | None = limits.FACT_BYTES) 
     """Those of the objects that git has. Keeping to a `limit` takes a second run of git."""
     wanted = _askable(names)
     if limit is not None:
-        wanted = [name for name, (_, size) in _described(top, wanted).items() if size <= limit]
+        wanted = [name for name, (_, size) in described(top, wanted).items() if size <= limit]
     output, found, start = _ask(top, "--batch", wanted), {}, 0
     for name in wanted:
         end = output.index(b"\n", start)
@@ -87,7 +87,7 @@ def read(top: str, names: Iterable[str], limit: int | None = limits.FACT_BYTES) 
     return found
 
 
-def _described(top: str, names: list[str]) -> dict[str, tuple[str, int]]:
+def described(top: str, names: list[str]) -> dict[str, tuple[str, int]]:
     """The id and size of each name that git knows."""
     names = _askable(names)
     lines = (line.split(b" ") for line in _ask(top, "--batch-check", names).split(b"\n"))
@@ -105,3 +105,15 @@ def _askable(names: Iterable[str]) -> list[str]:
 def _ask(top: str, how: str, names: list[str]) -> bytes:
     asked = os.fsencode("".join(f"{name}\n" for name in names))
     return gitrun.run(top, "cat-file", how, stdin=asked) if names else b""
+
+
+def is_partial(top: str) -> bool:
+    """Whether this clone fetches objects only as they are needed."""
+    return bool(gitrun.attempt(top, "config", "--get-regexp", r"^remote\..*\.promisor$"))
+
+
+def lacking(top: str, commits: list[str]) -> set[str]:
+    """The objects of these commits that a partial clone has not fetched. This fetches none."""
+    how = ("rev-list", "--objects", "--no-walk", "--missing=print", "--stdin")
+    listed = gitrun.run(top, *how, stdin="\n".join(commits).encode()).decode(errors="replace")
+    return {line[1:] for line in listed.split("\n") if line.startswith("?")}

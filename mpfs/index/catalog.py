@@ -26,7 +26,7 @@ VERSION = 4
 STALLED = "was held by a process that has stopped"
 DOCUMENTS = "documents"  # the audience of knowledge chunks
 HAS_TRIGGER = """(instr(fields, '"always": ') OR instr(fields, '"applies_to": ')
-    OR instr(fields, '"before": '))"""
+    OR instr(fields, '"before": ') OR instr(fields, '"checks": '))"""
 """A condition on `docs` that has an index, as every hook asks it."""
 
 _SCHEMA = f"""

@@ -148,6 +148,14 @@ def triggers(catalog: Catalog, only: Filter) -> list[Triggers]:
     ]
 
 
+def having(name: str, catalog: Catalog, only: Filter) -> list[Row]:
+    """The live rows that have this one of the fields in `HAS_TRIGGER`, in the order of paths."""
+    where, values = only.sql()
+    has = f"{HAS_TRIGGER} AND json_type(fields, ?) NOT NULL AND +status = 'active' AND +{where}"
+    rows = catalog.rows(has, [f"$.{name}", *values])
+    return sorted((row for row in rows if row.n not in only.without), key=lambda row: row.path)
+
+
 def count_live(catalog: Catalog, only: Filter, most: int) -> int:
     """How many active rows there are, counted no further than `most`."""
     where, values = only.sql()

@@ -1,5 +1,6 @@
 """Which facts their fields make due: always, for some files, or before a command."""
 
+import os
 from collections.abc import Sequence
 
 from mpfs.index import lookup
@@ -13,19 +14,23 @@ class Applying:
     """Rows come back with the most important first, and a file's rules in their order."""
 
     def __init__(self, request: Request, only: Filter) -> None:
-        self._catalog = request.catalog
+        self._catalog, self._top = request.catalog, request.layout.project
         self._triggers = lookup.triggers(request.catalog, only)
 
     def always(self) -> list[Row]:
         return self._rows([each.n for each in self._triggers if each.always])
 
     def to_files(self, paths: Sequence[str]) -> list[tuple[Row, str]]:
-        """Each row whose `applies_to` covers one of `paths`, and the glob that does."""
+        """Each row whose `applies_to` covers one of `paths`, and the glob that does.
+
+        A folder, or a path with a wildcard, stands for what is in it.
+        """
+        folders = {it for it in paths if "*" in it or os.path.isdir(f"{self._top}/{it}")}
         found = {
             each.n: glob
             for each in self._triggers
             for path in paths
-            if (glob := globs.matching(each.applies_to, path))
+            if (glob := _bringing(each.applies_to, path, path in folders))
         }
         return [(row, found[row.n]) for row in self._rows([*found])]
 
@@ -37,6 +42,10 @@ class Applying:
 
     def _rows(self, numbers: list[int]) -> list[Row]:
         return sorted(self._catalog.rows_among("n", numbers), key=precedence) if numbers else []
+
+
+def _bringing(listed: list[str], path: str, is_folder: bool) -> str | None:
+    return globs.matching(listed, path) or (globs.reaches(listed, path) if is_folder else None)
 
 
 def precedence(row: Row) -> tuple[float, str, int, str]:

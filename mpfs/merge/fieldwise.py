@@ -7,7 +7,8 @@ from typing import Any
 from mpfs.anchors import parts
 from mpfs.merge import lines
 from mpfs.merge.lines import SIDES, Side, pick
-from mpfs.model import about_paths
+from mpfs.model import about_paths, checks
+from mpfs.model.checks import Spec
 from mpfs.model.fields import DEFAULTS, READERS, Fields, essential, same_text
 from mpfs.text import dates
 from mpfs.text.outline import STAMP
@@ -65,6 +66,9 @@ def _field(name: str, old: Any, values: tuple[Any, Any], lean: Side) -> Any:
         return (
             _globs(*([] if value is _ABSENT else value for value in (old, *values))) or values[lean]
         )
+    if name == "checks":
+        lists: list[Any] = [[] if value is _ABSENT else value for value in (old, *values)]
+        return _checks(lists[0], lists[1], lists[2], lean)
     if name == STAMP and all(isinstance(value, str) for value in (old, *values)):
         return _stamp(old, values, lean)
     if name == "seq" and _ABSENT not in (old, *values):
@@ -105,6 +109,28 @@ def _value(old: Any, values: tuple[Any, Any], lean: Side) -> Any:
 def _set(old: list[str], ours: list[str], theirs: list[str]) -> list[str]:
     removed = set(old) - (set(ours) & set(theirs))
     return [item for item in dict.fromkeys([*ours, *theirs]) if item not in removed]
+
+
+def _checks(old: list[Spec], ours: list[Spec], theirs: list[Spec], lean: Side) -> Any:
+    """Merge checks one by one, and the keys of one that both sides changed."""
+    sides = [checks.differences(old, side) for side in (ours, theirs)]
+    merged = []
+    for check in old:
+        mine, other = (next((it["new"] for it in s if it["old"] == check), check) for s in sides)
+        if None in (mine, other):
+            merged.append(pick(check, (mine, other), lean))
+        else:
+            merged.append(_keys(check, (mine, other), lean))
+    merged += [each["new"] for side in sides for each in side if each["change"] == "added"]
+    return [it for at, it in enumerate(merged) if it and it not in merged[:at]] or _ABSENT
+
+
+def _keys(old: Spec, sides: tuple[Spec, Spec], lean: Side) -> Spec:
+    ours, theirs = sides
+    values = {
+        key: pick(old.get(key), (ours.get(key), theirs.get(key)), lean) for key in ours | theirs
+    }
+    return {key: value for key, value in values.items() if value is not None}
 
 
 def _stamp(old: str, values: tuple[str, str], lean: Side) -> str:

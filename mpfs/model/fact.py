@@ -15,6 +15,7 @@ _OCCASIONAL = (
     "similar",
     "similar_facts",
     "replaced",
+    "trial",
     "history",
     "changes",
 )
@@ -99,6 +100,7 @@ class Fact:
     applies_to: list[str] = field(default_factory=list)
     before: list[str] = field(default_factory=list)
     hold: bool = False
+    checks: list[dict[str, Any]] = field(default_factory=list)
     confidence: float = 0.8
     importance: float = 0.5
     status: str = "active"
@@ -130,6 +132,9 @@ class Fact:
     similar: list[str] | None = None
     similar_facts: list[dict[str, str]] | None = None
     replaced: list[str] | None = None
+    # By a write of `checks`: how many `commits` were replayed and `flagged`, some of their `lines`,
+    # and `warnings`.
+    trial: dict[str, Any] | None = None
     # Set by `inspect`: the timeline, and how the code has changed since it was verified.
     history: list[dict[str, Any]] | None = None
     changes: list[dict[str, Any]] | None = None

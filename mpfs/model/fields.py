@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from mpfs import limits
 from mpfs.errors import UsageError
+from mpfs.model import checks
 from mpfs.model.schema import FIELDS
 from mpfs.text import dates, globs, shell
 
@@ -91,12 +92,19 @@ def keywords(value: object) -> list[str]:
 
 
 def paths(value: object) -> list[str]:
-    """Anchors, with forward slashes. A comma separates them only outside a list."""
-    listed = not isinstance(value, str) or value.lstrip().startswith("[")
-    found = items(value, r"\n" if listed else r"[\n,]")
+    """Anchors, with forward slashes. A comma separates them only outside a list and braces."""
+    found = path_items(value)
     if len(found) > limits.PATHS:
         raise ValueError(f"lists more than {limits.PATHS} paths; name their folder, or use a glob")
     return list(dict.fromkeys(_inside(path) for path in found))
+
+
+def path_items(value: object) -> list[str]:
+    """The paths in a list, or in a text that separates them by lines or commas."""
+    found = items(value, r"\n")
+    if isinstance(value, str) and not value.lstrip().startswith("["):
+        return items([path for line in found for path in globs.split(line)], r"\n")
+    return found
 
 
 def _inside(path: str) -> str:
@@ -127,10 +135,11 @@ def glob_list(value: object) -> list[str]:
 
 
 def delivery_faults(values: Mapping[str, Any]) -> dict[str, str]:
-    """By field, why its globs or patterns cannot work."""
+    """By field, why its globs, patterns or checks cannot work."""
     faults = {
         "applies_to": globs.fault(values.get("applies_to") or ()),
         "before": shell.fault(values.get("before") or ()),
+        "checks": next(iter(checks.faults(values.get("checks") or ()).values()), None),
     }
     return {name: fault for name, fault in faults.items() if fault}
 
@@ -221,6 +230,7 @@ _BY_KIND: dict[str, Callable[[object], Any]] = {
     "paths": paths,
     "globs": glob_list,
     "commands": lines,
+    "checks": checks.read,
     "fraction": fraction,
     "status": one_of(*STATUSES),
     "version": lambda value: whole(value, 1),

@@ -23,6 +23,7 @@ FIELDS = {
     "applies_to": Field("globs", "Give it when a matching file is used; globs as in .gitignore."),
     "before": Field("commands", "Give it before a shell command such as 'git push --force'."),
     "hold": Field("boolean", "Refuse that command once, with this fact as the reason."),
+    "checks": Field("checks", "Tests that changes and commands must pass; see `lint --prompt`."),
     "confidence": Field("fraction", "How sure it is; 0.8 by default."),
     "importance": Field("fraction", "Boosts recall; 0.5 by default."),
     "status": Field("status", "A deleted fact is 'superseded'.", False),
@@ -42,5 +43,5 @@ FIELDS = {
 OPTIONAL = {name: it for name, it in FIELDS.items() if it.is_writable and name != "content"}
 """What a write may set beside `content`."""
 
-DELIVERY = ("always", "applies_to", "before", "hold")
+DELIVERY = ("always", "applies_to", "before", "hold", "checks")
 """The fields that say when a fact is due. A bad value in one never keeps a file from being read."""

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from mpfs.anchors.code import Code
 from mpfs.anchors.freshness import drift_of
+from mpfs.checks import trial
 from mpfs.contradictions import alarms
 from mpfs.contradictions.claims import compare
 from mpfs.contradictions.claims.compare import Text
@@ -66,6 +67,7 @@ def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[d
         *_ignored(layout, {row.path for row in rows}),
         *_of_pairs(request),
         *_left_out(request, rows),
+        *_failed_examples(request, rows),
         *_changed_sources(request),
         *(_stale(request) if stale else ()),
     ]
@@ -73,7 +75,9 @@ def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[d
 
 
 def _of_problem(problem: Problem) -> Finding:
-    severity: Severity = "error" if problem.skipped or problem.code == "scope" else "warning"
+    severity: Severity = (
+        "error" if problem.skipped or problem.code in ("scope", "checks") else "warning"
+    )
     return Finding(problem.path, problem.line, problem.code, problem.message, severity)
 
 
@@ -173,6 +177,13 @@ def _left_out(request: Request, rows: list[Row]) -> Iterator[Finding]:
             yield Finding(row.path, line, "always-over-budget", message)
 
 
+def _failed_examples(request: Request, rows: list[Row]) -> Iterator[Finding]:
+    for row in (row for row in rows if "checks" in row.fields and is_active(row.fields)):
+        for number, fault in trial.example_faults(request, row.fields["checks"]).items():
+            line = _line(request.layout, row, "checks", number)
+            yield Finding(row.path, line, "checks", f"`checks` {fault}", "error")
+
+
 def _changed_sources(request: Request) -> Iterator[Finding]:
     for source, line, message in changed_sources(request):
         file = os.path.join(request.layout.project, source)
@@ -194,11 +205,12 @@ def _stale(request: Request) -> Iterator[Finding]:
         yield Finding(row.path, _line(request.layout, row, "about"), mark, message, "error")
 
 
-def _line(layout: Layout, row: Row, field: str) -> int | None:
+def _line(layout: Layout, row: Row, field: str, item: int | None = None) -> int | None:
     try:
-        return factfile.parse(states.read(layout, row.path) or b"", row.path).entries[field].line
+        entry = factfile.parse(states.read(layout, row.path) or b"", row.path).entries[field]
     except (FileError, KeyError):
         return None
+    return entry.line if item is None else factfile.line_of(entry, item)
 
 
 def _is_named_for_key(row: Row) -> bool:

@@ -11,7 +11,7 @@ from mpfs.git.compare import Range, Side
 from mpfs.git.snapshot import Snapshot, covered_by, is_code
 from mpfs.index.project import Project
 from mpfs.lookup.rows import live_rows
-from mpfs.model import about_paths, fields
+from mpfs.model import about_paths, checks, fields
 from mpfs.model.fields import Fields
 from mpfs.runtime.request import Request
 from mpfs.runtime.revision import sight
@@ -31,12 +31,19 @@ def diff(request: Request, revisions: str | None = None) -> dict[str, Any]:
     for old, new in pairs:
         if new is None or shown(new):  # a fact that is now hidden from the caller is left out
             for section, entry in compare.entries(shown(old), new, broken):
-                sections[section].append(entry)
+                sections[section].append(entry | _of_checks(section, old, new))
     sections["touched"] = _touched(request, span, shown)
     for entries in sections.values():
         entries.sort(key=lambda entry: (entry["id"], entry["scope"]))
     sections |= in_diff.sections(request, given, span, pairs, shown)
     return {"from": span.old, "to": span.new, **sections}
+
+
+def _of_checks(section: str, old: Side | None, new: Side | None) -> dict[str, Any]:
+    """`check_changes`, where a fact's checks were added, removed, weakened or changed."""
+    before = old.fields.get("checks", []) if old and section != "gained" else []
+    after = new.fields.get("checks", []) if new and section != "lost" else []
+    return {"check_changes": checks.differences(before, after)} if before != after else {}
 
 
 def _touched(

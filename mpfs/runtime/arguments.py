@@ -76,10 +76,10 @@ def project_paths(name: str, given: object, top: str, *, strict: bool = True) ->
 
     Unless `strict`, paths outside the project are left out rather than refused.
     """
-    listed = not isinstance(given, str) or given.lstrip().startswith("[")
-    separators = r"\n" if listed or os.path.lexists(os.path.join(top, str(given))) else r"[\n,]"
+    if isinstance(given, str) and os.path.lexists(os.path.join(top, given)):
+        given = [given]  # a comma in it separates nothing
     found = []
-    for each in fields.argument(name, given, lambda value: fields.items(value, separators)):
+    for each in fields.argument(name, given, fields.path_items):
         path = each if os.path.lexists(each) else about_paths.path_of(each)
         part = each.removeprefix(path)
         is_local = os.path.lexists(path) and (".." in path or not os.path.lexists(f"{top}/{path}"))

@@ -1,4 +1,4 @@
-"""The MCP server over stdio: six tools, facts as resources, and the context as a prompt."""
+"""The MCP server over stdio: six tools, facts as resources, and two prompts."""
 
 import json
 import os
@@ -165,14 +165,22 @@ class Handlers:
             for name in ("query", "budget")
         ]
         prompt = types.Prompt(name="context", description=tool.description, arguments=arguments)
-        return types.ListPromptsResult(prompts=[prompt])
+        after = types.PromptArgument(name="after", description="The last rule of the batch before")
+        about = "Write checks for the rules that have none, so that breaches are stopped."
+        writing = types.Prompt(name="write-checks", description=about, arguments=[after])
+        return types.ListPromptsResult(prompts=[prompt, writing])
 
     async def _get_prompt(
         self, context: Any, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
-        if params.name != "context":
-            raise MCPError(types.INVALID_PARAMS, "the only prompt is `context`")
-        text = await _in_thread(lambda: self._tools.call("context", params.arguments or {}))
+        given = params.arguments or {}
+        if params.name == "context":
+            text = await _in_thread(lambda: self._tools.call("context", given))
+        elif params.name == "write-checks":
+            after = given.get("after")
+            text = await _in_thread(lambda: self._host.vault().checks_prompt(after=after))
+        else:
+            raise MCPError(types.INVALID_PARAMS, "the prompts are `context` and `write-checks`")
         return types.GetPromptResult(
             messages=[types.PromptMessage(role="user", content=_text(text))]
         )

@@ -55,6 +55,8 @@ _TAUGHT = {
     "applies_to": "Give when a matching file is used: *.sql, tests/**",
     "before": "Give before such a command: git push --force",
     "hold": "Also refuse that command once",
+    "checks": "YAML list that stops breaches, such as [{forbid: REGEX, in: [GLOB], bad: TEXT, "
+    "good: TEXT}, {command: REGEX}]; `mpfs lint --prompt` has all forms",
     "confidence": "0 to 1",
     "importance": "0 to 1",
     "expires": "A date",

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mpfs.anchors.changes import changed_lines_of
+from mpfs.checks import trial
 from mpfs.contradictions import alarms, similar
 from mpfs.delivery import render
 from mpfs.delivery.render import Entry
@@ -306,6 +307,7 @@ def _advice(fact: Fact) -> Iterator[str]:
         yield "It is private; facts(action=promote, scope=shared) shares it with the team."
     if fact.action == "updated" and fact.status != "active":
         yield "It stays out of results until facts(action=restore)."
+    yield from trial.summary(fact.trial) if fact.trial else ()
     if fact.suggested_about:
         when = "only when the part that it names" if fact.about else "when its code"
         yield f"To be told {when} changes, update it with about={json.dumps(fact.suggested_about)}."

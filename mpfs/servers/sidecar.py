@@ -11,7 +11,8 @@ from mpfs.servers.host import TOO_LONG, Host, read_line, request_id
 from mpfs.text.display import to_json
 
 OPERATIONS = (
-    "bulk", "check", "compact", "conflicts", "context", "diff", "distinct", "edit", "expand",
+    "bulk", "check", "checks_prompt", "compact", "conflicts", "context", "diff", "distinct", "edit",
+    "expand", "lint",
     "export", "export_agents_md", "extract", "extract_queued", "forget", "gc", "given",
     "import_facts", "import_files", "inject", "inspect", "list_facts", "move", "narrow", "promote",
     "pull", "purge", "read_file", "recall", "reindex", "remember", "reset_compaction",

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from mpfs import limits
 from mpfs.errors import FileError
+from mpfs.model import checks
 from mpfs.model import fields as field_rules
 from mpfs.model.fields import READERS, TEXT_FIELDS, Fields
 from mpfs.model.schema import DELIVERY
@@ -85,9 +86,14 @@ def remarks(file: FactFile) -> list[Remark]:
             likely = likely_field(name)
             advice = f"did you mean `{likely}`?" if likely else f"name it `x-{name}` if it is yours"
             found.append(Remark(entry.line, "unknown-field", f"unknown field `{name}`; {advice}"))
+        elif name == "checks" and name in file.fields:
+            faults = checks.faults(file.fields[name]).items()
+            found += [Remark(line_of(entry, n), name, f"`checks` {fault}") for n, fault in faults]
         elif name in DELIVERY:
             if fault := _delivery_fault(name, entry, file.fields):
-                found.append(Remark(entry.line, "pattern", f"`{name}` {fault}"))
+                found.append(
+                    Remark(entry.line, name if name == "checks" else "pattern", f"`{name}` {fault}")
+                )
         elif name in _WORDED and isinstance(entry.value, Plain):
             if _is_cut(entry, file.text):
                 message = f"the rest of `{name}` from the # reads as a comment; quote the value"
@@ -96,6 +102,11 @@ def remarks(file: FactFile) -> list[Remark]:
                 message = f"the first word of `{name}` reads as a YAML anchor; quote the value"
                 found.append(Remark(entry.line, "yaml", message))
     return found
+
+
+def line_of(entry: Element, item: int) -> int:
+    """The line of a list's item, by its place."""
+    return entry.items[item].line if item < len(entry.items) else entry.line
 
 
 def _delivery_fault(name: str, entry: Element, fields: Fields) -> str | None:

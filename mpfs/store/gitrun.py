@@ -5,14 +5,16 @@ import os
 from mpfs.errors import VaultError
 
 
-def run(folder: str, *arguments: str, stdin: bytes = b"") -> bytes:
+def run(
+    folder: str, *arguments: str, stdin: bytes = b"", env: dict[str, str] | None = None
+) -> bytes:
     """Git's output. Raises VaultError, with git's own words, if it fails or is not installed."""
     import subprocess
 
     # A git hook exports these for its own repository, which need not be the one in `folder`.
     ambient = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
     environment = {name: value for name, value in os.environ.items() if name not in ambient}
-    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1"}
+    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", **(env or {})}
     try:
         done = subprocess.run(
             ["git", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit", *arguments],

@@ -4,6 +4,7 @@ import json
 import os
 from typing import Any
 
+from mpfs.model import checks
 from mpfs.model.fields import DEFAULTS, SCOPES, STATUSES
 from mpfs.model.schema import FIELDS
 from mpfs.store import disk, settings
@@ -27,6 +28,10 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "paths": _WORDS,
     "globs": _WORDS,
     "commands": _WORDS,
+    "checks": {
+        "type": "array",
+        "items": {"type": "object", "propertyNames": {"enum": list(checks.KEYS)}},
+    },
     "fraction": _SHARE,
     "status": {"enum": list(STATUSES)},
     "version": {"type": "integer", "minimum": 1},

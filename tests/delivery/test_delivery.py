@@ -10,6 +10,7 @@ from mpfs.delivery.moment import Moment
 from mpfs.delivery.turn import deliver
 from mpfs.index.catalog import BusyError
 from mpfs.runtime.request import Request
+from mpfs.text.edits import Edit
 
 UV = "Use uv, never pip."
 FORCE = "Never rewrite a branch that others have pulled."
@@ -104,15 +105,15 @@ def test_a_hold_refuses_once_even_if_the_fact_was_given(vault, tell):
     vault.remember(FORCE, before="git push --force", hold=True)
     push = {"command": "cd x && git push origin main --force", "can_hold": True}
     assert FORCE in tell("start").text
-    assert not tell("tool", command='echo "git push --force"', can_hold=True).is_hold
+    assert tell("tool", command='echo "git push --force"', can_hold=True).answer == "tell"
     refused = tell("tool", **push)
-    assert refused.is_hold and FORCE in refused.text
-    assert tell("tool", **push)[:2] == ("", False)
+    assert refused.answer == "refuse" and FORCE in refused.text
+    assert tell("tool", **push)[:2] == ("", "tell")
     tell("start", reason="compact")
-    assert not tell("tool", **push).is_hold
-    assert tell("tool", "two", **push).is_hold
+    assert tell("tool", **push).answer == "tell"
+    assert tell("tool", "two", **push).answer == "refuse"
     nameless = tell("tool", None, **push)
-    assert not nameless.is_hold and FORCE in nameless.text
+    assert nameless.answer == "tell" and FORCE in nameless.text
 
 
 def test_paths_in_prompts_and_commands_count_and_other_folders_rules_stay_out(repo, vault):
@@ -157,7 +158,7 @@ def test_an_edit_that_makes_a_fact_stale_says_so_with_the_lines(repo, vault, tel
     repo.commit()
     vault.remember("The pool holds 10 connections.", about="pool.py::SIZE")
     tell("start")
-    edited = {"files": ["pool.py"], "is_edit": True, "has_run": True}
+    edited = {"files": ["pool.py"], "edits": [Edit("pool.py")], "has_run": True}
     repo.write("pool.py", "SIZE = 10\nOTHER = 2\n")
     assert tell("tool", **edited).text == ""
     repo.write("pool.py", "SIZE = 20\nOTHER = 2\n")
@@ -283,4 +284,4 @@ def test_a_hold_that_cannot_be_remembered_is_only_told(repo, monkeypatch):
     with Vault.open() as vault:
         moment = Moment("tool", "one", command="git push", can_hold=True)
         told = vault._connection.run(deliver, moment)
-    assert FORCE in told.text and not told.is_hold
+    assert FORCE in told.text and told.answer == "tell"

@@ -19,7 +19,7 @@ from mpfs.servers.mcp_schema import TOOLS
 from mpfs.store import scaffold
 
 TOP = Path(mpfs.__file__).parent
-FEATURES = """anchors lookup contradictions facts search merge transfer layers capture checks
+FEATURES = """anchors lookup contradictions checks facts search merge transfer layers capture
     delivery review""".split()
 """Each may use those before it."""
 LAYERS = [
@@ -95,6 +95,7 @@ def test_nothing_reaches_into_anothers_privates():
         "_fields",
         "_make",
         "_exit",
+        "_parser",  # of `re`, which has no public way to look into a pattern
     }
     reached = []
     for own, tree in sources():

@@ -105,7 +105,12 @@ def _claude_code(url, home, project, prompt):
         "DISABLE_AUTOUPDATER": "1",
         "DISABLE_TELEMETRY": "1",
     }
-    options = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Agent,mcp__mpfs"]
+    options = [
+        "--permission-mode",
+        "acceptEdits",
+        "--allowedTools",
+        "Bash,Read,Write,Agent,mcp__mpfs",
+    ]
     return ["node", launcher, "-p", prompt, *options], environment
 
 

@@ -175,4 +175,4 @@ def test_a_client_that_also_runs_claude_codes_hooks_is_told_once_in_its_own_form
 )
 def test_the_files_of_a_tool_call(name, given, files, is_edit):
     action = tools.action({"tool_name": name, "tool_input": given}, "/p")
-    assert (action.files, action.is_edit) == (tuple(f"/p/{f}" for f in files.split()), is_edit)
+    assert (action.files, bool(action.edits)) == (tuple(f"/p/{f}" for f in files.split()), is_edit)

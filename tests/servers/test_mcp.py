@@ -37,7 +37,7 @@ def client(repo):
 def test_the_tool_list_is_small_and_flat(client):
     listed = client.ask(client.client.list_tools)
     wire = listed.model_dump_json(by_alias=True, exclude_none=True)
-    assert len(wire) < 5000 and not re.search("oneOf|anyOf|allOf|\\$ref", wire)
+    assert len(wire) < 5500 and not re.search("oneOf|anyOf|allOf|\\$ref", wire)
     names = " ".join(tool.name for tool in listed.tools)
     assert names == "remember recall forget expand context facts"
     for shape in (shape for t in listed.tools for shape in t.input_schema["properties"].values()):

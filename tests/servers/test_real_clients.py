@@ -98,3 +98,32 @@ def test_a_full_start_arrives_uncut_in_any_script(repo, client):
     repo.mpfs("setup", client)
     (request,) = converse(client, repo.path, "Good morning")
     assert [number for number in range(60) if f"end{number}." not in request] == []
+
+
+def create(client, file, text):
+    patch = f"*** Begin Patch\n*** Add File: {file}\n+{text}*** End Patch\n"
+    return {
+        "claude-code": ("Write", {"file_path": str(file), "content": text}),
+        "codex": ("apply_patch", patch),
+        "gemini": ("write_file", {"file_path": str(file), "content": text}),
+        "copilot": ("create", {"path": str(file), "file_text": text}),
+    }[client]
+
+
+@every_client
+def test_a_breach_is_refused_at_the_edit_and_the_stop_continues_once(repo, client):
+    check = "checks: [{forbid: 'process[.]env', in: '*.ts'}]"
+    repo.fact("shared/env.yaml", f"content: Read settings through env.\n{check}\n")
+    repo.mpfs("setup", client)
+    repo.commit()
+    steps = [
+        create(client, repo.path / "a.ts", "let a = process.env.A\n"),
+        create(client, repo.path / "good.ts", "let a = env.A\n"),
+        run(client, "echo 'let b = process.env.B' > b.ts"),
+    ]
+    requests = converse(client, repo.path, "Good morning", steps)
+    assert sorted(file.name for file in repo.path.glob("*.ts")) == ["b.ts", "good.ts"]
+    assert ["at a.ts:1" in request for request in requests] == [False, True, True, True, True]
+    assert ["at b.ts:1" in request for request in requests] == [False, False, False, False, True]
+    told = [request.count("Read settings through env.") for request in requests]
+    assert told[0] < told[1] == told[3] < told[4]

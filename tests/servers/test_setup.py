@@ -130,7 +130,7 @@ def test_other_peoples_hooks_are_neither_changed_nor_doubled(repo):
     assert commands(repo, "Stop") == ["lint", "mpfs hook Stop ; exit 0"]
     assert commands(repo, "SessionStart") == ["uvx mpfs hook SessionStart"]
     (edits,) = loaded(repo, SETTINGS)["hooks"]["PostToolUse"]
-    assert edits["matcher"] == "Read|Edit|Write|MultiEdit|NotebookEdit"
+    assert edits["matcher"] == "Read|Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit"
     repo.mpfs("setup", "claude-code", "--remove")
     assert loaded(repo, SETTINGS) == {"hooks": mine | {"Stop": group("lint")}}
 

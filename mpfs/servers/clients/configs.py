@@ -60,7 +60,7 @@ def project_of(folder: Path) -> Path:
     return folder
 
 
-class FileChange(NamedTuple):
+class ConfigChange(NamedTuple):
     """What becomes of a file: created, updated, removed or unchanged. `real` follows a link."""
 
     path: Path
@@ -70,13 +70,13 @@ class FileChange(NamedTuple):
     data: bytes
 
 
-def plan(client: str, target: Target, remove: bool) -> list[FileChange]:
+def plan(client: str, target: Target, remove: bool) -> list[ConfigChange]:
     """Work out every file's change. None is written yet, so a bad file leaves all as they are."""
     edits = _edits(client, target, remove)
     return [_change(path, steps, target.project) for path, steps in edits.items()]
 
 
-def carry_out(changes: list[FileChange], project: Path) -> None:
+def carry_out(changes: list[ConfigChange], project: Path) -> None:
     for change in changes:
         if change.action == "removed":
             try:
@@ -91,7 +91,7 @@ def carry_out(changes: list[FileChange], project: Path) -> None:
             disk.replace(change.real, change.data)
 
 
-def _change(path: Path, steps: list[Edit], project: Path) -> FileChange:
+def _change(path: Path, steps: list[Edit], project: Path) -> ConfigChange:
     real = paths.resolve(path, str(project))
     data = disk.read(real, _MOST_BYTES, str(path))
     if data and len(data) > _MOST_BYTES:
@@ -104,16 +104,16 @@ def _change(path: Path, steps: list[Edit], project: Path) -> FileChange:
         text = edit(text, str(path))
     new = re.findall(r".*\n|.+", text)
     if new == old:
-        return FileChange(path, real, "unchanged", "", b"")
+        return ConfigChange(path, real, "unchanged", "", b"")
     diff = "".join(line.rstrip("\n") + "\n" for line in [*difflib.unified_diff(old, new, n=0)][2:])
     if text.strip() in ("", "{}") and not path.is_symlink():
-        return FileChange(path, real, "removed", diff, b"")
+        return ConfigChange(path, real, "removed", diff, b"")
     # A file with mixed line ends keeps each line's own.
     lines = [line.replace("\n", style.newline) for line in new]
     for was, now, size in difflib.SequenceMatcher(None, old, new, False).get_matching_blocks():
         lines[now : now + size] = saved[was : was + size]
     written = style.encode_exact("".join(lines))
-    return FileChange(path, real, "created" if data is None else "updated", diff, written)
+    return ConfigChange(path, real, "created" if data is None else "updated", diff, written)
 
 
 def _edits(client: str, target: Target, remove: bool) -> dict[Path, list[Edit]]:

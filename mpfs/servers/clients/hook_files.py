@@ -24,6 +24,16 @@ class HookFile(NamedTuple):
     limits: tuple[tuple[str, int], ...] = (("timeout", 10),)
 
 
+# What earlier releases wrote. Any other matcher is the user's own, and stays.
+_FORMER_MATCHERS = (
+    *("Bash|PowerShell|mcp__mpfs__.*", "Read|Edit|Write|MultiEdit|NotebookEdit"),
+    *("Bash", "apply_patch", "Shell", "Bash|bash|powershell", "run_shell_command"),
+    "Read|Edit|Write|view|edit|create|apply_patch|str_replace_editor",
+    "run_shell_command|read_file|read_many_files|write_file|replace",
+)
+_CLAUDE_ACTS = "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit"
+_GEMINI_ACTS = "run_shell_command|write_file|replace"
+_GITHUB_ACTS = "Bash|bash|powershell|Edit|Write|edit|create|apply_patch|str_replace_editor"
 _GITHUB = HookFile(
     ".github/hooks/mpfs.json",
     "copilot",
@@ -31,9 +41,10 @@ _GITHUB = HookFile(
         "SessionStart": None,
         "SubagentStart": None,
         "UserPromptSubmit": None,
-        "PreToolUse": "Bash|bash|powershell",
-        "PostToolUse": "Read|Edit|Write|view|edit|create|apply_patch|str_replace_editor",
+        "PreToolUse": _GITHUB_ACTS,
+        "PostToolUse": f"Read|view|{_GITHUB_ACTS}",
         "PreCompact": None,
+        "Stop": None,
     },
     is_flat=True,
 )
@@ -46,8 +57,9 @@ FILES = {
             "SubagentStart": None,
             "UserPromptSubmit": None,
             # Our own tools are named so that the server learns which worktree the agent is in.
-            "PreToolUse": "Bash|PowerShell|mcp__mpfs__.*",
-            "PostToolUse": "Read|Edit|Write|MultiEdit|NotebookEdit",
+            "PreToolUse": f"{_CLAUDE_ACTS}|mcp__mpfs__.*",
+            "PostToolUse": f"Read|{_CLAUDE_ACTS}",
+            "PostToolUseFailure": "Bash|PowerShell",
             "Stop": None,
         },
     ),
@@ -58,8 +70,9 @@ FILES = {
             "SessionStart": None,
             "SubagentStart": None,
             "UserPromptSubmit": None,
-            "PreToolUse": "Bash",
-            "PostToolUse": "apply_patch",
+            "PreToolUse": "Bash|apply_patch",
+            "PostToolUse": "Bash|apply_patch",
+            "Stop": None,
         },
         # Codex counts bytes, and by default cuts the middle out of more than 10,000.
         limits=(("timeout", 10), ("additionalContextLimit", 10_000)),
@@ -70,8 +83,9 @@ FILES = {
         {
             "SessionStart": None,
             "BeforeAgent": None,
-            "BeforeTool": "run_shell_command",
-            "AfterTool": "run_shell_command|read_file|read_many_files|write_file|replace",
+            "BeforeTool": _GEMINI_ACTS,
+            "AfterTool": f"read_file|read_many_files|{_GEMINI_ACTS}",
+            "AfterAgent": None,
             "PreCompress": "manual",  # `auto` fires on every turn, whether or not it compresses
         },
         limits=(("timeout", 10_000),),
@@ -82,9 +96,11 @@ FILES = {
         {
             "sessionStart": None,
             "beforeSubmitPrompt": None,
-            "preToolUse": "Shell",
+            "preToolUse": "Shell|Write|Edit|StrReplace|Delete",
             "postToolUse": None,
+            "postToolUseFailure": None,
             "preCompact": None,
+            "stop": None,
         },
         is_flat=True,
     ),
@@ -100,9 +116,17 @@ def add(settings: JsonText, file: HookFile, vault: str | None, agent: str | None
     for event, matcher in file.events.items():
         command = _command(event, {"--client": file.client, "--vault": vault, "--agent": agent})
         present = list(_handlers(settings, file, event))
-        for keys, old in present:
+        for keys, old in reversed(present):
             if _is_ours(old, event):
                 settings.set([*keys, "command"], command)
+                group = keys if file.is_flat else keys[:-2]
+                is_alone = file.is_flat or len(settings.get(keys[:-1], list)) == 1
+                if matcher and settings.get(group, dict).get("matcher") in _FORMER_MATCHERS:
+                    if is_alone:
+                        settings.set([*group, "matcher"], matcher)
+                    else:  # the others in its group keep their tools
+                        settings.remove(keys)
+        present = list(_handlers(settings, file, event))
         if not any(re.search(rf"\bmp(fs)?\b.*\bhook {event}\b", old) for _, old in present):
             entry: dict[str, Any] = {"matcher": matcher} if matcher else {}
             handler = {"type": "command", "command": command, **dict(file.limits)}

@@ -1,7 +1,7 @@
 """From a hook's call to its output. A server and a hook that is alone both run this."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from mpfs.errors import MpfsError
 from mpfs.servers.hooks import dialects, place, tools, worktrees
@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from mpfs.runtime.connection import Connection
     from mpfs.runtime.workspace import Workspace
 
+_KINDS: dict[str, Literal["prompt", "tool", "stop"]] = {
+    "prompt": "prompt",
+    "before": "tool",
+    "after": "tool",
+    "stop": "stop",
+}
 _WAIT_FOR_A_BUSY_SERVER = 1.0
 # Claude Code and Copilot start these subagents without the project's rule files.
 _WITHOUT_RULE_FILES = ("explore", "plan")
@@ -75,19 +81,28 @@ class _Hook:
         self.notices = Notices(self._warnings.append)
 
     def has_nothing_to_ask(self) -> bool:
+        if self._step == "stop":  # Cursor also stops when the user interrupts it
+            return payloads.text(self._payload, "status") in ("aborted", "error")
         needs_subject = self._step in ("prompt", "before", "after")
         return needs_subject and not (self._prompt or self._action.files or self._action.command)
 
     def answer(self, workspace: "Workspace") -> tuple[str, str]:
         """The hook's own caller asks, whoever opened the workspace."""
+        from mpfs.checks.judge import RAN_AWAY
         from mpfs.runtime.caller import identify
         from mpfs.runtime.connection import Connection
         from mpfs.runtime.options import HOOK
+        from mpfs.state import hook_faults
 
         connection = Connection(workspace, identify(self._call.agent, HOOK, self.notices))
         if not connection.settings().enabled:
             return "", ""
-        output = self._capture(connection) if self._step == "stop" else self._deliver(connection)
+        if self._call.event == "Stop":
+            self._capture(connection)
+        output = self._deliver(connection)
+        for warning in self._warnings:
+            if RAN_AWAY in warning:  # clients hide a hook's warnings
+                hook_faults.record(self.layout, self._call.event, one_line(warning))
         return output, one_line(self._warnings[0]) if self._warnings else ""
 
     def start_job(self, name: str) -> None:
@@ -99,16 +114,15 @@ class _Hook:
         from mpfs.delivery.turn import deliver
 
         given = connection.run(deliver, self._moment())
-        return self._dialect.output(self._call.event, given.text, is_hold=given.is_hold)
+        return self._dialect.output(self._call.event, given.text, given.answer)
 
-    def _capture(self, connection: "Connection") -> str:
-        """Queue the turn that ended. There is no output: any would make the agent go on."""
+    def _capture(self, connection: "Connection") -> None:
+        """Queue the turn that ended."""
         from mpfs.capture import operations as capture
 
         names = ("transcript_path", "session_id", "last_assistant_message")
         if capture.queue_turn(connection, *(payloads.text(self._payload, n) for n in names)):
             self.start_job("capture")
-        return ""
 
     def _moment(self) -> "Moment":
         from mpfs.delivery.moment import Moment
@@ -120,18 +134,21 @@ class _Hook:
             "compact": "compact",
         }
         return Moment(
-            kind="start" if step in reasons else "prompt" if step == "prompt" else "tool",
+            kind=_KINDS.get(step, "start"),
             session=payloads.session(self._payload),
             reason=reasons.get(step, ""),
             prompt=self._prompt,
             files=action.files,
             command=action.command,
             has_run=step == "after",
-            is_edit=action.is_edit,
+            edits=action.edits,
+            folder=action.folder,
+            is_powershell=action.is_powershell,
+            can_ask=self._dialect.ask is not None,
             can_hold=step == "before",
             can_tell=step in self._dialect.tell,
             max_chars=self._dialect.max_chars,
-            loaded=self._loaded(),
+            loaded=self._loaded() if step != "stop" else (),
             call=self._call.id,
             deadline=self._call.deadline or None,
         )

@@ -20,6 +20,7 @@ EVENTS: dict[str, Step] = {
     "UserPromptSubmit": "prompt",
     "PreToolUse": "before",
     "PostToolUse": "after",
+    "PostToolUseFailure": "after",
     "PreCompact": "compact",
     "Stop": "stop",
     # Gemini CLI
@@ -27,12 +28,15 @@ EVENTS: dict[str, Step] = {
     "BeforeTool": "before",
     "AfterTool": "after",
     "PreCompress": "compact",
+    "AfterAgent": "stop",
     # Cursor
     "sessionStart": "start",
     "beforeSubmitPrompt": "prompt",
     "preToolUse": "before",
     "postToolUse": "after",
+    "postToolUseFailure": "after",
     "preCompact": "compact",
+    "stop": "stop",
 }
 
 
@@ -47,6 +51,24 @@ def _nested(event: str, said: str) -> object:
 def _nested_denial(event: str, said: str) -> object:
     decision = {"permissionDecision": "deny", "permissionDecisionReason": said}
     return {"hookSpecificOutput": {"hookEventName": event, **decision}}
+
+
+def _nested_question(event: str, said: str) -> object:
+    """The reason is shown to the user alone, so the model is told beside it."""
+    decision = {"permissionDecision": "ask", "permissionDecisionReason": said}
+    return {"hookSpecificOutput": {"hookEventName": event, **decision, "additionalContext": said}}
+
+
+def _block(event: str, said: str) -> object:
+    return {"decision": "block", "reason": said}
+
+
+def _nested_block(event: str, said: str) -> object:
+    return {"hookSpecificOutput": {"hookEventName": event, "decision": "block", "reason": said}}
+
+
+def _cursor_follow_up(event: str, said: str) -> object:
+    return {"followup_message": said}
 
 
 def _copilot(event: str, said: str) -> object:
@@ -66,18 +88,21 @@ def _gemini_denial(event: str, said: str) -> object:
 
 
 class Dialect(NamedTuple):
-    """`tell` has a form for each step at which the client passes text on to its model.
+    """The forms in which a client takes each answer. There is none for approving a call.
 
-    There is none for approving a command: a hook only ever refuses one, or stays out of it.
+    `tell` has one for each step at which the client passes text on to its model.
     """
 
     name: str
     tell: dict[Step, Form]
     deny: Form = _nested_denial
+    go_on: Form = _block
+    ask: Form | None = None
     max_chars: int = 9_500  # Claude Code replaces anything past 10,000 with a preview
 
-    def output(self, event: str, said: str, *, is_hold: bool) -> str:
-        form = self.deny if is_hold else self.tell.get(EVENTS[event])
+    def output(self, event: str, said: str, answer: str) -> str:
+        forms = {"refuse": self.deny, "continue": self.go_on, "ask": self.ask}
+        form = forms.get(answer, self.tell.get(EVENTS[event]))
         if not (said and form):
             return ""
         shaped = form(event, said)
@@ -92,13 +117,21 @@ _NESTED: dict[Step, Form] = dict.fromkeys(_EVERY_STEP, _nested)
 DIALECTS = {
     dialect.name: dialect
     for dialect in (
-        Dialect("claude-code", _NESTED | {"start": _plain, "prompt": _plain}),
+        Dialect("claude-code", _NESTED | {"start": _plain, "prompt": _plain}, ask=_nested_question),
         Dialect("codex", _NESTED),
-        Dialect("vscode", _NESTED),
-        Dialect("gemini", {"start": _nested, "prompt": _nested, "after": _nested}, _gemini_denial),
-        Dialect("cursor", {"start": _cursor, "after": _cursor}, _cursor_denial),
+        Dialect("vscode", _NESTED, go_on=_nested_block, ask=_nested_question),
         Dialect(
-            "copilot", {**dict.fromkeys(_EVERY_STEP, _copilot), "before": _nested}, max_chars=9_000
+            "gemini",
+            {"start": _nested, "prompt": _nested, "after": _nested},
+            deny=_gemini_denial,
+            go_on=_gemini_denial,
+        ),
+        Dialect("cursor", {"start": _cursor, "after": _cursor}, _cursor_denial, _cursor_follow_up),
+        Dialect(
+            "copilot",
+            {**dict.fromkeys(_EVERY_STEP, _copilot), "before": _nested},
+            ask=_nested_question,
+            max_chars=9_000,
         ),
     )
 }

@@ -1,54 +1,58 @@
-"""What an agent's tool call does, whichever client made it: the files, or the shell command."""
+"""What an agent's tool call does, whichever client made it: its files, edits or command."""
 
 import json
 import os
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mpfs import limits
 from mpfs.servers.hooks.payload import Payload, text
-from mpfs.text import shell
+from mpfs.text import edits
+from mpfs.text.edits import Edit, Replacement
+
+Arguments = dict[str, Any]
 
 _SHELLS = {"bash", "powershell", "shell", "runshellcommand", "runinterminal", "runterminalcommand"}
 _READS = {"", "read", "view", "readfile", "readmanyfiles"}
 _EDITS = {
     *("edit", "write", "create", "delete", "replace", "multiedit", "notebookedit", "applypatch"),
-    *("strreplace", "strreplaceeditor", "writefile", "createfile", "editfiles"),
+    *("strreplace", "strreplaceeditor", "writefile", "createfile", "editfiles", "deletefile"),
     *("replacestringinfile", "multireplacestringinfile", "inserteditintofile", "editnotebookfile"),
 }
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "absolute_path", "target_file")
 _LIST_FIELDS = ("files", "paths", "include", "replacements")
-_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$", re.MULTILINE)
-_PAGERS = {"cat", "sed", "head", "tail", "nl", "less", "bat", "type", "get-content", "gc"}
 
 
 class Action(NamedTuple):
-    """`files` are absolute."""
+    """Paths are absolute. `folder` is where the command starts."""
 
     files: tuple[str, ...] = ()
+    edits: tuple[Edit, ...] = ()
     command: str = ""
-    is_edit: bool = False
+    folder: str = ""
+    is_powershell: bool = False
 
 
 def action(payload: Payload, folder: str) -> Action:
-    """Nothing, for any other tool. VS Code runs a hook for all of them, whatever its matcher."""
+    """The call's action, which is empty for a tool that neither reads, edits nor runs anything."""
     name = text(payload, "tool_name", "toolName").lower().replace("_", "")
     given = _arguments(payload.get("tool_input", payload.get("toolArgs")))
-    if name in _SHELLS or (not name and "command" in given):
-        command = text(given, "command")[: limits.QUERY_CHARS]
+    command = text(given, "command")[: limits.QUERY_CHARS]
+    if name in _SHELLS or (not name and command):
         folder = os.path.join(folder, text(given, "working_directory", "workdir", "dir_path"))
-        patched = _absolute(_PATCHED.findall(command), folder)
-        return Action(patched or _printed(command, folder), command, is_edit=bool(patched))
+        patched = _placed(edits.of_patch(command), folder) if "apply_patch" in command else ()
+        return Action(_files(patched), patched, command, folder, name == "powershell")
+    if name in _EDITS and command != "view":
+        patch = text(given, "command", "input", "patch", "patchText")
+        made = _placed([*_edits(name, given), *edits.of_patch(patch)], folder)
+        return Action(_files(made), made)
     if name in _READS or name in _EDITS:
-        patch = text(given, "command", "input", "patch")
-        named = [*_paths(given), *_PATCHED.findall(patch)]
-        return Action(_absolute(named, folder), is_edit=name in _EDITS and patch != "view")
+        return Action(_files(_placed([Edit(_path(it)) for it in _parts(given)], folder)))
     return Action()
 
 
-def _arguments(given: object) -> dict[str, Any]:
-    """Some clients send them as JSON in a string, and a patch as itself."""
+def _arguments(given: object) -> Arguments:
+    """A tool's arguments. Some clients send them as JSON in a string, and a patch as itself."""
     if isinstance(given, str):
         try:
             given = json.loads(given)
@@ -57,24 +61,54 @@ def _arguments(given: object) -> dict[str, Any]:
     return given if isinstance(given, dict) else {}
 
 
-def _paths(given: dict[str, Any]) -> Iterator[str]:
+def _parts(given: Arguments) -> Iterator[Arguments]:
+    """The arguments, and then those for each file that they list."""
     lists = (given.get(name) for name in _LIST_FIELDS)
     for item in (given, *(item for each in lists if isinstance(each, list) for item in each)):
-        yield text(item if isinstance(item, dict) else {"path": item}, *_PATH_FIELDS)
+        yield item if isinstance(item, dict) else {"path": item}
 
 
-def _printed(command: str, folder: str) -> tuple[str, ...]:
-    """The files that a command prints. Codex has no other way to read one."""
-    named = []
-    for program, *words in shell.simple_commands(command):
-        if program == "cd" and words:
-            folder = os.path.join(folder, words[0])
-        elif program.lower() in _PAGERS:
-            named += [os.path.join(folder, word) for word in words]
-    return tuple(filter(os.path.isfile, _absolute(named, folder)))
+def _path(given: Arguments) -> str:
+    return text(given, *_PATH_FIELDS)
 
 
-def _absolute(named: list[str], folder: str) -> tuple[str, ...]:
-    usable = (path for path in named if 0 < len(path) <= limits.PATH_CHARS and "\0" not in path)
-    whole = dict.fromkeys(os.path.normpath(os.path.join(folder, path)) for path in usable)
-    return tuple(whole)[: limits.PATHS]
+def _edits(name: str, given: Arguments) -> Iterator[Edit]:
+    for part in _parts(given):
+        steps = part["edits"] if isinstance(part.get("edits"), list) else [part]
+        replacements = (_replacement(step) for step in steps if isinstance(step, dict))
+        whole = _text_or_none(part, "content", "contents", "file_text")
+        removes = name.startswith("delete")
+        yield Edit(_path(part), whole, tuple(filter(None, replacements)), removes)
+
+
+def _replacement(given: Arguments) -> Replacement | None:
+    old = _text_or_none(given, "old_string", "oldString", "old_str")
+    if old is None:
+        return None
+    several = given.get("expected_replacements", 1) != 1
+    is_everywhere = any(map(given.get, ("replace_all", "replaceAll", "allow_multiple"))) or several
+    return Replacement(old, text(given, "new_string", "newString", "new_str"), is_everywhere)
+
+
+def _text_or_none(given: Arguments, *names: str) -> str | None:
+    """An empty text is one too."""
+    is_given = any(isinstance(given.get(name), str) for name in names)
+    return text(given, *names) if is_given else None
+
+
+def _placed(listed: list[Edit], folder: str) -> tuple[Edit, ...]:
+    """The edits with absolute paths, without those whose path can be none."""
+
+    def whole(path: str) -> str:
+        return path and os.path.normpath(os.path.join(folder, path))
+
+    return tuple(
+        edit._replace(path=whole(edit.path), source=whole(edit.source))
+        for edit in listed[: limits.PATHS + 1]
+        if 0 < len(edit.path) <= limits.PATH_CHARS and "\0" not in edit.path + edit.source
+    )
+
+
+def _files(listed: tuple[Edit, ...]) -> tuple[str, ...]:
+    paths = dict.fromkeys(path for edit in listed for path in (edit.source, edit.path) if path)
+    return tuple(paths)[: limits.PATHS]

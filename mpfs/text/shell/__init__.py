@@ -6,6 +6,6 @@ script, is not seen. It takes time in proportion to the line, and reads nothing 
 
 from mpfs.text.shell.files import Touch, touched
 from mpfs.text.shell.patterns import fault, matching
-from mpfs.text.shell.programs import Words, simple_commands
+from mpfs.text.shell.programs import Words, simple_commands, spellings
 
-__all__ = ["Touch", "Words", "fault", "matching", "simple_commands", "touched"]
+__all__ = ["Touch", "Words", "fault", "matching", "simple_commands", "spellings", "touched"]

@@ -87,6 +87,20 @@ def simple_commands(line: str, *, powershell: bool = False) -> list[Words]:
     return [words for run in runs(line, powershell=powershell) for words in run.forms]
 
 
+def spellings(line: str, *, powershell: bool = False) -> list[str]:
+    """Each of `simple_commands` as one text, for a regex to match.
+
+    It also comes without the folder of its program, and with its redirections at the end.
+    """
+    found = []
+    for run in runs(line, powershell=powershell):
+        redirects = [word for redirect in run.command.redirects for word in redirect]
+        for words in run.forms:
+            for first in (words[0], words.program or words[0]):
+                found += [" ".join([first, *words[1:], *end]) for end in ([], redirects)]
+    return list(dict.fromkeys(found))
+
+
 def runs(line: str, *, powershell: bool) -> list[Invocation]:
     """The simple commands of `line`, each followed by those of the script that it is given."""
     found: list[Invocation] = []
