@@ -137,7 +137,7 @@ def _of_git(words: list[str]) -> _Uses:
         yield from _of_copy(rest, "mv")
     elif name == "rm" and "--cached" not in rest:
         yield from ((file, "remove") for file in _operands(rest, "git"))
-    elif name == "restore" and "--staged" not in rest:
+    elif name == "restore" and ("--staged" not in rest or "--worktree" in rest):
         yield from ((file, "write") for file in _operands(rest, "git"))
     elif name == "checkout" and "--" in rest:
         yield from ((file, "write") for file in rest[rest.index("--") + 1 :])

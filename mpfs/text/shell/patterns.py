@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from mpfs import limits
-from mpfs.text.shell.programs import Words, launched, program, skip_flags
+from mpfs.text.shell.programs import Words, family, launched, program, skip_flags
 from mpfs.text.shell.syntax import Reader
 
 # Programs whose first words choose what they do, with how many such words there are.
@@ -18,7 +18,10 @@ SUBCOMMANDS = dict.fromkeys(
 ) | dict.fromkeys(("gh", "glab", "aws", "gcloud", "az"), 2)
 _GROUPS = ("compose", "pip", "remote", "stash", "submodule", "worktree")  # these have one more
 # Words that may stand before a subcommand: `npm test` is `npm run test`.
-_PASSED = ("run", "run-script", "workspace", "compose", "container", "image", "alpha", "beta")
+_PASSED = dict.fromkeys(("npm", "pnpm", "yarn", "bun", "composer"), "run run-script workspace")
+_PASSED |= {"docker": "compose container image", "podman": "compose container image"}
+_PASSED |= {"gcloud": "alpha beta"}
+_NO_WORDY_FLAGS = ("git", "rm", "rsync", "tar")  # in the others, `-name` may be one flag
 _RM_FLAGS = {"--recursive": "-r", "--force": "-f"}
 _SHORT_FLAGS = "-[A-Za-z]{1,4}"
 
@@ -77,7 +80,9 @@ def _matches(wanted: list[str], words: Words) -> bool:
     """Whether it has the program, then the subcommand, the flags, and the other words in order."""
     if not wanted or not _is_program(program(wanted[0]), words.program):
         return False
-    most = SUBCOMMANDS.get(words.program, 0) + (len(wanted) > 1 and wanted[1] in _GROUPS)
+    if words.program in ("pnpm", "yarn") and len(wanted) > 2 and wanted[1] == "run":
+        wanted = [wanted[0], *wanted[2:]]  # which they do without
+    most = SUBCOMMANDS.get(family(words.program), 0) + (len(wanted) > 1 and wanted[1] in _GROUPS)
     taken, place = 1, 1
     while taken <= most and taken < len(wanted) and re.match(r"\w", wanted[taken]):
         place = _after_subcommand(wanted[taken], words, place)
@@ -87,7 +92,8 @@ def _matches(wanted: list[str], words: Words) -> bool:
     needed, rest = wanted[taken:], words[place:]
     if words.program == "rm":
         needed, rest = _as_rm_reads(needed), _as_rm_reads(rest)
-    short = {letter for word in rest if re.fullmatch(_SHORT_FLAGS, word) for letter in word}
+    cluster = "-[A-Za-z]{1,6}" if words.program in _NO_WORDY_FLAGS else _SHORT_FLAGS
+    short = {letter for word in rest if re.fullmatch(cluster, word) for letter in word}
     in_order = iter(rest)
     return all(
         set(each) <= short
@@ -106,14 +112,15 @@ def _after_subcommand(wanted: str, words: Words, place: int) -> int:
         if _is_word(wanted, words[found]):
             return found + 1
         may_be_value = found > place and re.fullmatch(r"-(?!-no-)[\w-]+", words[found - 1])
-        if words.program == "git" or not (may_be_value or words[found] in _PASSED):
+        is_passed = words[found] in _PASSED.get(words.program, "").split()
+        if words.program == "git" or not (may_be_value or is_passed):
             break
         place = found + 1
     return 0
 
 
 def _is_program(wanted: str, name: str) -> bool:
-    if wanted == name or (wanted == "pip" and name.startswith("pip3")):
+    if wanted in (name, family(name)):
         return True
     if wanted[:1].isupper() or name[:1].isupper():  # as PowerShell's are, where case is nothing
         wanted, name = wanted.lower(), name.lower()

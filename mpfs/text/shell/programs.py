@@ -24,7 +24,8 @@ _VALUED = {
     "xargs": "-a -d -E -I -L -n -P -s --max-args --max-procs", "parallel": "-j -n --jobs",
     "flock": "-E -w", "xvfb-run": "-n -s --server-args", "dotenv": "-e -f -v", "wsl": "-d -u --cd",
     "python": "-W -X", "coverage": "--data-file --include --omit --rcfile --source",
-    "node": "-r --import --loader --require", "sh": "-o -O +o", "pwsh": "-ExecutionPolicy -ep",
+    "node": "-r --import --loader --require", "ruby": "-I -r",
+    "sh": "-o -O +o --init-file --rcfile", "pwsh": "-ExecutionPolicy -ep",
     "uv": _UV, "uvx": _UV, "poetry": "-C -P --directory --project", "pdm": "-p --project --venv",
     "hatch": "-e --env", "pipx": "--python --spec", "pixi": "-e --environment --manifest-path",
     "conda": _CONDA, "mamba": _CONDA, "micromamba": _CONDA,
@@ -56,7 +57,10 @@ _THEIR_OWN = r"add|i|install|link|ls|patch|publish|remove|rm|test|unlink|up|upda
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh", "fish", "su")
 _WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
 _EVALS = ("eval", "iex", "invoke-expression")
-_INTERPRETERS = ("python", "node", "tsx", "ts-node", "ruby", "php")
+# With one of these flags an interpreter is given code, and no program.
+_CODE_FLAGS = {"python": "-c", "ruby": "-e", "php": "-r"} | dict.fromkeys(
+    ("node", "tsx", "ts-node"), "-c -e -p --check --eval --print"
+)
 _ELSEWHERE = ("docker", "docker-compose", "podman", "kubectl", "ssh")
 _MOST_LAUNCHERS = 12
 _DEEPEST = 4
@@ -133,14 +137,23 @@ def program(word: str) -> str:
     return name[:-4].lower() if name.lower().endswith((".exe", ".cmd", ".bat")) else name
 
 
+@functools.lru_cache(maxsize=1024)
+def family(name: str) -> str:
+    """`python` or `pip` for any version of those; else the name."""
+    if re.fullmatch(r"(?:python|pypy)[\d.]*|py", name):
+        return "python"
+    return "pip" if re.fullmatch(r"pip[\d.]+", name) else name
+
+
 def skip_flags(name: str, words: Sequence[str], place: int) -> int:
     """The place of the next word that is neither a flag of this program nor a flag's value."""
     valued = _valued(name)
+    cluster = "-[A-Za-z]{2,}" if name == "sh" else "-[A-Za-z]{2,3}"  # a longer one may be a word
     while place < len(words) and re.match(r"[-+].", words[place]):
         flag = words[place]
         if flag == "--":
             return place + 1
-        is_cluster = re.fullmatch("-[A-Za-z]{2,3}", flag) and f"-{flag[1]}" not in valued
+        is_cluster = re.fullmatch(cluster, flag) and f"-{flag[1]}" not in valued
         place += 2 if (f"-{flag[-1]}" if is_cluster else flag) in valued else 1
     return place
 
@@ -152,8 +165,9 @@ def launched(words: Sequence[str]) -> list[str]:
         return list(words[next((n for n, word in enumerate(words) if program(word)), len(words)) :])
     if name in _AFTER:
         return next((list(words[n + 1 :]) for n, w in enumerate(words) if w in _AFTER[name]), [])
-    if re.fullmatch(r"(?:python|pypy)[\d.]*|py", name):
-        name = "python"
+    name = family(name)
+    if name == "python" and words[1:] and re.fullmatch(r"-m[\w.]+", words[1]):
+        return [words[1][2:], *words[2:]]
     for launcher in _launchers().get(name, ()):
         place = skip_flags(name, words, 1)
         for wanted in launcher:
@@ -167,7 +181,7 @@ def launched(words: Sequence[str]) -> list[str]:
 
 def _inner(name: str, words: Sequence[str], place: int) -> list[str]:
     flags = words[1:place]
-    is_code = name in _INTERPRETERS and {"-c", "-e", "-p", "-r", "--eval"} & {*flags}
+    is_code = {*_CODE_FLAGS.get(name, "").split()} & {*flags}
     if place >= len(words) or is_code or (name == "command" and {"-v", "-V"} & {*flags}):
         return []
     first = words[place]
@@ -228,7 +242,10 @@ def _script(words: Words, command: Command) -> str:
     if name == "ssh":
         host = skip_flags(name, words, 1)
         rest = words[skip_flags(name, words, host + 1) :]
-        return command.input() if not rest or rest[0] in _SHELLS else " ".join(rest)
+        is_fed = not rest or (rest[0] in _SHELLS and _script_flag(Words(rest, [])) is None)
+        return command.input() if is_fed else " ".join(rest)
+    if name == "trap":
+        return " ".join(words[1:2])
     if name in (*_SHELLS, *_WINDOWS_SHELLS, "nix-shell"):
         flag = _script_flag(words)
         if flag is None:

@@ -13,8 +13,9 @@ _BASH_MARK = rf"""(?x)
   | (?P<end>&&|\|\||[;&\n]) | (?P<pipe>\|&?) | (?P<function>\(\)) | (?P<open>\() | (?P<close>\))
 """
 _POWERSHELL_MARK = r"""(?sx)
-    (?P<space>[^\S\n]+|`\r?\n|\#[^\n]*|<\#.*?(?:\#>|\Z)) | (?P<redirect>[\d*]?>[>&]?|<)
-  | (?P<end>&&|\|\||[;&\n}]|@?\{) | (?P<pipe>\|) | (?P<open>@?\() | (?P<close>\))
+    (?P<space>[^\S\n]+|`\r?\n|\#[^\n]*|<\#.*?(?:\#>|\Z)|\$[\w:]++\+?=)
+  | (?P<redirect>[\d*]?>[>&]?|<) | (?P<end>&&|\|\||[;&\n}]|@?\{)
+  | (?P<pipe>\|) | (?P<open>@?\() | (?P<close>\))
 """
 # The pieces of a word. In Bash a backslash inside a name stays, as it may be a Windows path.
 _BASH_EXPANSION = rf"""
@@ -39,7 +40,9 @@ _POWERSHELL_PIECE = rf"""(?sx) {_POWERSHELL_EXPANSION}
 _POWERSHELL_QUOTED = rf"""(?sx) {_POWERSHELL_EXPANSION} | "(?P<escaped_quote>")
   | (?P<plain>[^"`$]++|.)
 """
-_KEYWORDS = ("if", "then", "else", "elif", "fi", "while", "until", "do", "done", "esac", *"!{}")
+_KEYWORDS = (
+    "if", "then", "else", "elif", "fi", "while", "until", "do", "done", "esac", "return", *"!{}",
+)  # fmt: skip
 _CODES = {"n": "\n", "r": "\r", "t": "\t"}
 _DEEPEST = 24
 
@@ -101,13 +104,24 @@ class Reader:
                 self._expand(mark[0])
             elif kind == "open":
                 self._nested(")")
+                if self._powershell and command.words:
+                    command.words.append(Unexpanded(self._text[mark.start() : self._place]))
             elif kind != "space":
-                if kind in ("end", "pipe"):  # else its words name a function, or a case
-                    self._finish(command)
-                command, redirect = Command(self._shell, command if kind == "pipe" else None), ""
+                command, redirect = self._next(command, kind), ""
                 if mark[0] == "\n":
                     self._read_documents()
         self._finish(command)
+
+    def _next(self, command: Command, mark: str | None) -> Command:
+        """Ends `command` at this kind of mark, and gives the one that follows."""
+        if mark == "end" and command.piped and not command.words:  # a line may end with its pipe
+            return command
+        if mark in ("end", "pipe"):
+            self._finish(command)
+            return Command(self._shell, command if mark == "pipe" else None)
+        while self.commands and self.commands[-1] is command.piped:  # as in a case's `a|b)`
+            command = self.commands.pop()
+        return Command(self._shell)  # its words named a function, or a case
 
     def _finish(self, command: Command) -> None:
         if command.words[:1] == ["[["]:  # in which < and > compare
@@ -124,12 +138,14 @@ class Reader:
         elif redirect == "<<<":
             command.document = word
         elif redirect.startswith("<<"):
+            if re.fullmatch(r"\d+|\w+\].*", written):  # a shift, as in `a[1<<n]=0`
+                return
             self._awaited.append((command, word.lstrip("\\"), redirect == "<<-", written == word))
         elif redirect:
             command.redirects.append((redirect, word))
         elif command.words[:1] == ["function"] or (self._powershell and written in ("=", "+=")):
             command.words.clear()
-        elif command.words or written not in _KEYWORDS:
+        elif written not in _KEYWORDS or command.words not in ([], ["time"]):
             command.words.append(word)
 
     def _word(self, closer: str) -> str:
