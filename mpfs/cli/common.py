@@ -108,8 +108,14 @@ def connection() -> "Connection":
     return cast("Connection", context.meta["mpfs.connection"])
 
 
-def vault() -> "Vault":
+def vault(*, for_one_search: bool = False) -> "Vault":
+    """This command's vault. For a search by meaning, its files are scanned as the models load."""
     opened = connection()
+    if for_one_search:
+        opened.workspace.source.index.own.scan_early()
+        models, settings = opened.workspace.models, opened.settings()
+        if models.embedder(settings.embedding_model):
+            models.encoder(settings.context_model)
     from mpfs.vault import Vault
 
     return Vault(opened)

@@ -31,7 +31,7 @@ def context(query: tuple[str, ...], **given: Any) -> None:
 
     Every fact is listed as a pointer, and the most relevant are raised to summaries or full text.
     """
-    vault = common.vault()
+    vault = common.vault(for_one_search=bool(query) and not given["at"])
     common.show(vault.context(common.text_of(query), **given), _print_text)
 
 
@@ -44,7 +44,7 @@ def context(query: tuple[str, ...], **given: Any) -> None:
 @click.option("--explain", is_flag=True, help="Say why each fact was given.")
 def inject(query: tuple[str, ...], **given: Any) -> None:
     """Print the facts for a prompt, a file or a command, if any apply."""
-    vault = common.vault()
+    vault = common.vault(for_one_search=bool(query))
     common.show(vault.inject(common.text_of(query), **given), _print_injected)
 
 

@@ -53,7 +53,7 @@ def search(query: tuple[str, ...], **given: Any) -> None:
     """Find facts by words and by meaning. This changes nothing."""
     if not query and not given["files"]:
         raise UsageError("give a QUERY or --file; `mpfs facts list` shows every fact")
-    vault = common.vault()
+    vault = common.vault(for_one_search=given["mode"] != "text" and not given["at"])
     common.show(vault.search(common.text_of(query), **given), _print_hits)
 
 
@@ -67,7 +67,7 @@ def recall(query: tuple[str, ...], **given: Any) -> None:
 
     Each fact found gets a hit and a longer life, on this machine only.
     """
-    vault = common.vault()
+    vault = common.vault(for_one_search=True)
     common.show(vault.recall(common.text_of(query), **given), _print_hits)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable
@@ -55,6 +56,7 @@ class Tracker:
         self._scanned = _NEVER
         self._last_write: object = None
         self._is_blind = False
+        self._early: int | None = None  # the pipe from `scan_early`
 
     def wants_watcher(self, catalog: Catalog) -> bool:
         """Whether it has none, and one would be cheaper than scanning again and again."""
@@ -64,6 +66,33 @@ class Tracker:
     def forget(self) -> None:
         """Scan at the next refresh."""
         self._scanned = _NEVER
+
+    def scan_early(self) -> None:
+        """Do the next scan in a child process, while this one loads its models.
+
+        Measured at 10,000 facts on an idle machine: `mpfs search` takes 263 ms instead of 322.
+        It is for a command that has no threads yet, and that ends soon: the child is not reaped.
+        """
+        if not hasattr(os, "fork") or "numpy" in sys.modules:  # no wait is left to fill
+            return
+        self._early, writer = os.pipe()
+        with contextlib.suppress(OSError):
+            if os.fork() == 0:
+                try:
+                    os.closerange(0, 3)  # whoever reads our output must not wait for the child
+                    os.write(writer, b"%d" % _total(scan(self.layout, self._scopes)))
+                finally:
+                    os._exit(0)
+        os.close(writer)
+
+    def take_early_total(self) -> int | None:
+        """The sum of the stamps that `scan_early` found. It is given once, as it soon is stale."""
+        reader, self._early = self._early, None
+        if reader is None:
+            return None
+        with open(reader, "rb") as pipe:
+            total = pipe.read()
+        return int(total) if total else None
 
     def settle(self, catalog: Catalog) -> None:
         """Make the next refresh see every file that has been saved, as a command does."""
@@ -145,6 +174,8 @@ class Tracker:
 
     def _scan(self, catalog: Catalog) -> None:
         self.scans += 1
+        if self.take_early_total() == catalog.marks().get(f"stamps{self.prefix}", 0):
+            return
         stamps = scan(self.layout, self._scopes)
         if self.watcher:  # it cannot look into an unreadable folder, and must once that changes
             was_blind, self._is_blind = self._is_blind, any(path[-1] == "/" for path in stamps)
@@ -174,11 +205,15 @@ def drop(catalog: Catalog, paths: list[str]) -> None:
             catalog.remove(paths)
 
 
+def _total(stamps: dict[str, int]) -> int:
+    return sum(stamps.values()) % disk.STAMP_RANGE
+
+
 def _differences(
     catalog: Catalog, prefix: str, stamps: dict[str, int]
 ) -> tuple[list[str], list[str]]:
     """The paths that are new or changed, and those that are gone."""
-    if sum(stamps.values()) % disk.STAMP_RANGE == catalog.marks().get(f"stamps{prefix}", 0):
+    if _total(stamps) == catalog.marks().get(f"stamps{prefix}", 0):
         return [], []
     stored = catalog.stamps(prefix)
     changed = [path for path, stamp in stamps.items() if stored.get(path) != stamp]

@@ -107,6 +107,7 @@ class Source:
             from mpfs.store import transaction
 
             transaction.recover(self.layout)
+            self.index.own.take_early_total()  # it may be from before, so it must not be used
         self.index.follow()
 
     def refresh(self, *, thorough: bool) -> None:

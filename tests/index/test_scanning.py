@@ -3,6 +3,7 @@
 import ctypes
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -79,3 +80,32 @@ def test_a_folder_that_cannot_be_read_is_reported(repo, folder, mode):
         (repo.vault / folder).chmod(0o755)
     assert "ours" in run("search", "database").out
     repo.mpfs("check", "--strict")
+
+
+COUNTING_SCANS = """
+import os, sys
+from mpfs.__main__ import main
+from mpfs.index import tracker
+scan, parent = tracker.scan, os.getpid()
+def told(*arguments):
+    if os.getpid() == parent:
+        print("scanned here", file=sys.stderr)
+    return scan(*arguments)
+tracker.scan = told
+main()
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_search_leaves_the_scan_to_a_child_and_still_sees_every_change(repo):
+    def search():
+        command = [sys.executable, "-c", COUNTING_SCANS, "--vault", repo.vault, "search", "walrus"]
+        return subprocess.run(command, capture_output=True, text=True, check=True)
+
+    repo.fact("shared/a.yaml", "content: The walrus is grey.\n")
+    assert "grey" in search().stdout
+    eventually(lambda: "scanned here" not in search().stderr)  # a new file's stamp is not trusted
+    repo.fact("shared/a.yaml", "content: The walrus is pink.\n")
+    assert "pink" in search().stdout
+    (repo.vault / "shared/a.yaml").unlink()
+    assert "pink" not in search().stdout
