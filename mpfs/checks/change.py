@@ -25,7 +25,7 @@ class FileChange:
         self.is_text = is_text
         """If not, it is binary, too large or was not read, and each side that exists is empty."""
         self.is_created = before is None and after is not None
-        self.is_only_renamed = self.source != path and is_text and before == after
+        self.is_same_text = is_text and before == after
         self._around: dict[int, str] = {}
         self._without: dict[tuple[str, ...], str] = {}
 
@@ -50,6 +50,11 @@ class FileChange:
         places = changed_lines.added(old, self.lines)
         is_end = places and places[-1] == len(self.lines) - 1 and not self.lines[-1]
         return places[:-1] if is_end else places
+
+    @functools.cached_property
+    def old_lines(self) -> set[str]:
+        """Those from before the change, without their spacing."""
+        return {"".join(line.split()) for line in (self.before or "").split("\n")}
 
     def around_added(self, reach: int | None) -> str:
         """The added lines and those within `reach` of them; with None, the whole text."""

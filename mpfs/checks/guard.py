@@ -1,12 +1,13 @@
 """Checks at the moments of a conversation: before and after a tool, and at the stop."""
 
 import functools
+import itertools
 import os
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from mpfs.checks import gitchanges
-from mpfs.checks.change import UNREAD, FileChange, text_of
+from mpfs.checks.change import UNREAD, FileChange, text_of, with_renames
 from mpfs.checks.journal import Journal, digest
 from mpfs.checks.judge import Breach, Judge
 from mpfs.checks.rulebook import Rulebook
@@ -103,10 +104,12 @@ class Guard:
             now = gitchanges.on_disk(self._top, edit.path)
             notes = [note for note in journal.turn if note.get("edit") == edit.path]
             if notes and notes[-1].get("left") == digest(text_of(now)):
+                journal.has_edited(edit.path, now)
                 continue
             is_known, before = journal.before_turn(edit.path)
             if not is_known:
                 journal.will_edit(edit.path, before := self._unseen_original(edit, now))
+            journal.has_edited(edit.path, now)
             if change := gitchanges.against(edit.path, [before], now):
                 breaches += self._judge.texts([change], journal.changes)
                 breaches += [] if is_known else self._judge.by_hand(change, self._is_committed)
@@ -163,10 +166,11 @@ class Guard:
                 old = None if was.before is None else was.before.encode()
                 changes[edit.path] = FileChange.of_bytes(edit.path, old, new, source)
                 self._left[edit.path] = digest(changes[edit.path].after)
-        return breaches + self._judge.texts(list(changes.values()), self._journal.changes)
+        made = with_renames(list(changes.values()))
+        return breaches + self._judge.texts(made, self._journal.changes)
 
     def _of_command(self, call: ToolCall) -> list[Breach]:
-        if not call.command or call.edits:
+        if not call.command:
             return []
         breaches = self._judge.command(shell.spellings(call.command, powershell=call.is_powershell))
         if not ((call.written or call.removed) and self.book.of_kind("protect")):
@@ -189,11 +193,11 @@ class Guard:
 
     def _not_run(self, changes: list[FileChange]) -> list[Breach]:
         """Of `when` with `run`. What that command changes, as a formatter does, is no news."""
-        journal, breaches = self._journal, []
+        journal, runs, breaches = self._journal, self._journal.commands(), []
         for rule, triggers in self._judge.triggers(changes, "run").items():
-            ends = (end for note, end in journal.commands() if rule.check.mark in note["runs"])
-            last = max(ends, default=0)
-            breaches += [it for it in triggers if journal.changed_at(it.path) > last][:1]
+            last = max((run.ended for run in runs if rule.check.mark in run.satisfied), default=0)
+            later = (it for it in triggers if journal.changed_at(it.path) > last)
+            breaches += itertools.islice(later, 1)
         return breaches
 
     def _unseen_original(self, edit: Edit, now: bytes | None) -> bytes | None:

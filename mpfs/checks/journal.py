@@ -9,9 +9,10 @@ import hashlib
 import json
 import math
 import os
+import re
 import time
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from mpfs.checks import gitchanges
 from mpfs.checks.change import UNREAD, FileChange, is_checkable, with_renames
@@ -28,6 +29,18 @@ _READ_BYTES = 1024 * 1024
 _MOST_COPIES = 2_000
 _CLOCK_TICK = 0.02  # a file's time may lag the clock by this much
 _NO_COPY = ""
+_MOST_MOVES = 5  # of HEAD to others' commits; the files of each are read
+_COMMITTED = ("commit:", "commit (amend)", "commit (initial)")  # as the reflog says it
+_REBASED = r"[^:]*\((?:pick|reword|edit|squash|fixup|continue|finish)\):"
+
+
+class Run(NamedTuple):
+    """A shell command. One that `is_doubtful` never ended, so the user may have turned it down."""
+
+    began: float
+    ended: float
+    satisfied: list[int]  # the marks of the checks that ask for it
+    is_doubtful: bool
 
 
 class Journal:
@@ -65,35 +78,48 @@ class Journal:
                 file.write(f"{json.dumps(note)}\n".encode())
 
     def will_edit(self, path: str, before: bytes | None, **note: object) -> None:
-        is_first = not any(each.get("edit") == path for each in self.turn)
-        self.add(edit=path, before=self._copy(path, before) if is_first else None, **note)
+        """The first edit of a file keeps a copy, and says whether a command has been at it."""
+        self._set_aside_users_lines()
+        if not any(each.get("edit") == path for each in self.turn):
+            is_begun = self._is_by_command(path, self.commands())
+            note |= {"before": self._copy(before), "begun": is_begun}
+        self.add(edit=path, **note)
+
+    def has_edited(self, path: str, now: bytes | None, **note: object) -> None:
+        self.add(edited=path, text=self._copy(now), time=self.changed_at(path), **note)
 
     def will_run(self, command: str, satisfied: list[int]) -> None:
         """Before a turn's first command, this sets aside what is uncommitted."""
+        self._set_aside_users_lines()
         if self._is_in_git and self._folder and not any("shell" in note for note in self.turn):
             self.add(shell="")  # so that a slow git is not waited for again
             head, changes = gitchanges.status(self._top)
-            copies = {
-                it.path: self._copy(it.path, gitchanges.on_disk(self._top, it.path))
-                if number < _MOST_COPIES and self._book.for_file(it.path)
-                else _NO_COPY
-                for number, it in enumerate(changes)
-            }
-            self.add(head=head, dirty=self._keep(json.dumps(copies).encode()))
+            covered = [it.path for it in changes if self._book.for_file(it.path)][:_MOST_COPIES]
+            copies: dict[str, str | None] = {it.path: _NO_COPY for it in changes}
+            copies |= {path: self._copy(gitchanges.on_disk(self._top, path)) for path in covered}
+            stash = gitrun.attempt(self._top, "rev-parse", "-q", "--verify", "refs/stash") or b""
+            dirty = self._keep(json.dumps(copies).encode())
+            self.add(head=head, dirty=dirty, stash=stash.decode().strip())
         self.add(shell=digest(command), runs=satisfied)
 
     def has_run(self, command: str) -> None:
-        if any(note.get("shell") == digest(command) for note in self.turn):
-            self.add(ended=digest(command))
+        """Another hook may have rewritten the command; it is then taken for the last one."""
+        begun = [note["shell"] for note in self.turn if note.get("shell")]
+        if begun:
+            self.add(ended=digest(command) if digest(command) in begun else begun[-1])
 
-    def commands(self) -> Iterator[tuple[Note, float]]:
-        """Each command of the turn, and when it ended. A client may not say; the next note does."""
-        turn = self.turn
-        for at, note in enumerate(turn):
-            if note.get("shell"):
-                ends = (it["at"] for it in turn[at:] if it.get("ended") == note["shell"])
-                others = (it["at"] for it in turn[at + 1 :] if it.get("shell") != note["shell"])
-                yield note, next(ends, None) or next(others, math.inf)
+    def commands(self) -> list[Run]:
+        """Those of this turn. Where a client does not say when one ended, the next note does."""
+        says_ends = any("ended" in note or "edited" in note for note in self.notes)
+        runs, ends, following = [], dict[str, float](), math.inf
+        for note in reversed(self.turn):
+            if "ended" in note:
+                ends[note["ended"]] = note["at"]
+            elif note.get("shell"):
+                end = ends.pop(note["shell"], None)
+                runs.append(Run(note["at"], end or following, note["runs"], says_ends and not end))
+            following = note["at"]
+        return runs
 
     def changed_at(self, path: str) -> float:
         """When a file last changed; for one that is gone, when its folder did."""
@@ -105,14 +131,17 @@ class Journal:
 
     def changes(self) -> list[FileChange]:
         """What this turn has done to each file, whether or not it has committed that."""
-        earlier: dict[str, list[bytes | None]] = {}
-        start = next((note for note in self.turn if "head" in note), None)
-        edits = {note["edit"]: note for note in reversed(self.turn) if "edit" in note}
-        if start:
-            earlier = self._before_commands(start, edits)
+        self._set_aside_users_lines()
+        turn = self.turn
+        start = next((note for note in turn if "head" in note), None)
+        edits = {note["edit"]: note for note in reversed(turn) if "edit" in note}
+        earlier = self._before_commands(start, edits) if start else {}
         for path, note in edits.items():
-            if path not in earlier or (start and note["at"] < start["at"]):
-                earlier[path] = [self._copied(note["before"]), *earlier.get(path, [])[1:]]
+            if not (path in earlier and note.get("begun")):
+                earlier[path] = [self._before(note), *earlier.get(path, [])[1:]]
+        for note in turn:
+            if "users" in note and note["edited"] in earlier:
+                earlier[note["edited"]].append(self._copied(note["users"]))
         found = (
             gitchanges.against(path, versions, gitchanges.on_disk(self._top, path))
             for path, versions in sorted(earlier.items())
@@ -122,7 +151,7 @@ class Journal:
     def before_turn(self, path: str) -> tuple[bool, bytes | None]:
         """Whether an edit of this turn has named the file, and what it held then."""
         first = next((note for note in self.turn if note.get("edit") == path), None)
-        return bool(first), self._copied(first["before"]) if first else None
+        return bool(first), self._before(first) if first else None
 
     def settle(self, changed: list[str]) -> None:
         """End the turn. From here on, whatever is in the tree is old."""
@@ -130,37 +159,56 @@ class Journal:
             self.add(settled=True, changed=sorted(set(changed) - self.listed("changed")))
             disk.remove_tree(os.path.join(self._folder, "copies"))
 
+    def _before(self, edit: Note) -> bytes | None:
+        return self._copied(edit.get("before", _NO_COPY))
+
+    def _is_by_command(self, path: str, runs: list[Run]) -> bool:
+        """A file that is gone may have gone at any time up to its folder's last change."""
+        when, is_there = self.changed_at(path), os.path.lexists(os.path.join(self._top, path))
+        return any(
+            run.began - _CLOCK_TICK <= when and (when <= run.ended or not is_there)
+            for run in runs
+            if not run.is_doubtful
+        )
+
+    def _set_aside_users_lines(self) -> None:
+        """Note the lines that an edited file has gained outside the conversation's calls."""
+        last = {note.get("edit") or note.get("edited"): note for note in self.turn}
+        runs = self.commands()
+        for path, note in last.items():
+            if not (path and "edited" in note) or self.changed_at(path) == note["time"]:
+                continue
+            if not self._is_by_command(path, runs):
+                now = gitchanges.on_disk(self._top, path)
+                change = FileChange.of_bytes(path, self._copied(note["text"]), now)
+                lines = "\n".join(change.lines[place] for place in change.added)
+                self.has_edited(path, now, **{"users": self._copy(lines.encode())} if lines else {})
+
     def _before_commands(
         self, start: Note, edits: dict[str, Note]
     ) -> dict[str, list[bytes | None]]:
         """Each file that a command changed: as it was, then as any commit of others has it."""
         top, head = self._top, start["head"]
-        dirty = json.loads(self._copied(start["dirty"]).removeprefix(UNREAD) or "{}")  # type: ignore[union-attr]
+        dirty = json.loads((self._copied(start["dirty"]) or b"").removeprefix(UNREAD) or "{}")
         now, uncommitted = gitchanges.status(top)
-        base = _without_own_commits(top, head, now)
-        paths = {*dirty, *(change.path for change in uncommitted)}
-        if now != base:
-            paths |= (
-                {it.path for it in log.between(top, base, now)}
-                if base
-                else {*objects.tree(top, now)}
-            )
-        spans = [(note["at"] - _CLOCK_TICK, end) for note, end in self.commands()]
-        own = [
-            p for p in paths if p in edits or any(a <= self.changed_at(p) <= b for a, b in spans)
-        ]
-        merging = objects.find(top, "MERGE_HEAD") if own else None
-        commits = dict.fromkeys([head, base, merging.id if merging else head])
-        was, *others = (gitchanges.versions(top, commit, own) for commit in commits)
-        return {
-            path: [
-                self._copied(dirty[path]) if path in dirty else was.get(path),
-                *(each.get(path) for each in others),
-            ]
-            for path in own
-        }
+        made, brought = _moves(top, head, now)
+        commits = log.commits(top, [], "--no-walk", *made, start=made[0]) if made else []
+        changes = [*uncommitted, *(change for commit in commits for change in commit.changes)]
+        runs = self.commands()
+        paths = {*dirty, *(change.path for change in changes)}
+        own = [path for path in paths if path in edits or self._is_by_command(path, runs)]
+        was = gitchanges.versions(top, head, own)
+        found = {it: [self._copied(dirty[it]) if it in dirty else was.get(it)] for it in own}
+        stash = start.get("stash")
+        for commit in [*brought[-_MOST_MOVES:], *((stash, f"{stash}^3") if stash else ())]:
+            for path, data in gitchanges.versions(top, commit, own).items():
+                found[path].append(data)
+        if own and (merging := objects.find(top, "MERGE_HEAD")):
+            theirs = gitchanges.versions(top, merging.id, own)
+            return {path: [*versions, theirs.get(path)] for path, versions in found.items()}
+        return found
 
-    def _copy(self, path: str, data: bytes | None) -> str | None:
+    def _copy(self, data: bytes | None) -> str | None:
         return None if data is None else self._keep(data) if is_checkable(data) else _NO_COPY
 
     def _keep(self, data: bytes) -> str:
@@ -206,13 +254,23 @@ def digest(*parts: object) -> str:
     return hashlib.blake2b(json.dumps(parts).encode(), digest_size=10).hexdigest()
 
 
-def _without_own_commits(top: str, start: str, now: str) -> str:
-    """The commit that HEAD was last moved to by anything but `git commit`, such as a pull."""
+def _moves(top: str, start: str, now: str) -> tuple[list[str], list[str]]:
+    """The commits that were made since `start`, and those that a pull or the like has brought."""
     if now == start:
-        return start
-    moves = gitrun.attempt(top, "log", "-g", "-n200", "--no-show-signature", "--format=%H %gs")
-    for move in os.fsdecode(moves or b"").splitlines():
-        commit, _, how = move.partition(" ")
-        if commit == start or not how.startswith(("commit:", "commit (amend)", "commit (initial)")):
-            return commit
-    return now if start else ""
+        return [], []
+    reflog = gitrun.attempt(top, "log", "-g", "-n200", "--no-show-signature", "--format=%H %gs")
+    moves = [line.partition(" ")[::2] for line in os.fsdecode(reflog or b"").split("\n")[:-1]]
+    visited = [commit for commit, _ in moves]
+    if start and start not in visited:
+        return [], [now]
+    made, brought, carrying = [], [], set[str]()  # the last hold what was made
+    for commit, how in reversed(moves[: visited.index(start) if start else None]):
+        if how.startswith(_COMMITTED):
+            made.append(commit)
+        elif made and (how.startswith("commit (merge)") or ": Merge made by" in how):
+            brought.append(f"{commit}^2")
+        elif commit not in carrying and not (made and re.match(_REBASED, how)):
+            brought.append(commit)
+            continue
+        carrying.add(commit)
+    return made, brought

@@ -2,6 +2,7 @@
 
 import bisect
 import contextlib
+import functools
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -44,6 +45,7 @@ class Judge:
     ) -> list[Breach]:
         """Of `forbid` and `require`. A line that `earlier` changes took out may move back in."""
         found: list[Breach] = []
+        earlier = functools.cache(earlier)
         for rule, covered in self._covered(changes, "forbid", "require").items():
             with self._timed(rule):
                 if rule.check.kind == "require":
@@ -135,7 +137,7 @@ class Judge:
         return not (is_met or self._is_waived(rule, change.lines))
 
     def _trigger(self, rule: Rule, change: FileChange) -> Breach | None:
-        if change.is_only_renamed or _is_spared(rule, change):
+        if change.is_same_text or _is_spared(rule, change):
             return None
         if pattern := rule.check.spec.get("adds"):
             matches = self._added_matches(rule, pattern, change)
@@ -149,13 +151,15 @@ class Judge:
         if not (change.after and change.added):
             return []
         wanted = regexes.of(pattern)
-        reach = 0 if wanted.is_within_a_line else self._reach
-        if not wanted.is_in(change.around_added(reach)) or _is_spared(rule, change):
+        near = change.around_added(0 if wanted.is_within_a_line else self._reach)
+        # What is skipped may stand in the way of a match.
+        is_likely = wanted.may_match(near) if "skip" in rule.check.spec else wanted.is_in(near)
+        if not is_likely or _is_spared(rule, change):
             return []
         return [
             match
             for match in _matches(rule, pattern, change)
-            if _first_added(change, match) is not None
+            if _added_in(change, match)
             and not self._is_waived(rule, change.lines[max(match.first - 1, 0) : match.last + 1])
         ]
 
@@ -210,12 +214,11 @@ def _matches(rule: Rule, pattern: str, change: FileChange) -> Iterator[_Match]:
 
 def _departed(rule: Rule, change: FileChange, firsts: set[str]) -> Iterable[tuple[str, ...]]:
     """The matches that the change takes out, if the old code has a line that one could start on."""
-    lines = (change.before or "").replace(" ", "").replace("\t", "").split("\n")
-    if firsts.isdisjoint(lines):
+    if firsts.isdisjoint(change.old_lines):
         return ()
     pattern, old = rule.check.spec["forbid"], FileChange(change.path, None, change.before)
     found = Counter(match.said for match in _matches(rule, pattern, old))
-    kept = (it for it in _matches(rule, pattern, change) if _first_added(change, it) is None)
+    kept = (it for it in _matches(rule, pattern, change) if not _added_in(change, it))
     return (found - Counter(match.said for match in kept)).elements()
 
 
@@ -225,11 +228,15 @@ def _takes(counts: Counter[Any], key: object) -> bool:
     return counts[key] >= 0
 
 
-def _first_added(change: FileChange, match: _Match) -> int | None:
-    at = bisect.bisect_left(change.added, match.first)
-    return next((place for place in change.added[at : at + 1] if place <= match.last), None)
+def _added_in(change: FileChange, match: _Match) -> list[int]:
+    added = change.added
+    return added[bisect.bisect_left(added, match.first) : bisect.bisect_right(added, match.last)]
 
 
 def _at(rule: Rule, change: FileChange, match: _Match) -> Breach:
-    place = _first_added(change, match) or 0
+    """Of a long match, the added line that holds the regex's most telling words, or the first."""
+    spec, places = rule.check.spec, _added_in(change, match)
+    words = regexes.of(spec.get("forbid") or spec["adds"]).telling_words
+    telling = (place for place in places if any(word in change.lines[place] for word in words))
+    place = next(telling, places[0])
     return Breach(rule, change.path, place + 1, change.lines[place].strip())

@@ -24,7 +24,7 @@ class Check:
     def __init__(self, spec: Spec) -> None:
         self.spec, self.kind, self.level = spec, checks.kind(spec), checks.level(spec)
         self.files = checks.files(spec)
-        self.reads_text = bool(spec.keys() & {"forbid", "require", "unless", "adds"})
+        self.reads_text = bool(spec.keys() & {"forbid", "require", "unless", "when"})
         self.mark = zlib.crc32(json.dumps(spec).encode())
 
     @functools.cached_property

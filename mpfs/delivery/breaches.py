@@ -18,7 +18,8 @@ _ADVICE = {
     "when tried again.",
     "block": "Change it to keep the rule. As it is, it will be refused every time.",
     "ask": "It is for the user to allow.",
-    "continue": "Put that right, or tell the user why it has to stay.",
+    "continue": "Put that right, or tell the user why it has to stay. Leave alone what someone "
+    "else wrote meanwhile.",
     "": "",
 }
 

@@ -42,6 +42,8 @@ class Regex:
         with warnings.catch_warnings(action="ignore"):
             tree = _parser.parse(pattern, self._flags)
         self._clues = _clues(tree)
+        self.telling_words = self._clues[0] if self._clues else []
+        """Every match holds one of these, or looks around at one."""
         self.is_within_a_line = not _sees_line_ends(tree, bool(tree.state.flags & re.DOTALL))
         """Whether one line alone decides if that line has a match."""
 

@@ -318,3 +318,116 @@ def test_a_command_that_touches_a_rules_files_brings_the_rule(repo, command):
     repo.fact("shared/m.yaml", "content: Never edit one.\napplies_to: db/migrations/\n")
     repo.write("db/migrations/1.sql", "")
     assert "Never edit one." in Agent(repo).run(command, really=False).text
+
+
+def by_the_user(repo, path, text):
+    """Apart in time from the agent's calls, as a file's clock is coarse."""
+    time.sleep(0.03)
+    with open(repo.path / path, "a") as file:
+        file.write(text)
+    time.sleep(0.03)
+
+
+@pytest.mark.parametrize("then", ["", "edit", "run"])
+def test_what_the_user_adds_to_a_file_that_the_agent_edited_is_the_users(repo, agent, then):
+    agent.run("echo 'process.env.OWN' >> app/a.ts")
+    agent.edit("app/a.ts", "one", "uno")
+    by_the_user(repo, "app/a.ts", "process.env.USERS\n")
+    if then == "edit":
+        agent.edit("app/a.ts", "two", "dos")
+    if then == "run":
+        agent.run("echo 'let fine' >> app/a.ts")
+    said = agent.stop().text
+    assert "env.OWN" in said and "USERS" not in said
+
+
+def test_what_the_user_adds_between_a_command_and_an_edit_is_the_users(repo, agent):
+    agent.run("ls")
+    by_the_user(repo, "app/a.ts", BAD)
+    agent.edit("app/a.ts", "one", "uno")
+    assert agent.stop() == Said()
+
+
+def test_a_command_that_the_user_turned_down_has_written_nothing(repo, agent):
+    agent.write("app/b.ts", GOOD)
+    agent.fire("PreToolUse", tool_name="Bash", tool_input={"command": "make"})
+    by_the_user(repo, "app/users.ts", BAD)
+    agent.prompt("No, do it this way.")
+    agent.write("app/c.ts", GOOD)
+    assert agent.stop() == Said()
+
+
+def test_a_command_that_another_hook_rewrote_still_counts(repo, agent):
+    agent.run("ls")
+    time.sleep(0.03)
+    agent.fire("PreToolUse", tool_name="Bash", tool_input={"command": "make"})
+    repo.write("app/b.ts", BAD)
+    agent.fire("PostToolUse", tool_name="Bash", tool_input={"command": "nice make"})
+    assert "app/b.ts:1" in agent.stop().text
+
+
+def test_a_file_that_a_command_renamed_is_old_code_whatever_follows_in_its_folder(repo, agent):
+    agent.run("mv app/old.ts app/renamed.ts")
+    time.sleep(0.03)
+    agent.write("app/b.ts", GOOD)
+    assert agent.stop() == Said()
+
+
+def test_the_users_stash_stays_the_users(repo, agent):
+    by_the_user(repo, "app/a.ts", "process.env.TRACKED\n")
+    repo.write("app/untracked.ts", "process.env.UNTRACKED\n")
+    repo.git("stash", "-uq")
+    agent.run("git stash pop -q")
+    assert agent.stop() == Said()
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "git switch -qc feature",
+        "git reset -q --hard",
+        "git rebase -q theirs",
+        "git merge -q theirs -m merged",
+        "git rebase -q theirs && git commit -q --amend -m again",
+    ],
+)
+def test_a_commit_stays_the_agents_when_head_moves_on(repo, agent, ending):
+    repo.git("switch", "-qc", "theirs")
+    repo.write("app/a.ts", "process.env.THEIRS\nlet one = 1\nlet two = 2\n")
+    repo.write("app/theirs.ts", "process.env.THEIRS\n")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    agent.run(f"echo 'process.env.OWN' >> app/a.ts && git commit -qam own && {ending}")
+    said = agent.stop().text
+    assert "env.OWN" in said and "THEIRS" not in said
+
+
+def test_a_branch_that_the_agent_only_rebased_is_not_its_work(repo, agent):
+    repo.git("switch", "-qc", "theirs")
+    repo.write("app/theirs.ts", "process.env.THEIRS\n")
+    repo.commit()
+    repo.git("switch", "-q", "main")
+    repo.write("app/newer.ts", GOOD)
+    repo.commit()
+    agent.run("git rebase -q main theirs && echo 'let fine' >> app/theirs.ts")
+    assert agent.stop() == Said()
+
+
+def test_a_patch_in_a_shell_line_follows_cd_and_hides_no_other_command(repo, agent):
+    rule(repo, {"command": ".*pip install"}, key="uv", content="Use uv.")
+
+    def patching(line):
+        patch = PATCH.format(f"*** Add File: n.ts\n+{line}")
+        return f"apply_patch <<'EOF'\n{patch}EOF\n"
+
+    assert "app/n.ts:1" in agent.run(f"cd app && {patching(BAD)}", really=False).text
+    assert agent.run(patching("pip install x\n"), really=False) == Said()
+    assert "Use uv." in agent.run(f"{patching(GOOD)}pip install x", really=False).text
+    quoting = f"cat > notes.txt <<'END'\n{patching(BAD).replace('n.ts', 'app/n.ts')}END"
+    assert agent.run(quoting, really=False) == Said()
+
+
+def test_a_patch_that_deletes_a_file_and_adds_it_elsewhere_creates_nothing(repo, agent):
+    rule(repo, {"require": "Copyright", "in": "*.ts"})
+    moving = "*** Delete File: app/a.ts\n*** Add File: app/b.ts\n+let one = 1\n+let two = 2\n"
+    assert agent.call("apply_patch", command=PATCH.format(moving)) == Said()

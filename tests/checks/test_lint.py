@@ -284,3 +284,28 @@ def test_it_needs_no_model(repo, monkeypatch):
 )
 def test_bad_arguments(ruled, options, said):
     assert said in ruled.mpfs("lint", *options, code=2).err
+
+
+def test_a_when_is_waived_in_an_old_file_and_not_set_off_by_a_new_name_or_mode(repo):
+    rule(repo, {"when": "src/", "change": "CHANGELOG.md"})
+    for name in "abc":
+        repo.write(f"src/{name}.ts", FILLER.replace("const", name))
+    repo.commit()
+    repo.write("src/a.ts", "// mpfs: allow env\n")
+    repo.git("mv", "src/b.ts", "src/renamed.ts")
+    (repo.path / "src/c.ts").chmod(0o755)
+    assert places(repo) == []
+    repo.commit()
+    assert places(repo, "HEAD~...HEAD") == places(repo, "--history", "1") == []
+
+
+def test_a_match_that_only_a_skipped_comment_hid_is_found(repo):
+    rule(repo, {"forbid": "except: *$", "in": "*.py", "skip": "comments"})
+    repo.write("a.py", "try:\n    pass\nexcept:  # anything\n    pass\n")
+    assert places(repo) == [("a.py", 3)]
+
+
+def test_a_long_match_is_shown_at_its_telling_line(repo):
+    rule(repo, {"forbid": r"(?s)\A(?!.*checked).*?sql\.raw", "in": "*.ts"})
+    repo.write("a.ts", "function f() {\n  return sql.raw(a)\n}\n")
+    assert places(repo) == [("a.ts", 2)]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from mpfs import limits
 from mpfs.servers.hooks.payload import Payload, text
-from mpfs.text import edits
+from mpfs.text import edits, shell
 from mpfs.text.edits import Edit, Replacement
 
 Arguments = dict[str, Any]
@@ -40,7 +40,7 @@ def action(payload: Payload, folder: str) -> Action:
     command = text(given, "command")[: limits.QUERY_CHARS]
     if name in _SHELLS or (not name and command):
         folder = os.path.join(folder, text(given, "working_directory", "workdir", "dir_path"))
-        patched = _placed(edits.of_patch(command), folder) if "apply_patch" in command else ()
+        patched = _patched(command, folder) if "apply_patch" in command else ()
         return Action(_files(patched), patched, command, folder, name == "powershell")
     if name in _EDITS and command != "view":
         patch = text(given, "command", "input", "patch", "patchText")
@@ -49,6 +49,16 @@ def action(payload: Payload, folder: str) -> Action:
     if name in _READS or name in _EDITS:
         return Action(_files(_placed([Edit(_path(it)) for it in _parts(given)], folder)))
     return Action()
+
+
+def _patched(command: str, folder: str) -> tuple[Edit, ...]:
+    """The edits of a shell line that runs `apply_patch`, and does not just quote it."""
+    for words in shell.simple_commands(command):
+        if words.program == "apply_patch":
+            return _placed(edits.of_patch(command), folder)
+        if words.program == "cd":
+            folder = os.path.join(folder, words[-1])
+    return ()
 
 
 def _arguments(given: object) -> Arguments:
