@@ -52,9 +52,13 @@ class FileChange:
         return places[:-1] if is_end else places
 
     @functools.cached_property
+    def added_text(self) -> str:
+        return self.around_added(0) if self.after else ""
+
+    @functools.cached_property
     def old_lines(self) -> set[str]:
         """Those from before the change, without their spacing."""
-        return {"".join(line.split()) for line in (self.before or "").split("\n")}
+        return set(unspaced(self.before or "").split("\n"))
 
     def around_added(self, reach: int | None) -> str:
         """The added lines and those within `reach` of them; with None, the whole text."""
@@ -88,7 +92,12 @@ def is_checkable(data: bytes) -> bool:
 
 
 def text_of(data: bytes | None) -> str | None:
-    return None if data is None else data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    text = None if data is None else data.decode("utf-8-sig", "replace")
+    return text.replace("\r\n", "\n") if text and "\r" in text else text  # which is far quicker
+
+
+def unspaced(text: str) -> str:
+    return text.encode(errors="replace").translate(None, b" \t").decode()
 
 
 def with_renames(changes: list[FileChange]) -> list[FileChange]:

@@ -193,7 +193,7 @@ class Guard:
 
     def _not_run(self, changes: list[FileChange]) -> list[Breach]:
         """Of `when` with `run`. What that command changes, as a formatter does, is no news."""
-        journal, runs, breaches = self._journal, self._journal.commands(), []
+        journal, runs, breaches = self._journal, self._journal.commands(), list[Breach]()
         for rule, triggers in self._judge.triggers(changes, "run").items():
             last = max((run.ended for run in runs if rule.check.mark in run.satisfied), default=0)
             later = (it for it in triggers if journal.changed_at(it.path) > last)

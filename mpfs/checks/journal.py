@@ -34,7 +34,7 @@ _COMMITTED = ("commit:", "commit (amend)", "commit (initial)")  # as the reflog 
 _REBASED = r"[^:]*\((?:pick|reword|edit|squash|fixup|continue|finish)\):"
 
 
-class Run(NamedTuple):
+class ShellCall(NamedTuple):
     """A shell command. One that `is_doubtful` never ended, so the user may have turned it down."""
 
     began: float
@@ -108,7 +108,7 @@ class Journal:
         if begun:
             self.add(ended=digest(command) if digest(command) in begun else begun[-1])
 
-    def commands(self) -> list[Run]:
+    def commands(self) -> list[ShellCall]:
         """Those of this turn. Where a client does not say when one ended, the next note does."""
         says_ends = any("ended" in note or "edited" in note for note in self.notes)
         runs, ends, following = [], dict[str, float](), math.inf
@@ -117,7 +117,9 @@ class Journal:
                 ends[note["ended"]] = note["at"]
             elif note.get("shell"):
                 end = ends.pop(note["shell"], None)
-                runs.append(Run(note["at"], end or following, note["runs"], says_ends and not end))
+                runs.append(
+                    ShellCall(note["at"], end or following, note["runs"], says_ends and not end)
+                )
             following = note["at"]
         return runs
 
@@ -162,7 +164,7 @@ class Journal:
     def _before(self, edit: Note) -> bytes | None:
         return self._copied(edit.get("before", _NO_COPY))
 
-    def _is_by_command(self, path: str, runs: list[Run]) -> bool:
+    def _is_by_command(self, path: str, runs: list[ShellCall]) -> bool:
         """A file that is gone may have gone at any time up to its folder's last change."""
         when, is_there = self.changed_at(path), os.path.lexists(os.path.join(self._top, path))
         return any(

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from mpfs.checks.change import FileChange
+from mpfs.checks.change import FileChange, unspaced
 from mpfs.checks.rulebook import Rule, Rulebook
 from mpfs.model import checks
 from mpfs.text import globs, regexes
@@ -107,16 +107,24 @@ class Judge:
 
     def _covered(self, changes: Sequence[FileChange], *kinds: str) -> dict[Rule, list[FileChange]]:
         found: dict[Rule, list[FileChange]] = {}
+        alike: dict[int, list[FileChange]] = {}
         for change in changes:
-            for rule in self._book.for_file(change.path):
+            alike.setdefault(id(self._book.for_file(change.path)), []).append(change)
+        for group in alike.values():
+            for rule in self._book.for_file(group[0].path):
                 if rule.check.kind in kinds and rule.check.mark not in self.runaways:
-                    found.setdefault(rule, []).append(change)
+                    found.setdefault(rule, []).extend(group)
         return found
 
     def _forbidden(
         self, rule: Rule, covered: list[FileChange], earlier: Callable[[], Sequence[FileChange]]
     ) -> Iterator[Breach]:
         pattern = rule.check.spec["forbid"]
+        wanted = regexes.of(pattern)
+        if wanted.is_within_a_line and not wanted.may_match(
+            "".join([it.added_text for it in covered])
+        ):
+            return
         new = [(it, match) for it in covered for match in self._added_matches(rule, pattern, it)]
         if not new:
             return
@@ -151,7 +159,7 @@ class Judge:
         if not (change.after and change.added):
             return []
         wanted = regexes.of(pattern)
-        near = change.around_added(0 if wanted.is_within_a_line else self._reach)
+        near = change.added_text if wanted.is_within_a_line else change.around_added(self._reach)
         # What is skipped may stand in the way of a match.
         is_likely = wanted.may_match(near) if "skip" in rule.check.spec else wanted.is_in(near)
         if not is_likely or _is_spared(rule, change):
@@ -208,7 +216,7 @@ def _matches(rule: Rule, pattern: str, change: FileChange) -> Iterator[_Match]:
             start, end = end - len(matched.lstrip()), start + len(matched.rstrip())
         line += text.count("\n", place, start)
         place, last = start, line + text.count("\n", start, max(end - 1, start))
-        said = ("".join(each.split()) for each in change.lines[line : last + 1])
+        said = map(unspaced, change.lines[line : last + 1])
         yield _Match(line, last, tuple(filter(None, said)))
 
 

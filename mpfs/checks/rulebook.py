@@ -49,11 +49,14 @@ class Rulebook:
 
     def __init__(self, request: Request, fixed: list[Rule] | None = None) -> None:
         self._request, self._fixed = request, fixed
+        self._folder = folder_of(request.layout.prefix)
         self.rows: dict[str, Row] = {}
         """The fact of each rule that has been handed out, by its path."""
         self._of_vaults: dict[tuple[str, ...], list[Rule]] = {}
         self._vaults_over: dict[str, tuple[str, ...]] = {}
         self._of_file: dict[str, list[Rule]] = {}
+        self._globs: dict[tuple[str, ...], list[tuple[str]]] = {}
+        self._of_alike: dict[object, list[Rule]] = {}
 
     def has_any(self) -> bool:
         """Whether there is a check in the vaults that always join, or that files have brought."""
@@ -64,11 +67,21 @@ class Rulebook:
         return self._sound([rule for rule in self._all() if rule.check.kind == kind])
 
     def for_file(self, path: str) -> list[Rule]:
-        """Those that a change to this file could break. A vault's own files quote breaches."""
+        """Those that a change to this file could break. A vault's own files quote breaches.
+
+        Files that match the same globs share one list, as many rules share a few globs.
+        """
         if path not in self._of_file:
-            covering = [rule for rule in self._near(path) if rule.covers(path)]
+            rules, vaults = self._near(path), self._vaults_above(posixpath.dirname(path))
+            if vaults not in self._globs:
+                self._globs[vaults] = _globs_of(rules)
+            matched = (it for it in self._globs[vaults] if globs.matching(it, path))
+            alike = (vaults, path.startswith(self._folder), *matched)
+            if alike not in self._of_alike:
+                self._of_alike[alike] = self._sound([it for it in rules if it.covers(path)])
+            covering = self._of_alike[alike]
             is_exempt = covering and paths.is_of_a_vault(self._request.layout.project, path)
-            self._of_file[path] = [] if is_exempt else self._sound(covering)
+            self._of_file[path] = [] if is_exempt else covering
         return self._of_file[path]
 
     def met(self) -> list[Rule]:
@@ -126,6 +139,12 @@ def folder_of(vault: str) -> str:
     """The folder, ending in a slash, to which the vault at this path is confined."""
     folder, name = posixpath.split(vault.rstrip("/"))
     return f"{folder}/" if folder and name == DEFAULT_NAME else ""
+
+
+def _globs_of(rules: list[Rule]) -> list[tuple[str]]:
+    """Each glob that bears on whether one of these rules covers a file, without its `!`."""
+    written = (glob.removeprefix("!") for rule in rules for glob in rule.check.files)
+    return [(glob,) for glob in dict.fromkeys(written)]
 
 
 def _folder(request: Request, row: Row) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_FILE = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+?)\s*$")
+_FILE = re.compile(r"\*\*\* (Add File|Update File|Delete File|Move to): (.+)")
 
 
 class Replacement(NamedTuple):
@@ -25,6 +25,10 @@ class Edit(NamedTuple):
     removes: bool = False
     source: str = ""  # the path that the file had, if it is moved too
 
+    @property
+    def is_patch(self) -> bool:
+        return any(it.after is not None for it in self.replacements)
+
     def applied(self, before: str | None) -> str | None:
         """The text that it leaves, with LF line ends; None if that cannot be told."""
         if self.whole is not None:
@@ -32,12 +36,15 @@ class Edit(NamedTuple):
         if not (self.replacements or self.source):
             return None
         text, place = before or "", 0
+        if text and not text.endswith("\n") and self.is_patch:
+            text += "\n"
         for each in self.replacements:
             old, new = _with_lf(each.old), _with_lf(each.new)
             if each.after is not None:
                 if (span := _hunk(text, old, each.after, place)) is None:
                     return None
-                text, place = text[: span[0]] + new + text[span[1] :], span[0] + len(new)
+                text = text[: span[0]] + new + text[span[1] :]
+                place = span[0] + len(new) if old else place
             elif old in text and (old or not text):
                 text = text.replace(old, new, -1 if each.is_everywhere else 1)
             else:
@@ -47,8 +54,7 @@ class Edit(NamedTuple):
     def undone(self, after: str) -> str | None:
         """The text that it found, as far as its replacements show that."""
         backward = tuple(it._replace(old=it.new, new=it.old) for it in self.replacements)
-        is_patch = any(it.after is not None for it in backward)
-        return Edit(self.path, None, backward if is_patch else backward[::-1]).applied(after)
+        return Edit(self.path, None, backward if self.is_patch else backward[::-1]).applied(after)
 
 
 def of_patch(patch: str) -> list[Edit]:
@@ -56,7 +62,7 @@ def of_patch(patch: str) -> list[Edit]:
     sections: list[tuple[str, str, list[str]]] = []
     moves: dict[int, str] = {}
     for line in _with_lf(patch).split("\n") if "*** " in patch else ():
-        header = _FILE.match(line)
+        header = _FILE.match(line.rstrip())
         if header and header[1] != "Move to":
             sections.append((header[1], header[2], []))
         elif header:
@@ -93,14 +99,21 @@ def _hunks(lines: list[str]) -> Iterator[Replacement]:
 
 
 def _hunk(text: str, old: str, after: str, place: int) -> tuple[int, int] | None:
-    """Where a hunk's old lines stand, from `place` on. One that has none goes at the end."""
+    """Where a hunk's old lines stand, from `place` on. One that has none goes at the end.
+
+    If they stand nowhere exactly, the spaces around each line may differ.
+    """
     if not old:
-        return (len(text), len(text)) if text.endswith("\n") or not text else None
-    padded = f"\n{text}\n"
-    for start in (max(text.find(after, place), place), place):
-        if (at := padded.find(f"\n{old}", start)) >= 0:
-            return at, min(at + len(old), len(text))
-    return None
+        return len(text), len(text)
+    starts = (max(text.find(after, place), place), place)
+    for start in starts:
+        if start == place and text.startswith(old, place):
+            return place, place + len(old)
+        if at := text.find(f"\n{old}", max(start - 1, 0)) + 1:
+            return at, at + len(old)
+    lines = (re.escape(line.strip()) for line in old.split("\n")[:-1])
+    loose = re.compile("^" + "".join(rf"[ \t]*+{line}[ \t]*+\n" for line in lines), re.MULTILINE)
+    return next((found.span() for at in starts if (found := loose.search(text, at))), None)
 
 
 def _with_lf(text: str) -> str:

@@ -4,6 +4,7 @@
 """
 
 import functools
+import itertools
 import re
 import warnings
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     import regex
 
 _MOST_REPEATED = 10_000  # `regex` writes a counted repeat out, and a nested one takes gigabytes
+_MOST_NESTED = 80  # `regex` runs out of stack long before `re` does
 _SHORTEST_CLUE = 2
 
 
@@ -25,12 +27,20 @@ def fault(pattern: str) -> str | None:
         return f"is over {limits.REGEX_CHARS:,} characters; split it into several checks"
     if "\b" in pattern:
         return "holds a backspace; for a word's edge, put \\b in single quotes, or write \\\\b"
+    if re.search(r"(?<!\\)\[:\^?[a-z]{4,6}:\]", pattern):
+        return "has a class such as [:space:], which Python lacks; write \\s, \\d or a range"
     try:
         with warnings.catch_warnings(action="ignore"):
             re.compile(pattern)
-            size = _unrolled(_parser.parse(pattern))
+            tree = _parser.parse(pattern)
+        size = _unrolled(tree)
     except (re.error, OverflowError, RecursionError) as error:
         return f"is no regular expression: {error}"
+    steps = ({"(": 1, ")": -1}.get(sign, 0) for sign in re.findall(r"\\.|[()]", pattern))
+    if max(itertools.accumulate(steps), default=0) > _MOST_NESTED:
+        return "nests too deeply; use fewer groups"
+    if tree.state.flags & 1:  # Python takes it up to 3.12
+        return "has the flag (?t); remove that"
     return "repeats too much; use smaller counts" if size > _MOST_REPEATED else None
 
 
@@ -59,7 +69,12 @@ class Regex:
         return [match.span() for match in found]
 
     def is_in(self, text: str) -> bool:
-        return self.may_match(text) and bool(self._compiled.search(text, timeout=_time_for(text)))
+        if not self.may_match(text):
+            return False
+        seconds = _time_for(text)
+        if self.is_within_a_line and self.telling_words:
+            text = "\n".join(_lines_with(self.telling_words, text))
+        return bool(self._compiled.search(text, timeout=seconds))
 
     def starts(self, text: str) -> bool:
         return self.may_match(text) and bool(self._compiled.match(text, timeout=_time_for(text)))
@@ -101,6 +116,17 @@ def _unrolled(tree: Any) -> int:
         times = max(value[0], 1) if kind.endswith("_REPEAT") else 1
         size += times * max(sum(map(_unrolled, _inner(kind, value))), 1)
     return size
+
+
+def _lines_with(words: list[str], text: str) -> list[str]:
+    """The lines that hold one of these. One that holds several comes several times."""
+    lines = []
+    for word in words:
+        end = 0
+        while (at := text.find(word, end)) >= 0:
+            end = text.find("\n", at) + 1 or len(text)
+            lines.append(text[text.rfind("\n", 0, at) + 1 : end].removesuffix("\n"))
+    return lines
 
 
 def _clues(tree: Any) -> list[list[str]]:

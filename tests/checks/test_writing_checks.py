@@ -1,5 +1,6 @@
 """Writing checks: what is refused, what the reply says, and how they last and are reviewed."""
 
+import difflib
 import json
 import random
 import re
@@ -209,7 +210,7 @@ def test_regexes_match_as_pythons_do_and_their_shortcuts_lose_nothing():
         lines = ["".join(chance.choices(["a", "b", "ab", " ", "{e}"], k=3)) for _ in range(3)]
         text, ours = "\n".join(lines), regexes.of(pattern)
         spans = [match.span() for match in re.finditer(pattern, text, re.M)]
-        assert ours.spans(text) == spans, (pattern, text)
+        assert ours.spans(text) == spans and ours.is_in(text) == bool(spans), (pattern, text)
         assert not ours.is_within_a_line or any(map(ours.is_in, lines)) == bool(spans), pattern
 
 
@@ -232,3 +233,33 @@ def test_a_patch_is_applied_hunk_by_hunk_and_can_move_its_file():
     assert (edit.source, edit.path) == ("a.py", "b.py")
     assert edit.applied(before) == "def a():\n    pass\ndef b():\n    two()\nend\n"
     assert edit.applied("other\n") is None
+
+
+@pytest.mark.parametrize(
+    ("before", "hunks", "after"),
+    [
+        ("  a \nb\n", "@@\n-a\n+c\n b\n", "c\nb\n"),
+        ("a \na\n", "@@\n-a\n+c\n", "a \nc\n"),
+        ("a", "@@\n+b\n", "a\nb\n"),
+        ("a\nb\n", "@@\n+end\n@@\n-a\n+c\n", "c\nb\nend\n"),
+    ],
+)
+def test_a_hunk_finds_its_place_despite_spacing_and_a_missing_line_end(before, hunks, after):
+    assert edits.of_patch(f"*** Update File: a\n{hunks}")[0].applied(before) == after
+
+
+def test_a_patch_made_from_two_texts_turns_one_into_the_other():
+    chance = random.Random(3)
+    for _ in range(500):
+        old = [chance.choice(["", "@@ ", "*** ", "+", " "]) + f"line {n}" for n in range(12)]
+        new = [line for line in old if chance.random() > 0.2]
+        new.insert(chance.randint(0, len(new)), chance.choice(["", "new"]))
+        lines = list(difflib.unified_diff(old, new, n=1, lineterm=""))[2:]
+        hunks = "\n".join("@@" if line.startswith("@@") else line for line in lines)
+        (edit,) = edits.of_patch(f"*** Update File: a \n{hunks}\n*** End Patch")
+        assert edit.path == "a" and edit.applied("\n".join(old)) == "\n".join([*new, ""])
+
+
+@pytest.mark.parametrize("pattern", ["(" * 300 + "a" + ")" * 300, "(?t)a", "[[:space:]]a"])
+def test_a_regex_that_could_not_be_run_as_python_reads_it_is_refused(pattern):
+    assert regexes.fault(pattern)
