@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-26T12:06:51Z
 verified:
-  mpfs/text/regexes.py::Regex: def ef7ec2da67d2d1a2 392f16f0fd724eb7
+  mpfs/text/regexes.py::Regex: def 5d3d95d4e5a712d9 f3b1e4611d5f567a
