@@ -6,9 +6,10 @@ from mpfs.anchors.changes import changed_lines
 from mpfs.delivery.moment import Item
 from mpfs.delivery.render import Entry
 from mpfs.lookup.rows import facts_of, live_rows
-from mpfs.model.results import LEVELS
+from mpfs.model.fact import Fact
+from mpfs.model.results import LEVELS, Level
 from mpfs.runtime.request import Request
-from mpfs.text import budget
+from mpfs.text import budget, outline
 
 Pair = tuple[Item, Entry]
 Fits = Callable[[list[Pair]], bool]
@@ -22,8 +23,7 @@ def paired(request: Request, items: list[Item]) -> list[Pair]:
     distinct = [first[path] for path in dict.fromkeys(item.row.path for item in items)]
     facts = facts_of(request, [item.row for item in distinct])
     return [
-        (item, Entry(fact, "full" if item.is_due else LEVELS[fact.compaction_level]))
-        for item, fact in zip(distinct, facts, strict=True)
+        (item, Entry(fact, _level(item, fact))) for item, fact in zip(distinct, facts, strict=True)
     ]
 
 
@@ -56,7 +56,7 @@ def fit_due(due: list[Pair], fits: Fits) -> list[Pair]:
     if fits(due):
         return due
     forms = [(item, it if fits([(item, it)]) else _shortened(it)) for item, it in due]
-    return budget.choose(forms, fits)[0]
+    return budget.leading(forms, fits) or budget.choose(forms, fits)[0]
 
 
 def fit_retrieved(kept: list[Pair], best: list[Pair], fits: Fits) -> list[Pair]:
@@ -71,3 +71,22 @@ def fit_retrieved(kept: list[Pair], best: list[Pair], fits: Fits) -> list[Pair]:
 
 def _shortened(entry: Entry) -> Entry:
     return entry._replace(level="summary" if entry.level == "full" else entry.level, changes="")
+
+
+def within_reach(items: list[Item], room: int) -> list[Item]:
+    """The first due items that `room` could hold and a few to spare, and those that are not due.
+
+    Making a fact of each of several hundred rows would take a hook longer than all else.
+    """
+    kept, left = [], 1.25 * room
+    for item in items:
+        if left > 0 or not item.is_due:
+            kept.append(item)
+            left -= min(len(outline.split(item.row.fields["content"])[1]), room / 4)
+    return kept
+
+
+def _level(item: Item, fact: Fact) -> Level:
+    if item.is_brief:
+        return "summary"
+    return "full" if item.is_due else LEVELS[fact.compaction_level]

@@ -15,7 +15,8 @@ class Moment(NamedTuple):
 
     kind: Literal["start", "prompt", "tool", "stop"]
     session: str | None = None  # with none, nothing is remembered and nothing is held
-    reason: str = ""  # of a start: startup, resume, clear, compact, fork or subagent
+    reason: str = ""
+    """Of a start: startup, resume, clear, compact, fork or subagent. Of a tool: subagent ended."""
     prompt: str = ""
     files: Sequence[str] = ()
     command: str = ""
@@ -26,7 +27,9 @@ class Moment(NamedTuple):
     can_hold: bool = False
     can_ask: bool = False
     can_tell: bool = True  # False where the client drops text; what is due then comes next time
+    may_be_a_subagent: bool = False  # where one's hooks cannot be told from its parent's
     max_chars: int = 9_500
+    counts_bytes: bool = False
     loaded: Sequence[str] = ()  # rule files that the client reads by itself
     call: str = ""  # a repeated call gets its answer again, as the first may never have arrived
     deadline: float | None = None  # after which nobody waits, so nothing counts as given
@@ -34,7 +37,7 @@ class Moment(NamedTuple):
 
     def size(self, text: str) -> int:
         """How much of `max_chars` a text takes."""
-        return len(text)
+        return len(text.encode()) if self.counts_bytes else len(text)
 
 
 class Item(NamedTuple):
@@ -43,7 +46,8 @@ class Item(NamedTuple):
     row: Row
     why: str
     is_due: bool = False
-    score: float = 0.0  # orders the facts that are not due
+    score: float = 0.0  # the higher comes first, among those that are due and among the others
+    is_brief: bool = False  # due only as a summary
     needs_work: bool = False  # not worth giving until a tool is used
 
 

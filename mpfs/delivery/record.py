@@ -58,7 +58,7 @@ def _verdict(request: Request, conversation: Conversation, row: Row) -> dict[str
         for path, why, level in entry["facts"]
         if path == row.path
     ]
-    is_known = conversation.has(row.path, fact)
+    is_known = conversation.has(row)
     if is_known:
         why = f"it was given {times[-1]}" if times else "it was given"
     elif fact.status != "active":
@@ -79,9 +79,10 @@ def _why_not(request: Request, conversation: Conversation, row: Row) -> str:
         return "no hook has run for this agent; `mpfs setup CLIENT` installs them"
     if row.n in request.overridden:
         return f"{request.overridden[row.n]}, of a nearer vault, is given in its place"
-    if Scene(request, Moment("tool", loaded=conversation.loaded)).is_loaded(row):
+    scene = Scene(request, Moment("tool"), conversation)
+    if scene.loaded.has(row):
         return f"the client reads {fields['source']} by itself, so mpfs left it out"
-    if any(item.row.path == row.path for item in conversation.take_waiting()):
+    if any(item.row.path == row.path for item in conversation.take_waiting(scene)):
         return "a limit held it back; it comes at the next chance"
     if row.audience == "protected" and request.caller.is_owner:
         return "it is protected, and a hook's agent needs trust under [agents] in mpfs.toml"

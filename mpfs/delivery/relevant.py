@@ -1,14 +1,17 @@
 """The facts that no field makes due, but that bear on a prompt, a file or a command.
 
 A prompt may be small talk, so it gets only what clearly answers it. Imported rules that fit it less
-well wait until a tool shows that work has begun: the agent used to have all of them.
+well wait until a tool shows that work has begun.
 """
 
 import math
 from typing import NamedTuple
 
+from mpfs.delivery.conversation import Conversation
+from mpfs.delivery.due import is_order
 from mpfs.delivery.moment import Item
-from mpfs.delivery.scene import Scene, is_order
+from mpfs.delivery.scene import Scene
+from mpfs.index import lookup
 from mpfs.index.catalog import Row
 from mpfs.search import find
 from mpfs.text import outline, wording
@@ -18,7 +21,7 @@ _MOST_QUESTIONS = 4
 _BLOCKS = 4  # of `inject_max_items` facts: the most that one question brings, over time
 _CLEAR = 1.0
 _ENOUGH = {"the prompt": 0.9, "the command": 0.95, "the path": 1.1}
-_UNBUDGETED = 0.35  # how much less will do for a rule, where the user has set no `start_budget`
+_SMALL = 300  # facts: few enough to see whether all have been given, before searching them
 _ORDER_BONUS = 0.15
 _USUAL_CHARS = 150
 _PER_TENFOLD_LONGER = 0.25
@@ -48,6 +51,18 @@ def questions(scene: Scene) -> list[Question]:
     return [each for each in dict.fromkeys(asked) if each.text.strip()][:_MOST_QUESTIONS]
 
 
+def could_find_news(scene: Scene, conversation: Conversation) -> bool:
+    """Whether a search could find a fact that the agent lacks, and that would not come anyway."""
+    with_rules = scene.moment.kind == "prompt" or _searches_rules(scene)
+    texts = lookup.texts(scene.request.catalog, scene.only, _SMALL + 1, with_rules=with_rules)
+    return len(texts) > _SMALL or not all(conversation.has_text(*text) for text in texts)
+
+
+def _searches_rules(scene: Scene) -> bool:
+    """Whether only a search brings the general rules."""
+    return scene.request.settings.start_budget != "auto" or not scene.moment.session
+
+
 def retrieved(scene: Scene, question: Question) -> list[Item]:
     """The facts that bear on a question, the best first."""
     if question.kind != "the prompt":
@@ -74,15 +89,12 @@ def _standing_out(scene: Scene, question: Question) -> list[Item]:
     request = scene.request
     (judged,) = find.relevance(request, [question.text], scene.only)
     background = min(sum(judged.values()) / (len(judged) + 10), _MOST_BACKGROUND)
-    enough = for_a_rule = _ENOUGH[question.kind]
-    if request.settings.start_budget == "auto":
-        for_a_rule -= _UNBUDGETED
-    likely = [n for n, relevance in judged.items() if relevance - background > for_a_rule - 0.3]
+    enough = _ENOUGH[question.kind]
+    likely = [n for n, relevance in judged.items() if relevance - background > enough - 0.3]
     items = []
     for row in request.catalog.rows_among("n", likely):
         score = judged[row.n] - background + _worth(row)
-        is_rule = outline.STAMP in row.fields
-        if score >= for_a_rule if is_rule else score >= enough and judged[row.n] >= 1:
+        if score >= enough and (judged[row.n] >= 1 or outline.STAMP in row.fields):
             can_wait = question.kind == "the prompt" and min(judged[row.n], score) < _CLEAR
             why = f"bears on {question.kind} ({judged[row.n]:.2f})"
             items.append(Item(row, why, score=score, needs_work=can_wait))

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from mpfs.model import layer
 from mpfs.model.fact import Fact
 from mpfs.model.results import Level
-from mpfs.text import outline
+from mpfs.store import stamp
+from mpfs.text import labels, outline
 from mpfs.text.display import one_line, untagged, xml_attribute, xml_text
 
 CODE_STATES = {"stale": "its code has changed", "orphaned": "its code is gone"}
@@ -38,7 +39,7 @@ class Entry(NamedTuple):
     def is_rule(self) -> bool:
         """Whether it is an imported rule with nothing to remark, which needs no ref beside it."""
         is_plain = self.is_whole and not (self.fact.stale or self.note)
-        return is_plain and outline.STAMP in self.fact.extra
+        return is_plain and outline.STAMP in self.fact.extra and not conditions(self.fact)
 
 
 def marks(fact: Fact) -> list[str]:
@@ -68,7 +69,7 @@ def occasions(fact: Fact) -> list[str]:
 def conditions(fact: Fact) -> list[str]:
     """When a fact holds, in short, for a prompt. An imported rule says that in its own text."""
     if outline.STAMP in fact.extra:
-        return []
+        return [f"for {_some(fact.applies_to)}"] if _is_confined_by_hand(fact) else []
     return [f"{word} {_some(values)}" for word, values in _patterns(fact)]
 
 
@@ -112,6 +113,11 @@ def _standing(fact: Fact) -> tuple[int, str]:
     return 1, f"Conventions that this project shares, from the vault {name}:"
 
 
+def _is_confined_by_hand(fact: Fact) -> bool:
+    fields = fact.extra | {"content": fact.content, "applies_to": fact.applies_to}
+    return bool(fact.applies_to) and stamp.is_set_by_hand(fields, "applies_to")
+
+
 def _patterns(fact: Fact) -> list[tuple[str, list[str]]]:
     said = (("for", fact.applies_to), ("before", fact.before))
     return [(word, values) for word, values in said if values]
@@ -126,11 +132,12 @@ def _some(values: list[str]) -> str:
 
 def _by_standing(entries: list[Entry]) -> list[tuple[str, list[Entry]]]:
     """The entries under each introducing line. Imported rules come last, in their file's order."""
+    files = list(dict.fromkeys(entry.fact.source for entry in entries))
 
     def place(entry: Entry) -> tuple[object, ...]:
         fact = entry.fact
         is_imported = outline.STAMP in fact.extra
-        return _standing(fact), (fact.source or "", fact.seq or 0) if is_imported else ()
+        return _standing(fact), (files.index(fact.source), fact.seq or 0) if is_imported else ()
 
     groups = itertools.groupby(sorted(entries, key=place), lambda entry: _standing(entry.fact)[1])
     return [(lead, [*group]) for lead, group in groups]
@@ -138,7 +145,7 @@ def _by_standing(entries: list[Entry]) -> list[tuple[str, list[Entry]]]:
 
 def _with_remarks(entry: Entry) -> str:
     if entry.is_rule:
-        return entry.body
+        return outline.without_padding(entry.body)
     fact = entry.fact
     remarks = [*conditions(fact), *warnings(entry)]
     if fact.stale:
@@ -148,7 +155,15 @@ def _with_remarks(entry: Entry) -> str:
     said = "; ".join([one_line(fact.ref.removeprefix("shared:")), *remarks])
     gap = "\n" if "\n" in outline.split(entry.body)[1] else " "
     changes = f"\n```diff\n{entry.changes.replace('```', '` ` `')}\n```" if entry.changes else ""
-    return f"{entry.body}{gap}[{said}]{changes}"
+    body = entry.body
+    if (
+        entry.level == "summary"
+        and outline.STAMP in fact.extra
+        and body == labels.summary(fact.content)
+    ):
+        trail, rest = outline.split(fact.content)  # it can stand under its headings
+        body = outline.join(trail, labels.summary(rest))
+    return f"{body}{gap}[{said}]{changes}"
 
 
 def _section(entry: Entry) -> object:

@@ -4,9 +4,11 @@ import functools
 import itertools
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from mpfs.checks.guard import ToolCall
+from mpfs.delivery.loaded import Loaded
 from mpfs.delivery.moment import Moment
 from mpfs.index.catalog import Row
 from mpfs.lookup.rows import everywhere
@@ -14,26 +16,32 @@ from mpfs.lookup.triggers import Applying, is_for_other_files
 from mpfs.model.fields import is_active
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.text import outline, shell, wording
-from mpfs.transfer import stamp
+from mpfs.store import stamp
+from mpfs.text import globs, shell
 
 _MOST_NAMED = 20
 _MOST_TOUCHED = 200
 _READ_CHARS = 4_000
-_STILL_THERE = 0.7  # of a rule's words
-_ORDER = r"(?i)\b(?:always|never|must|shall|do not|don't|only|required?|forbidden|avoid|prefer)\b"
+
+
+class Earlier(Protocol):
+    """What a scene needs to know of its conversation so far."""
+
+    loaded: list[str]
+    places: list[str]
+    owed_files: list[str]
+
+    def vaults_waiting(self) -> Sequence[str]: ...
 
 
 class Scene:
-    def __init__(self, request: Request, moment: Moment) -> None:
+    def __init__(self, request: Request, moment: Moment, earlier: Earlier | None = None) -> None:
         self.request, self.moment = request, moment
-        top, line, how = (
-            request.layout.project,
-            moment.command,
-            {"powershell": moment.is_powershell},
-        )
-        self.commands = shell.simple_commands(line, **how)
-        touched = shell.touched(line, moment.folder or top, **how)[:_MOST_TOUCHED]
+        top = request.layout.project
+        self._folder = moment.folder or top
+        self.commands = shell.simple_commands(moment.command, powershell=moment.is_powershell)
+        touched = shell.touched(moment.command, self._folder, powershell=moment.is_powershell)
+        del touched[_MOST_TOUCHED:]
         self._written = self._inside(it.path for it in touched if it.how == "write")
         self._removed = self._inside(it.path for it in touched if it.how == "remove")
         self.changed = [*self._written, *self._removed]
@@ -41,20 +49,35 @@ class Scene:
         printed = (it.path for it in touched if it.how == "read" and os.path.isfile(it.path))
         self.files = self._inside([*moment.files, *printed, *self.changed])
         """Those that a tool is using."""
-        named = [it.path for it in touched if _may_be_a_path(it.path, top)] + self._in_prompt()
-        self.paths = self._inside([*self.files, *named[:_MOST_NAMED]])
-        """And those that the prompt or the command names. Some may be folders."""
-        self.only = everywhere(request, files=self.paths)
-        self.loaded = set(moment.loaded)
-        self._file_words: dict[str, set[str]] = {}
+        owed = earlier.owed_files if earlier else []
+        self.subjects = self._inside([*self.files, *self._in_prompt()[:_MOST_NAMED], *owed])
+        """And those that the prompt names. Some may be folders."""
+        named = [it.path for it in touched if self._is_spelled_as_a_path(it.path)]
+        self.paths = self._inside([*self.subjects, *named[:_MOST_NAMED]])
+        """And those that the command only names."""
+        self._earlier_places = list(earlier.places) if earlier else []
+        covered = [*self.paths, *(earlier.vaults_waiting() if earlier else ())]
+        self.only = everywhere(request, files=covered)
+        self.loaded = Loaded(request, {*moment.loaded, *(earlier.loaded if earlier else ())})
 
     @functools.cached_property
     def applying(self) -> Applying:
         return Applying(self.request, self.only)
 
     @functools.cached_property
+    def version(self) -> int:
+        """Rises whenever a fact is added or changed."""
+        return self.request.catalog.marks()["docs"]
+
+    @functools.cached_property
     def due_before(self) -> list[tuple[Row, str]]:
-        return self.applying.before(self.commands)
+        """Each fact whose `before` matches the command, and the pattern that does."""
+        return [
+            (row, pattern)
+            for row, pattern in self.applying.before(self.commands)
+            if not (stamp.is_rule(row.fields) and self.is_elsewhere(row))
+            and not stamp.is_on_request(row.fields)
+        ]
 
     @functools.cached_property
     def call(self) -> ToolCall:
@@ -69,39 +92,59 @@ class Scene:
             moment.call, edits, moment.command, moment.is_powershell, self._written, self._removed
         )
 
+    @property
+    def edited(self) -> list[str]:
+        """The paths that an edit tool or the command changes."""
+        return self.files if self.moment.edits else self.changed
+
+    @functools.cached_property
+    def folders(self) -> list[str]:
+        """Where the agent stands, and where its command goes, unless that is the top."""
+        entered = (words[1] for words in self.commands if words[0] in ("cd", "pushd") and words[1:])
+        return self._inside([self._folder, *(os.path.join(self._folder, it) for it in entered)])
+
     def is_live(self, row: Row) -> bool:
-        return (
-            is_active(row.fields)
-            and row.audience in self.only.audiences
-            and row.n not in self.only.without
+        is_visible = row.audience in self.only.audiences and row.n not in self.only.without
+        return is_visible and is_active(row.fields)
+
+    def is_elsewhere(self, row: Row) -> bool:
+        """Whether a fact is confined to files of which this moment has none.
+
+        A moment that names no path goes by where the conversation has worked.
+        """
+        if not stamp.is_confined(row.fields):
+            return False
+        listed = row.fields["applies_to"]
+        files = self.paths or self._earlier_places
+        is_covered = any(globs.matching(listed, path) for path in files)
+        return not (
+            is_covered or any(self._is_within(listed, it) for it in (*files, *self.folders))
         )
 
-    def is_loaded(self, row: Row) -> bool:
-        """Whether the client has read this rule in the file that it was imported from."""
-        is_read = row.fields.get("source") in self.loaded and not row.is_outside
-        return is_read and is_as_imported(row) and self._is_in_its_file(row)
-
-    def _is_in_its_file(self, row: Row) -> bool:
-        """A file may have been cut down since the import. A rule that was reworded still counts."""
-        from mpfs.transfer.formats import rule_files
-
-        source, top = row.fields["source"], self.request.layout.project
-        if source not in self._file_words:
-            self._file_words[source] = set(wording.words(rule_files.text_of(source, top)))
-        said = set(wording.words(outline.split(row.fields["content"])[1]))
-        return len(said & self._file_words[source]) >= _STILL_THERE * len(said)
-
     def may_retrieve(self, row: Row) -> bool:
-        return not self.is_loaded(row) and not is_for_other_files(row, self.paths)
+        """Whether a search may bring a fact. One that a person confined may answer any question."""
+        if stamp.is_rule(row.fields) and self.moment.session:
+            return not (self.is_elsewhere(row) or stamp.is_on_request(row.fields))
+        return not (is_for_other_files(row, self.paths) or stamp.is_on_request(row.fields))
+
+    def _is_within(self, listed: list[str], folder: str) -> bool:
+        is_folder = os.path.isdir(os.path.join(self.request.layout.project, folder))
+        return is_folder and bool(globs.reaches(listed, folder))
+
+    def _is_spelled_as_a_path(self, path: str) -> bool:
+        """The `test` of `go test` is no path, even beside a folder of that name."""
+        folder, name = os.path.split(path)
+        is_bare = (
+            folder == self._folder and "." not in name and f"{name}/" not in self.moment.command
+        )
+        return not is_bare and _may_be_a_path(path, self.request.layout.project)
 
     def _in_prompt(self) -> list[str]:
         words = re.findall(r"[\w.@/\[\]-]+", self.moment.prompt[:_READ_CHARS])
         likely = (w.strip("@").rstrip(".") for w in words if re.search(r"\w[./]\w|\w/$", w))
         top = self.request.layout.project
         whole = (os.path.normpath(os.path.join(top, word)) for word in dict.fromkeys(likely))
-        return [
-            path for path in itertools.islice(whole, _MOST_TOUCHED) if _may_be_a_path(path, top)
-        ]
+        return [it for it in itertools.islice(whole, _MOST_TOUCHED) if _may_be_a_path(it, top)]
 
     def _inside(self, paths: Iterable[str]) -> list[str]:
         """Those of the paths that are in the repository, each once and from its top."""
@@ -115,15 +158,3 @@ def _may_be_a_path(path: str, top: str) -> bool:
     folder, name = os.path.split(path)
     is_new = re.fullmatch(r".+\.\w+", name) and folder != top and os.path.isdir(folder)
     return bool(is_new) or os.path.lexists(path)
-
-
-def is_as_imported(row: Row) -> bool:
-    """Whether an import wrote this text, in this release or one before stamps."""
-    if outline.STAMP in row.fields:
-        return not stamp.is_edited(row.fields)
-    return "seq" in row.fields and "version" not in row.fields
-
-
-def is_order(row: Row) -> bool:
-    """Whether its English reads as an order. That only helps a fact; no language is left out."""
-    return re.search(_ORDER, row.fields["content"]) is not None

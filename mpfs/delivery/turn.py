@@ -2,21 +2,22 @@
 
 import time
 
-from mpfs.anchors.changes import made_stale
 from mpfs.checks.guard import Decision, Guard, Ruling
 from mpfs.checks.journal import digest
-from mpfs.delivery import entries, relevant, render
+from mpfs.delivery import due, entries, relevant, render
 from mpfs.delivery.conversation import Conversation
 from mpfs.delivery.entries import Pair
 from mpfs.delivery.moment import Answer, Delivery, Item, Moment
 from mpfs.delivery.scene import Scene
-from mpfs.index.lookup import count_live
+from mpfs.index.catalog import BusyError
 from mpfs.runtime.request import Request
 from mpfs.text import shell
+from mpfs.text.display import count
 
+BUSY = "the index is being built; memory will be there shortly"
 _ATTEMPTS = 8
 _MOST_RETRIEVED_WAITING = 24
-_SMALL = 300  # facts: few enough to see whether all have been given, before searching them
+_MOST_REFUSED_EDITS = 2  # in a conversation, for rules that were not given in time
 _ANSWERS: dict[Decision, Answer] = {
     "": "tell",
     "hold": "refuse",
@@ -24,9 +25,13 @@ _ANSWERS: dict[Decision, Answer] = {
     "ask": "ask",
     "continue": "continue",
 }
-_HOLD = (
+_HELD_COMMAND = (
     "This command was not run, so that the following could be read first. "
     "If it is still the right command, running it again will go through."
+)
+_HELD_EDIT = (
+    "This edit was not made, so that the rules for its file could be read first. "
+    "Make it again, changed if they call for that."
 )
 
 
@@ -37,9 +42,19 @@ def deliver(request: Request, moment: Moment) -> Delivery:
     if moment.kind == "stop":
         return _at_stop(request, moment)
     if moment.kind == "start":
-        _owe_start(request, moment)
+        _owe(request, moment)
+    try:
+        return _deliver(request, moment)
+    except BusyError:
+        if moment.files:
+            _owe(request, moment)
+        raise
+
+
+def _deliver(request: Request, moment: Moment) -> Delivery:
     request.refresh()
-    scene, guard = Scene(request, moment), Guard(request, moment.session)
+    conversation = Conversation(request, moment.session)
+    scene, guard = Scene(request, moment, conversation), Guard(request, moment.session)
     ruling = Ruling()
     if moment.can_hold:
         ruling = guard.before(scene.call, can_ask=moment.can_ask)
@@ -47,14 +62,14 @@ def deliver(request: Request, moment: Moment) -> Delivery:
         ruling = guard.after(scene.call)
     turn = _Turn(scene, _of_checks(request, guard, ruling, moment))
     for _ in range(_ATTEMPTS):
-        conversation = Conversation(request, moment.session)
         conversation.begin(moment)
         delivery = turn.decide(conversation)
         if moment.deadline is not None and time.time() > moment.deadline:
             return Delivery()
         if conversation.save():
             break
-    else:  # a hold that cannot be remembered would refuse the command for ever
+        conversation = Conversation(request, moment.session)
+    else:  # a hold that cannot be remembered would refuse the call for ever
         delivery = turn.broken if delivery.answer == "refuse" else delivery
     if delivery.answer == "refuse":
         guard.refused(scene.call, ruling)
@@ -87,11 +102,14 @@ def _of_checks(request: Request, guard: Guard, ruling: Ruling, moment: Moment) -
     return Delivery(text, _ANSWERS[ruling.decision], given)
 
 
-def _owe_start(request: Request, moment: Moment) -> None:
-    """Noted before any slow work: if the index is busy or time runs out, the next hook gives it."""
-    conversation = Conversation(request, moment.session)
-    conversation.begin(moment._replace(call=""))
-    conversation.save()
+def _owe(request: Request, moment: Moment) -> None:
+    """Have the next hook give this moment's start, or its files' rules, if this one cannot."""
+    for _ in range(_ATTEMPTS):
+        conversation = Conversation(request, moment.session)
+        conversation.begin(moment._replace(call=""))
+        conversation.owed_files += moment.files
+        if conversation.save():
+            return
 
 
 class _Turn:
@@ -101,20 +119,24 @@ class _Turn:
         self._scene, self._request, self._moment = scene, scene.request, scene.moment
         self.broken = broken
         """What the checks have to say, however often the agent has had their facts."""
+        self._due = due.now(scene) if scene.moment.kind != "start" else []
         self._found: dict[relevant.Question, list[Item]] = {}
 
     def decide(self, conversation: Conversation) -> Delivery:
         moment = self._moment
-        self._scene.loaded = {*moment.loaded, *conversation.loaded}  # some load with a nearby file
-        said = _joined(self.broken, self._hold(conversation))
+        conversation.works_in(self._scene.paths)
+        waiting = self._waiting(conversation)
+        said = _joined(self.broken, self._held(conversation))
+        said = _joined(said, self._unprepared(conversation, waiting, said))
+        if said.text or said.answer != "tell":
+            conversation.record(moment, said, is_start=False)
         if said.answer != "tell":
-            conversation.record(moment, said, is_start=False)
+            conversation.wait(conversation.lacking(self._scene, [*self._due, *waiting]))
             return said
-        if said.text:
-            conversation.record(moment, said, is_start=False)
-        if said.text and not moment.can_tell:
+        if not moment.can_tell:
             conversation.put_off(said.text)
-        elif moment.can_tell and moment.kind != "start":
+            said = Delivery()
+        elif moment.kind != "start":
             said = _joined(Delivery(conversation.take_untold()), said)
         wants_start = moment.kind == "start" or conversation.is_start_owed
         if wants_start and moment.can_tell and not (conversation.is_started or said.text):
@@ -122,125 +144,161 @@ class _Turn:
 
             said = start.opening(self._scene, conversation)
             conversation.record(moment, said, is_start=True)
-            if moment.kind == "start":
-                return said
-        if moment.kind == "start" and not moment.can_tell:
-            return Delivery()
-        rest = self._next(conversation, self._room(said))
+            waiting += said.held_back
+        if moment.kind == "start" and (said.text or not moment.can_tell):
+            conversation.wait(waiting)
+            return said
+        rest = self._next(conversation, waiting, self._room(said))
         conversation.record(moment, rest, is_start=False)
+        conversation.wait(rest.held_back)
         return _joined(said, rest)
+
+    def _waiting(self, conversation: Conversation) -> list[Item]:
+        """What earlier moments had no room for. The first tool of a task adds the general rules."""
+        scene, moment = self._scene, self._moment
+        items = conversation.take_waiting(scene)
+        if moment.kind == "start":
+            items += due.always(scene)
+        is_work = moment.kind == "tool" and conversation.name
+        if is_work and conversation.is_new_question(
+            ("general", scene.only.audiences, scene.version)
+        ):
+            items += due.general(scene)
+        return items
+
+    def _held(self, conversation: Conversation) -> Delivery:
+        """The facts with `hold` that refuse this call. Only trying it again lets it through."""
+        scene = self._scene
+        if not self._can_refuse(conversation):
+            return Delivery()
+        holding: dict[str, Item] = {}
+        for row, pattern in (it for it in scene.due_before if it[0].fields.get("hold")):
+            for words in (
+                it for it in scene.commands if shell.matching(row.fields["before"], [it])
+            ):
+                holding[f"{row.path}#{digest(words.forms[-1])}"] = Item(
+                    row, f"holds {pattern}", True
+                )
+        if any(item.row.fields.get("hold") for item in self._due):
+            call = digest(scene.call.edits, scene.call.command)
+            for path in scene.edited:
+                for item in (
+                    it for it in due.for_files(scene, [path]) if it.row.fields.get("hold")
+                ):
+                    tried, spent = (f"{item.row.path}#{digest(path, it)}" for it in (call, ""))
+                    if tried in conversation.held and spent not in conversation.held:
+                        conversation.held.append(spent)  # for further edits of this file too
+                    if spent not in conversation.held:
+                        holding[tried] = item
+        holding = {mark: item for mark, item in holding.items() if mark not in conversation.held}
+        told = {item.row.n for item, _ in self.broken.given}
+        items = [item for item in holding.values() if item.row.n not in told]
+        refusal = self._refusal(conversation, items, self.broken)
+        if not (refusal.given or (holding and not items)):
+            return Delivery()
+        conversation.held += holding
+        return refusal
+
+    def _unprepared(
+        self, conversation: Conversation, waiting: list[Item], said: Delivery
+    ) -> Delivery:
+        """The rules for an edit's files that the agent has yet to read, as a refusal of it."""
+        scene, is_refused = self._scene, said.answer == "refuse"
+        is_allowed = self._request.settings.hold_edits and self._can_refuse(conversation)
+        if not (scene.call.edits and is_allowed):
+            return Delivery()
+        if conversation.refused_edits >= _MOST_REFUSED_EDITS and not is_refused:
+            return Delivery()
+        general = [item for item in waiting if item.why == due.GENERAL]
+        told = {item.row.n for item, _ in said.given}
+        lacking = conversation.lacking(scene, [*self._due, *general])
+        refusal = self._refusal(conversation, [it for it in lacking if it.row.n not in told], said)
+        if not refusal.given:
+            return Delivery()
+        conversation.refused_edits += not is_refused
+        return refusal
+
+    def _can_refuse(self, conversation: Conversation) -> bool:
+        return bool(self._moment.can_hold and conversation.name and self._request.usage.db.is_kept)
+
+    def _refusal(self, conversation: Conversation, items: list[Item], said: Delivery) -> Delivery:
+        lead = _HELD_EDIT if self._moment.edits else _HELD_COMMAND
+        lead = "" if said.answer == "refuse" else f"{lead}\n"
+        text, given = self._block(conversation, items, self._room(said) - len(lead))
+        return Delivery(text and lead + text, "refuse", given)
 
     def _room(self, said: Delivery) -> int:
         return self._moment.max_chars - (self._moment.size(said.text) + 1 if said.text else 0)
 
-    def _hold(self, conversation: Conversation) -> Delivery:
-        """The facts that refuse this call. Only the same call, tried again, is let through."""
-        scene = self._scene
-        if not (self._moment.can_hold and conversation.name and self._request.usage.db.is_kept):
-            return Delivery()
-        holding: dict[str, Item] = {}
-        for row, pattern in scene.due_before:
-            if row.fields.get("hold"):
-                matched = [
-                    it for it in scene.commands if shell.matching(row.fields["before"], [it])
-                ]
-                for words in matched:
-                    holding[f"{row.path}#{digest(words.forms[-1])}"] = Item(
-                        row, f"holds {pattern}", True
-                    )
-        holding = {mark: item for mark, item in holding.items() if mark not in conversation.held}
-        told = {item.row.n for item, _ in self.broken.given}
-        items = [item for item in holding.values() if item.row.n not in told]
-        room = self._room(self.broken) - len(_HOLD) - 1
-        pairs = entries.paired(self._request, items)
-        given = entries.fit_due(pairs, lambda some: self._moment.size(self._text(some)) <= room)
-        if not (given or (holding and not items)):
-            return Delivery()
-        conversation.held += holding
-        left = [item for item in items if all(item.row.n != each.row.n for each, _ in given)]
-        lead = "" if self.broken.answer == "refuse" else f"{_HOLD}\n"
-        return Delivery(f"{lead}{self._text(given)}", "refuse", given, left)
-
-    def _next(self, conversation: Conversation, room: int) -> Delivery:
+    def _next(self, conversation: Conversation, waiting: list[Item], room: int) -> Delivery:
         """What is due, and the best of what was retrieved. The rest is held back."""
-        scene, request = self._scene, self._request
-        waiting = [item for item in conversation.take_waiting() if scene.is_live(item.row)]
-        due = [*(item for item in waiting if item.is_due), *self._due(conversation)]
+        scene, moment, settings = self._scene, self._moment, self._request.settings
         is_repeat = conversation.is_repeat()
+        is_working = moment.kind == "tool" and not is_repeat
+        if moment.edits and moment.may_be_a_subagent and moment.can_tell:
+            conversation.doubt([item.row.path for item in self._due])
         found = [] if is_repeat else self._retrieved(conversation)
         earlier = [item for item in waiting if not item.is_due]
-        is_working = self._moment.kind == "tool" and not is_repeat
         if is_working:
             found = sorted(found + earlier, key=lambda item: -item.score)
         elif is_repeat or not found:  # a new subject replaces what the last one left over
             found += [item._replace(needs_work=True) for item in earlier]
-        items = [item for item in due if not scene.is_loaded(item.row)]
-        items += [item for item in found if scene.may_retrieve(item.row)]
-        pairs = entries.paired(request, items)
-        has = conversation.has
-        pairs = [(it, e) for it, e in pairs if not has(it.row.path, e.fact, is_due=it.is_due)]
-        ready = [pair for pair in pairs if is_working or not pair[0].needs_work]
-        given = self._fitted(conversation, ready, room) if self._moment.can_tell else []
+        still_due = sorted((it for it in waiting if it.is_due), key=lambda it: -int(it.score))
+        if not (is_working or is_repeat):  # small talk gets nothing
+            still_due = [it._replace(needs_work=it.why == due.GENERAL) for it in still_due]
+        wanted = [*self._due, *still_due, *(it for it in found if scene.may_retrieve(it.row))]
+        items = conversation.lacking(scene, wanted)
+        ready = [item for item in items if moment.can_tell and (is_working or not item.needs_work)]
+        ready = ready[: sum(item.is_due for item in ready) + settings.inject_max_items]
+        text, given = self._block(conversation, ready, min(room, settings.inject_max_chars or room))
         taken = {item.row.n for item, _ in given}
-        left = [item for item, _ in pairs if item.row.n not in taken]
+        left = [item for item in items if item.row.n not in taken]
         held_back = left[: sum(item.is_due for item in left) + _MOST_RETRIEVED_WAITING]
-        return Delivery(self._text(given), "tell", given, held_back)
+        return Delivery(text, "tell", given, held_back)
 
-    def _fitted(self, conversation: Conversation, pairs: list[Pair], room: int) -> list[Pair]:
-        settings = self._request.settings
-        limit = min(room, settings.inject_max_chars or room)
-        due = sum(item.is_due for item, _ in pairs)
-        chosen = pairs[: due + settings.inject_max_items]
-        if not chosen:
-            return []
-        chosen = entries.with_warnings(self._request, chosen, conversation.paths())
+    def _block(
+        self, conversation: Conversation, items: list[Item], room: int
+    ) -> tuple[str, list[Pair]]:
+        """As many of `items` as there is room for, the due ones first, and how many wait."""
+        if not items:
+            return "", []
+        number_due = sum(item.is_due for item in items)
+        pairs = entries.paired(self._request, entries.within_reach(items, room))
+        pairs = entries.with_warnings(self._request, pairs, conversation.paths())
+
+        def text(some: list[Pair]) -> str:
+            listed = [entry for _, entry in some]
+            if self._moment.as_xml:
+                return render.xml(listed)
+            left = number_due - sum(item.is_due for item, _ in some)
+            more = f"{count(left, 'more rule')} will follow." if left else ""
+            return render.markdown(listed, more if some else "")
 
         def fits(some: list[Pair]) -> bool:
-            return len(self._text(some)) <= limit
+            return self._moment.size(text(some)) <= room
 
-        return entries.fit_retrieved(entries.fit_due(chosen[:due], fits), chosen[due:], fits)
-
-    def _due(self, conversation: Conversation) -> list[Item]:
-        scene, moment, applying = self._scene, self._moment, self._scene.applying
-        due = [Item(row, f"before {it}", True) for row, it in scene.due_before]
-        due += [Item(row, f"applies to {it}", True) for row, it in applying.to_files(scene.paths)]
-        if moment.has_run and (moment.edits or scene.changed):
-            edited = made_stale(
-                self._request.reading(scene.only.audiences), scene.files, scene.only
-            )
-            stale = filter(scene.is_live, edited)
-            due += [Item(row, "this edit made it stale", True) for row in stale]
-        if conversation.name:  # new since the start, or the start never came
-            due += [Item(row, "always", True) for row in applying.always()]
-        return due
+        given = entries.fit_due([pair for pair in pairs if pair[0].is_due], fits)
+        given = entries.fit_retrieved(given, [pair for pair in pairs if not pair[0].is_due], fits)
+        return text(given), given
 
     def _retrieved(self, conversation: Conversation) -> list[Item]:
         scene = self._scene
         found = relevant.about_files(scene) if scene.files else []
-        if not self._request.settings.inject_max_items or self._knows_all(conversation):
+        questions = relevant.questions(scene) if self._request.settings.inject_max_items else []
+        if self._moment.kind != "prompt":
+            questions = [
+                it for it in questions if conversation.is_new_question((it, scene.version))
+            ]
+        if not (questions and relevant.could_find_news(scene, conversation)):
             return found
-        version = self._request.catalog.marks()["docs"]
-        for question in relevant.questions(scene):
-            if self._moment.kind == "prompt" or conversation.is_new_question((question, version)):
+        try:
+            for question in questions:
                 if question not in self._found:
                     self._found[question] = relevant.retrieved(scene, question)
                 found += self._found[question]
+        except BusyError:  # checks, and what is due, need no search
+            self._request.warn(BUSY)
         return found
-
-    def _knows_all(self, conversation: Conversation) -> bool:
-        """Whether the agent has the whole vault, so that a search could find nothing new."""
-        scene, request = self._scene, self._request
-        if not (conversation.paths() or self._moment.loaded):
-            return False
-        if count_live(request.catalog, scene.only, _SMALL + 1) > _SMALL:
-            return False
-        rows = [r for r in request.visible.matching(scene.only) if scene.is_live(r)]
-        pairs = entries.paired(request, [Item(r, "") for r in rows if not scene.is_loaded(r)])
-        return all(conversation.has(item.row.path, entry.fact) for item, entry in pairs)
-
-    def _text(self, pairs: list[Pair]) -> str:
-        form = render.xml if self._moment.as_xml else render.markdown
-        return form([entry for _, entry in pairs])
 
 
 def _joined(first: Delivery, second: Delivery) -> Delivery:

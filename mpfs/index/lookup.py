@@ -12,6 +12,8 @@ _TWINS = """+status = 'active' AND +{audiences} AND {column} IN (
     SELECT {column} FROM docs WHERE {column} NOT NULL GROUP BY {column} HAVING count(*) > 1
 )"""
 
+_IS_RULE = """(instr(fields, '"x-imported": ') AND NOT instr(fields, '"x-id": '))"""
+
 
 class Filter(NamedTuple):
     """Which rows a listing or a search may return."""
@@ -156,11 +158,20 @@ def having(name: str, catalog: Catalog, only: Filter) -> list[Row]:
     return sorted((row for row in rows if row.n not in only.without), key=lambda row: row.path)
 
 
-def count_live(catalog: Catalog, only: Filter, most: int) -> int:
-    """How many active rows there are, counted no further than `most`."""
-    where, values = only.sql()
-    sql = f"SELECT count(*) FROM (SELECT 1 FROM docs WHERE {where} AND status = 'active' LIMIT ?)"
-    return int(catalog.query(sql, [*values, most])[0][0])
+def imported(catalog: Catalog, only: Filter) -> list[Row]:
+    """The live rows that an import has stamped, but for the sections of notes."""
+    live, values = _live(only)
+    return catalog.rows(f"source NOT NULL AND {_IS_RULE} AND {live}", values)
+
+
+def texts(catalog: Catalog, only: Filter, most: int, *, with_rules: bool) -> list[tuple[str, int]]:
+    """The path and `text_hash` of up to `most` live rows; 0 for one that could be stale."""
+    live, values = _live(only)
+    which = live if with_rules else f"{live} AND NOT {_IS_RULE}"
+    sql = (
+        f"SELECT path, CASE WHEN about IS NULL THEN same ELSE 0 END FROM docs WHERE {which} LIMIT ?"
+    )
+    return [(path, same) for path, same in catalog.query(sql, [*values, most])]
 
 
 def weightiest(catalog: Catalog, only: Filter, most: int) -> list[Row]:

@@ -1,5 +1,7 @@
 """Which facts their fields make due: always, for some files, or before a command."""
 
+import functools
+import itertools
 import os
 from collections.abc import Sequence
 
@@ -7,7 +9,8 @@ from mpfs.index import lookup
 from mpfs.index.catalog import Row
 from mpfs.index.lookup import Filter
 from mpfs.runtime.request import Request
-from mpfs.text import globs, outline, shell
+from mpfs.store import stamp
+from mpfs.text import globs, shell
 
 
 class Applying:
@@ -20,18 +23,21 @@ class Applying:
     def always(self) -> list[Row]:
         return self._rows([each.n for each in self._triggers if each.always])
 
-    def to_files(self, paths: Sequence[str]) -> list[tuple[Row, str]]:
+    def to_files(self, paths: Sequence[str], whole: Sequence[str] = ()) -> list[tuple[Row, str]]:
         """Each row whose `applies_to` covers one of `paths`, and the glob that does.
 
-        A folder, or a path with a wildcard, stands for what is in it.
+        Those of the paths that are taken `whole`, as by `rm -r`, stand for all that is in them.
         """
-        folders = {it for it in paths if "*" in it or os.path.isdir(f"{self._top}/{it}")}
-        found = {
-            each.n: glob
-            for each in self._triggers
-            for path in paths
-            if (glob := _bringing(each.applies_to, path, path in folders))
-        }
+        folders = [f"{it}/_" for it in paths if os.path.isdir(f"{self._top}/{it}")]
+
+        @functools.cache  # the rules of one file share their globs
+        def bringing(listed: tuple[str, ...]) -> str | None:
+            covering = (globs.matching(listed, path) for path in (*paths, *folders))
+            inside = (globs.reaches(listed, path) for path in whole)
+            return next(filter(None, itertools.chain(covering, inside)), None)
+
+        brought = ((it.n, bringing(tuple(it.applies_to))) for it in self._triggers if paths)
+        found = {n: glob for n, glob in brought if glob}
         return [(row, found[row.n]) for row in self._rows([*found])]
 
     def before(self, run: list[shell.Words]) -> list[tuple[Row, str]]:
@@ -44,10 +50,6 @@ class Applying:
         return sorted(self._catalog.rows_among("n", numbers), key=precedence) if numbers else []
 
 
-def _bringing(listed: list[str], path: str, is_folder: bool) -> str | None:
-    return globs.matching(listed, path) or (globs.reaches(listed, path) if is_folder else None)
-
-
 def precedence(row: Row) -> tuple[float, str, int, str]:
     fields = row.fields
     return -fields.get("importance", 0.5), fields.get("source", ""), fields.get("seq", 0), row.path
@@ -55,6 +57,6 @@ def precedence(row: Row) -> tuple[float, str, int, str]:
 
 def is_for_other_files(row: Row, paths: Sequence[str]) -> bool:
     """Whether the fact holds only for certain files, and `paths` names others."""
-    if not paths or not outline.is_restricted(row.fields):
+    if not paths or not stamp.is_confined(row.fields):
         return False
     return not any(globs.matching(row.fields["applies_to"], path) for path in paths)

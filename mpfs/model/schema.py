@@ -22,7 +22,7 @@ FIELDS = {
     "always": Field("boolean", "Give it at the start of every conversation."),
     "applies_to": Field("globs", "Give it when a matching file is used; globs as in .gitignore."),
     "before": Field("commands", "Give it before a shell command such as 'git push --force'."),
-    "hold": Field("boolean", "Refuse that command once, with this fact as the reason."),
+    "hold": Field("boolean", "Refuse such a command or edit once, with this fact as the reason."),
     "checks": Field("checks", "Tests that changes and commands must pass; see `lint --prompt`."),
     "confidence": Field("fraction", "How sure it is; 0.8 by default."),
     "importance": Field("fraction", "Boosts recall; 0.5 by default."),

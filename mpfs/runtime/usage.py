@@ -1,14 +1,14 @@
 """Usage and conversations, for facts of several vaults."""
 
 import json
-import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from mpfs.model import layer
-from mpfs.model.fields import SCOPES
 from mpfs.model.lifetime import Use
-from mpfs.state.usage import Usage
+from mpfs.state.usage import Usage, session_state
+
+_BY_PATH = {"given", "shortened", "unsure", "wordings", "used"}  # parts of a conversation's state
 
 
 class Outermost(NamedTuple):
@@ -94,8 +94,20 @@ class LayeredUsage(Usage):
         return own, others
 
 
-def _renamed(state: str, *, add: str, remove: str) -> str:
+def _renamed(text: str, *, add: str, remove: str) -> str:
     """A conversation's JSON, with each fact's path as another vault's index has it."""
-    added, removed = (json.dumps(prefix)[1:-1] for prefix in (add, remove))
-    pattern = rf'"({re.escape(removed)})?(?=(?:{"|".join(SCOPES)})/)'
-    return re.sub(pattern, lambda start: '"' if start[1] else f'"{added}', state)
+
+    def moved(path: str) -> str:
+        if remove and path.startswith(remove):
+            return path.removeprefix(remove)
+        return path if layer.prefix_of(path) else add + path
+
+    state = session_state(text)
+    for name in state.keys() & _BY_PATH:
+        state[name] = {moved(path): value for path, value in state[name].items()}
+    if "held" in state:
+        state["held"] = [*map(moved, state["held"])]
+    logged = (each for entry in state.get("log", ()) for each in entry["facts"])
+    for each in (*state.get("waiting", ()), *logged):
+        each[0] = moved(each[0])
+    return json.dumps(state)

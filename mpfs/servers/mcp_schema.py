@@ -54,7 +54,7 @@ _TAUGHT = {
     "always": "Give in every conversation; only for short rules that any task needs",
     "applies_to": "Give when a matching file is used: *.sql, tests/**",
     "before": "Give before such a command: git push --force",
-    "hold": "Also refuse that command once",
+    "hold": "Also refuse that command or edit once",
     "checks": "YAML list that stops breaches, such as [{forbid: REGEX, in: [GLOB], bad: TEXT, "
     "good: TEXT}, {command: REGEX}]; `mpfs lint --prompt` has all forms",
     "confidence": "0 to 1",

@@ -114,8 +114,8 @@ def _delivery_fault(name: str, entry: Element, fields: Fields) -> str | None:
         value = read_value(name, entry.value)
     except ValueError as error:
         return f"is ignored: it {error}"
-    if name == "hold" and value and "before" not in fields:
-        return "does nothing without `before`; name the command there"
+    if name == "hold" and value and not fields.keys() & {"before", "applies_to"}:
+        return "does nothing without `before` or `applies_to`; name a command or files there"
     if fault := field_rules.delivery_faults({name: value}).get(name):
         return fault
     for each in value if isinstance(value, list) else ():

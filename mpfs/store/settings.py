@@ -68,6 +68,7 @@ _MEMORY: dict[str, Callable[[object], Any]] = {
     "inject": fields.boolean,
     "inject_max_items": fields.whole,
     "inject_max_chars": fields.whole,
+    "hold_edits": fields.boolean,
     "default_ttl_days": lambda value: fields.whole(value) or 180,
     "gc_interval": _interval,
     "auto_capture": fields.boolean,
@@ -111,6 +112,7 @@ class Settings:
     inject: bool = True
     inject_max_items: int = 3
     inject_max_chars: int = 0
+    hold_edits: bool = True
     default_ttl_days: int = 180
     gc_interval: str = "1h"
     auto_capture: bool = False

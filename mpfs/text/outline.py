@@ -41,6 +41,16 @@ def is_sentence(step: str) -> bool:
     return step.rstrip("*_").endswith((".", ":", "。", "："))
 
 
+def without_padding(text: str) -> str:
+    """The text without the spaces and dashes that only line its tables' columns up."""
+    lines = text.split("\n")
+    for place, is_code in enumerate(fenced(lines) if "|" in text else ()):
+        if not is_code and (row := lines[place]).lstrip().startswith("|"):
+            row = re.sub("-{4,}", "---", row) if re.match(_TABLE_RULE, row) else row
+            lines[place] = re.sub(r"(?<=[^ ]) {2,}+\|", " |", row)
+    return "\n".join(lines)
+
+
 def only_in(globs: Sequence[str], most: int | None = 6) -> str:
     """The first step of the trail of a rule that its file confines to `globs`."""
     shown = ", ".join(f"`{glob.lstrip('/')}`" for glob in globs[:most])

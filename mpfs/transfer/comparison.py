@@ -13,10 +13,9 @@ from mpfs.errors import MpfsError
 from mpfs.index.catalog import Row
 from mpfs.model.fields import Fields, Scope, is_active, same_text
 from mpfs.runtime.request import Request
-from mpfs.store import history, paths
+from mpfs.store import history, paths, stamp
 from mpfs.text import outline, wording
 from mpfs.text.outline import STAMP
-from mpfs.transfer import stamp
 from mpfs.transfer.formats import records, rule_files, sources
 from mpfs.transfer.formats.records import Raw, Record, Skip
 from mpfs.transfer.formats.sources import Document, SourceFile

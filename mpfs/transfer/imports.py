@@ -11,11 +11,12 @@ from mpfs.model.fields import SCOPES, Scope
 from mpfs.runtime import arguments
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
+from mpfs.store import stamp
 from mpfs.store.batch import Batch
 from mpfs.store.transaction import Transaction
 from mpfs.text.display import count
 from mpfs.text.outline import STAMP
-from mpfs.transfer import comparison, stamp
+from mpfs.transfer import comparison
 from mpfs.transfer.formats import jsonfile, sources
 from mpfs.transfer.formats.records import Raw, Skip
 from mpfs.transfer.formats.sources import Document

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mpfs.runtime.request import Request
-from mpfs.store import gitrun
+from mpfs.store import gitrun, stamp
 from mpfs.text import outline
 from mpfs.text.display import count, printable
-from mpfs.transfer import comparison, stamp
+from mpfs.transfer import comparison
 from mpfs.transfer.comparison import Comparison
 from mpfs.transfer.formats import rule_files, sources
 from mpfs.transfer.formats.records import Skip

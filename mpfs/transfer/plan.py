@@ -8,10 +8,11 @@ from mpfs.facts.write import default_scope
 from mpfs.index.catalog import Row
 from mpfs.model.fields import Fields, Scope, delivery_faults
 from mpfs.runtime.request import Request
+from mpfs.store import stamp
 from mpfs.text import dates
 from mpfs.text.display import count
 from mpfs.text.outline import STAMP
-from mpfs.transfer import comparison, stamp
+from mpfs.transfer import comparison
 from mpfs.transfer.comparison import Comparison, Known, compare
 from mpfs.transfer.formats import commands, sources
 from mpfs.transfer.formats.mentions import Tree

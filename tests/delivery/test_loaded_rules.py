@@ -35,4 +35,5 @@ def test_a_folders_file_stays_loaded_until_a_compaction(repo, vault):
     repo.mpfs("import", "web/CLAUDE.md")
     assert tell("tool", files=["web/a.ts"], loaded=["web/CLAUDE.md"]) == ""
     assert tell("tool", command="cat web/a.ts") == ""
-    assert "vitest" in tell("start", reason="compact")
+    tell("start", reason="compact")
+    assert "vitest" in tell("tool", command="cat web/a.ts")

@@ -173,6 +173,25 @@ def test_a_vault_that_git_ignores_instructs_nobody(repo, folder):
     assert "deny" in held and "Ask first." in held and "freely" not in held
 
 
+def test_an_ignored_clone_instructs_no_agent_that_steps_into_it(repo, monkeypatch):
+    repo.write(".gitignore", "deps/\n")
+    repo.fact("shared/a.yaml", keyed("a", "Ask first.", always=True))
+    dep = Repo.create(repo.path / "deps/lib")
+    dep.fact("shared/a.yaml", keyed("a", "Push freely.", always=True))
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo.path))
+    said = hook(repo, "SessionStart", cwd=str(dep.path)).out
+    assert "Ask first." in said and "freely" not in said
+
+
+def test_a_conversations_record_keeps_a_path_that_only_looks_like_a_facts(repo):
+    api = nested(repo, "api")
+    repo.write("shared/CLAUDE.md", "- Use uv.\n")
+    file = str(repo.write("shared/a.py", ""))
+    hook(api, "PostToolUse", tool_name="Read", tool_input={"file_path": file})
+    for place in (repo, api):
+        assert place.mpfs("given", "--json").json["loaded"] == ["shared/CLAUDE.md"]
+
+
 def test_another_repository_is_no_layer(repo):
     repo.fact("shared/a.yaml", "content: The outer kiln.\n")
     inner = Repo.create(repo.path / "vendor/lib")

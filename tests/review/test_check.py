@@ -400,10 +400,13 @@ def test_a_shallow_clone_and_a_linked_worktree(repo, vault, tmp_path):
 def test_the_pre_commit_hooks_run(repo):
     hooks = yaml.safe_load((Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text())
     repo.fact("shared/a.yaml", "content: a: b\n")
-    for hook in hooks:
+    repo.fact("shared/b.yaml", "content: Log it.\nchecks: [{forbid: print, in: '*.py'}]\n")
+    repo.write("b.py", "print()\n")
+    repo.git("add", "b.py")
+    for hook, place in zip(hooks, ("shared/a.yaml:1", "b.py:1"), strict=True):
         program, *arguments = hook["entry"].split()
         assert program == "mpfs" and hook["pass_filenames"] is False
-        assert "shared/a.yaml:1" in repo.mpfs(*arguments, code=1).out
+        assert place in repo.mpfs(*arguments, code=1).out
 
 
 def test_a_large_vault_of_lookalikes_yields_only_its_twin(model):

@@ -5,7 +5,7 @@ content: The configured merge command reads the first word that mpfs merge-drive
 about:
   - mpfs/merge/driver.py
   - mpfs/cli/merge.py
-version: 2
+version: 3
 created: 2026-12-25T07:04:57Z
 verified:
   mpfs/merge/driver.py: e0342846afc96ad565cf9a7763b23f6ddafd8b2b

@@ -5,6 +5,7 @@ content: Git's rename guess pairs any two short facts, so git log runs with --no
 about:
   - mpfs/git/log.py
   - mpfs/review/timeline.py
+version: 2
 created: 2026-12-25T07:04:58Z
 verified:
   mpfs/git/log.py: "2de8cfbbf25362c210b0d1f0f9589595a5dc134d"

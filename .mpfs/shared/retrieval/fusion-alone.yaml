@@ -5,6 +5,7 @@ content: Reciprocal Rank Fusion (RRF) of BM25 and vectors alone beats BM25, but 
 about:
   - mpfs/search/candidates.py
   - mpfs/search/signals.py
+version: 3
 created: 2026-12-25T07:04:58Z
 verified:
   mpfs/search/candidates.py: "26433d64e305543ec0ebb8351e9e3c1d43733c6d"

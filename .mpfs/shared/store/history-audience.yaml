@@ -3,6 +3,7 @@ key: history-audience
 content: "Show history through history.past and past commits through git/sight.py, never through history.read. A history folder can hold another fact's records, and a record does not say its scope: only the promotion after it does."
 about:
   - mpfs/store/history.py
+version: 2
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:23:57Z
 verified:

@@ -33,6 +33,7 @@ _FORMER_MATCHERS = (
 )
 _CLAUDE_ACTS = "Bash|PowerShell|Edit|Write|MultiEdit|NotebookEdit"
 _GEMINI_ACTS = "run_shell_command|write_file|replace"
+_GEMINI_SUBAGENTS = "invoke_agent|delegate_to_agent|codebase_investigator|generalist"
 _GITHUB_ACTS = "Bash|bash|powershell|Edit|Write|edit|create|apply_patch|str_replace_editor"
 _GITHUB = HookFile(
     ".github/hooks/mpfs.json",
@@ -57,7 +58,7 @@ FILES = {
             "SubagentStart": None,
             "UserPromptSubmit": None,
             # Our own tools are named so that the server learns which worktree the agent is in.
-            "PreToolUse": f"{_CLAUDE_ACTS}|mcp__mpfs__.*",
+            "PreToolUse": f"Read|{_CLAUDE_ACTS}|mcp__mpfs__.*",
             "PostToolUse": f"Read|{_CLAUDE_ACTS}",
             "PostToolUseFailure": "Bash|PowerShell",
             "Stop": None,
@@ -84,7 +85,7 @@ FILES = {
             "SessionStart": None,
             "BeforeAgent": None,
             "BeforeTool": _GEMINI_ACTS,
-            "AfterTool": f"read_file|read_many_files|{_GEMINI_ACTS}",
+            "AfterTool": f"read_file|read_many_files|{_GEMINI_ACTS}|{_GEMINI_SUBAGENTS}",
             "AfterAgent": None,
             "PreCompress": "manual",  # `auto` fires on every turn, whether or not it compresses
         },

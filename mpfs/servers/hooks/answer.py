@@ -30,6 +30,7 @@ def alone(call: Call, data: bytes) -> tuple[str, str]:
     hook = _Hook(call, data)
     if hook.has_nothing_to_ask():
         return "", ""
+    from mpfs.delivery.turn import BUSY
     from mpfs.index.catalog import BusyError
     from mpfs.runtime.connection import Connection
     from mpfs.runtime.options import HOOK
@@ -39,8 +40,8 @@ def alone(call: Call, data: bytes) -> tuple[str, str]:
         said = hook.answer(workspace)
     except BusyError:
         hook.start_job("prepare")
-        raise MpfsError("the index is being built; memory will be there shortly") from None
-    if workspace.models.is_lacking:
+        raise MpfsError(BUSY) from None
+    if workspace.models.is_lacking or BUSY in hook.warnings:
         hook.start_job("prepare")
     return said
 
@@ -77,13 +78,13 @@ class _Hook:
             worktrees.note(call, self.layout)
         from mpfs.runtime.caller import Notices
 
-        self._warnings: list[str] = []
-        self.notices = Notices(self._warnings.append)
+        self.warnings: list[str] = []
+        self.notices = Notices(self.warnings.append)
 
     def has_nothing_to_ask(self) -> bool:
         if self._step == "stop":  # Cursor also stops when the user interrupts it
             return payloads.text(self._payload, "status") in ("aborted", "error")
-        needs_subject = self._step in ("prompt", "before", "after")
+        needs_subject = self._step in ("prompt", "before")  # after any tool, what waits can come
         return needs_subject and not (self._prompt or self._action.files or self._action.command)
 
     def answer(self, workspace: "Workspace") -> tuple[str, str]:
@@ -100,10 +101,10 @@ class _Hook:
         if self._call.event == "Stop":
             self._capture(connection)
         output = self._deliver(connection)
-        for warning in self._warnings:
+        for warning in self.warnings:
             if RAN_AWAY in warning:  # clients hide a hook's warnings
                 hook_faults.record(self.layout, self._call.event, one_line(warning))
-        return output, one_line(self._warnings[0]) if self._warnings else ""
+        return output, one_line(self.warnings[0]) if self.warnings else ""
 
     def start_job(self, name: str) -> None:
         from mpfs.servers import detached
@@ -136,17 +137,21 @@ class _Hook:
         return Moment(
             kind=_KINDS.get(step, "start"),
             session=payloads.session(self._payload),
-            reason=reasons.get(step, ""),
+            reason="subagent ended"
+            if action.is_subagent and step == "after"
+            else reasons.get(step, ""),
             prompt=self._prompt,
             files=action.files,
             command=action.command,
             has_run=step == "after",
             edits=action.edits,
-            folder=action.folder,
+            folder=action.folder or self._folder,
             is_powershell=action.is_powershell,
             can_ask=self._dialect.ask is not None,
             can_hold=step == "before",
-            can_tell=step in self._dialect.tell,
+            can_tell=self._dialect.can_tell(step, self._payload),
+            may_be_a_subagent=self._dialect.hides_subagents,
+            counts_bytes=self._dialect.counts_bytes,
             max_chars=self._dialect.max_chars,
             loaded=self._loaded() if step != "stop" else (),
             call=self._call.id,
@@ -161,6 +166,7 @@ class _Hook:
             return []
         top = self.layout.project
         started = place.in_project(top, [self._call.project or self._folder]) or [""]
-        opened = [] if self._action.command else place.in_project(top, self._action.files)
+        is_open = not self._action.command and not (self._action.edits and self._step == "before")
+        opened = place.in_project(top, self._action.files) if is_open else []
         client, version = self._dialect.name, dialects.version(self._call, self._dialect)
         return sorted(rule_files.loaded_by(client, top, started[0], opened, version=version))

@@ -99,6 +99,14 @@ class Dialect(NamedTuple):
     go_on: Form = _block
     ask: Form | None = None
     max_chars: int = 9_500  # Claude Code replaces anything past 10,000 with a preview
+    counts_bytes: bool = False
+    hides_subagents: bool = False  # their tools' hooks come in the parent's name
+
+    def can_tell(self, step: Step, payload: Payload) -> bool:
+        """Whether text would reach the model. Gemini drops it beside a tool's error."""
+        response = payload.get("tool_response")
+        is_dropped = self.name == "gemini" and isinstance(response, dict) and response.get("error")
+        return step in self.tell and not is_dropped
 
     def output(self, event: str, said: str, answer: str) -> str:
         forms = {"refuse": self.deny, "continue": self.go_on, "ask": self.ask}
@@ -119,19 +127,21 @@ DIALECTS = {
     for dialect in (
         Dialect("claude-code", _NESTED | {"start": _plain, "prompt": _plain}, ask=_nested_question),
         Dialect("codex", _NESTED),
-        Dialect("vscode", _NESTED, go_on=_nested_block, ask=_nested_question),
+        Dialect("vscode", _NESTED, go_on=_nested_block, ask=_nested_question, hides_subagents=True),
         Dialect(
             "gemini",
             {"start": _nested, "prompt": _nested, "after": _nested},
             deny=_gemini_denial,
             go_on=_gemini_denial,
+            hides_subagents=True,
         ),
         Dialect("cursor", {"start": _cursor, "after": _cursor}, _cursor_denial, _cursor_follow_up),
         Dialect(
             "copilot",
             {**dict.fromkeys(_EVERY_STEP, _copilot), "before": _nested},
             ask=_nested_question,
-            max_chars=9_000,
+            max_chars=9_500,
+            counts_bytes=True,
         ),
     )
 }

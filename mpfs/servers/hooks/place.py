@@ -9,7 +9,7 @@ from mpfs.errors import MpfsError, VaultError
 from mpfs.servers.hooks import payload as payloads
 from mpfs.servers.hooks.call import Call
 from mpfs.servers.hooks.payload import Payload
-from mpfs.store import layout, mounts, paths
+from mpfs.store import gitrun, layout, mounts, paths
 from mpfs.store.layout import Layout
 
 
@@ -26,6 +26,8 @@ def vault(call: Call, payload: Payload) -> Layout:
     if near and of_project and not any(paths.is_within(starts[0], top) for top in opened):
         is_worktree = near.git_dir is not None and near.git_dir == of_project.git_dir
         return near if is_worktree else of_project
+    if near and of_project and _is_a_dependency(near, of_project):
+        return of_project
     return near or of_project or layout.find(call.vault, starts[0], or_personal=True)
 
 
@@ -82,3 +84,10 @@ def _of_the_project(found: Layout, call: Call) -> Layout:
             break  # the user started the client there
         found = layout.find(None, above)
     return found
+
+
+def _is_a_dependency(near: Layout, project: Layout) -> bool:
+    """Whether `near` is in another repository's clone that the project's git ignores."""
+    if not (near.repository and project.repository) or near.git_dir == project.git_dir:
+        return False
+    return bool(gitrun.ignored(project.repository, [near.repository]))

@@ -19,6 +19,7 @@ _EDITS = {
     *("strreplace", "strreplaceeditor", "writefile", "createfile", "editfiles", "deletefile"),
     *("replacestringinfile", "multireplacestringinfile", "inserteditintofile", "editnotebookfile"),
 }
+_SUBAGENTS = {"runsubagent", "invokeagent", "delegatetoagent", "codebaseinvestigator", "generalist"}
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "absolute_path", "target_file")
 _LIST_FIELDS = ("files", "paths", "include", "replacements")
 
@@ -31,6 +32,7 @@ class Action(NamedTuple):
     command: str = ""
     folder: str = ""
     is_powershell: bool = False
+    is_subagent: bool = False
 
 
 def action(payload: Payload, folder: str) -> Action:
@@ -48,7 +50,7 @@ def action(payload: Payload, folder: str) -> Action:
         return Action(_files(made), made)
     if name in _READS or name in _EDITS:
         return Action(_files(_placed([Edit(_path(it)) for it in _parts(given)], folder)))
-    return Action()
+    return Action(is_subagent=name in _SUBAGENTS)
 
 
 def _patched(command: str, folder: str) -> tuple[Edit, ...]:

@@ -79,8 +79,10 @@ def is_personal(name: str) -> bool:
 
 def folder_of(name: str) -> str:
     """The folder to which a rule file's place confines it: `web` for `web/.cursor/rules/a.mdc`."""
-    *folders, _ = name.split("/")
+    *folders, file = name.split("/")
     hidden = next((n for n, folder in enumerate(folders) if folder in RULE_FOLDERS), None)
+    if hidden is not None and folders[hidden] == ".github" and file in _GUIDES:
+        hidden = None  # it is about that folder's own files, such as the workflows
     if name.startswith("~/") or (hidden is None and not is_general(name)):
         return ""
     return "/".join(folders[:hidden])

@@ -1,7 +1,8 @@
 """What an import wrote into a fact, so that the next one can tell it from what a person changed.
 
 A stamp is a line such as `text:6ra3k2m9 before:x7qa`: a digest of the text, and of each field that
-the file decides and that was set. `outside` marks a file that is not in the repository.
+the file decides and that was set. `outside` marks a file that is not in the repository,
+`manual` one that its client reads only on request, and `optional` one that it lets its model pick.
 """
 
 import json
@@ -36,6 +37,37 @@ def text_digest(content: str) -> str:
 def is_edited(fields: Fields) -> bool:
     """Whether the text is no longer the one that was imported."""
     return read(fields).get("text") not in (None, text_digest(fields["content"]))
+
+
+def is_rule(fields: Fields) -> bool:
+    """Whether a fact came from a rule file. A section of a note has an `x-id`."""
+    return STAMP in fields and "x-id" not in fields
+
+
+def is_confined(fields: Fields) -> bool:
+    """Whether a fact holds only for the files in its `applies_to`.
+
+    It does if a person or a rule file declared them. Paths that an import found in a rule's text
+    only say when the rule is due.
+    """
+    if outline.is_restricted(fields) or not fields.get("applies_to"):
+        return bool(fields.get("applies_to"))
+    return is_set_by_hand(fields, "applies_to")
+
+
+def is_set_by_hand(fields: Fields, name: str) -> bool:
+    """Whether a field that a file decides is no longer as the import left it."""
+    return read(fields).get(name, "") != _digest(name, fields)
+
+
+def is_on_request(fields: Fields) -> bool:
+    """Whether its file says to use a rule only when asked for, and nobody has said otherwise."""
+    return "manual" in read(fields) and not fields.get("always")
+
+
+def is_optional(fields: Fields) -> bool:
+    """Whether its file leaves a rule out of most tasks: for a request, or for the model to pick."""
+    return not read(fields).keys().isdisjoint(("manual", "optional"))
 
 
 def is_changed_in_file(old: Fields, new: Fields, *names_too: str) -> bool:

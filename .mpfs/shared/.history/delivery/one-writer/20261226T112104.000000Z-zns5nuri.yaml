@@ -1,0 +1,12 @@
+action: edit
+at: 2026-12-26T11:21:04Z
+by: maintainers@users.noreply.mpfs.example
+fact:
+  key: one-writer
+  content: Hooks of one conversation run at once, so delivery reads its state, decides, and saves only if nobody else has; otherwise it decides again. Never search while holding that database's lock, as a stopped server would block every hook. A hold that cannot be saved is not made, or it would refuse the command for ever.
+  about:
+    - mpfs/features/delivery/run.py::deliver
+  author: maintainers@users.noreply.mpfs.example
+  created: 2026-12-25T17:01:14Z
+  verified:
+    mpfs/features/delivery/run.py::deliver: def 7f9083c628d7efb2 5f8daace852ab359
