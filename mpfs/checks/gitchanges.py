@@ -75,9 +75,14 @@ def uncommitted(top: str, book: Rulebook, *, staged: bool) -> list[FileChange]:
 
 
 def in_range(top: str, book: Rulebook, given: str) -> list[FileChange]:
-    """`A...B`, or `A` alone, is what B changed since it left A. `A..B` compares the two."""
+    """`A...B` is what B changed since it left A. With `A` alone, B is the working tree."""
     old, new = compare.ends(top, given if ".." in given else f"{given}...")
     changes = log.between(top, old or "", new or "", "-M")
+    if ".." not in given:
+        since = {change.path: change for change in changes}
+        for change in status(top).changes:
+            since[change.path] = since.get(change.path, change)._replace(new=change.new)
+        changes = list(since.values())
     return _read(changes, _blobs(top, book, changes))
 
 

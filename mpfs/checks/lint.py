@@ -13,7 +13,7 @@ from mpfs.git.log import Commit
 from mpfs.model import checks
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.store import secrets
+from mpfs.store import paths, secrets
 from mpfs.text import dates
 from mpfs.text.display import clip, count, one_line
 
@@ -52,7 +52,8 @@ def lint(request: Request, revisions: object, staged: object, history: object) -
     else:
         changes = gitchanges.in_range(top, book, arguments.text("revisions", revisions))
     found = [described(book, it) for it in _breaches(Judge(book, request.warn_once), changes)]
-    return Linted(found, len(changes), len({rule.path for rule in book.met()}))
+    files = sum(not paths.is_of_a_vault(top, change.path) for change in changes)
+    return Linted(found, files, len({rule.path for rule in book.met()}))
 
 
 def replayed(

@@ -113,6 +113,8 @@ def summary(trial: dict[str, Any]) -> Iterator[str]:
         commits = count(trial["commits"], "commit")
         advice = "; if one of these is no breach, narrow them:" if trial["flagged"] else "."
         yield f"Its checks would have flagged {trial['flagged']:,} of the last {commits}{advice}"
+    else:
+        yield "No commit was replayed: history shows only `forbid`, `require` and `change`."
     for line in trial["lines"]:
         place = line["path"] + (f":{line['line']}" if line["line"] else "")
         yield "  " + one_line(f"{line['commit'][:8]} {place}: {line['text']}")

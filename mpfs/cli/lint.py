@@ -99,7 +99,8 @@ def _annotate(linted: "Linted") -> None:
         severity = "warning" if breach["level"] == "tell" or "commit" in breach else "error"
         message = f"{_gist(breach['rule'], 500)}\n{breach['text']}"
         click.echo(_annotation(severity, breach, message))
-    click.echo(f"{_breaches(len(linted.breaches))} of {count(linted.facts, 'rule')} with checks.")
+    broken = count(len(_by_rule(linted.breaches)), "rule")
+    click.echo(f"{_breaches(len(linted.breaches))} of {broken}; {linted.facts:,} have checks.")
 
 
 def _by_rule(breaches: list[Breach]) -> list[list[Breach]]:

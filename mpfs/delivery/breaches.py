@@ -78,4 +78,5 @@ def _advice(ruling: Ruling, moment: Moment) -> str:
     if advice and on_a_line:
         refs = {rule.ref.removeprefix("shared:") for rule in on_a_line}
         advice += _WAIVER.format(ref=untagged(one_line(*refs)) if len(refs) == 1 else "REF")
+        advice += "" if len(refs) == 1 else " REF is the rule's name in brackets."
     return advice

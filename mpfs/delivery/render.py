@@ -153,7 +153,8 @@ def _with_remarks(entry: Entry) -> str:
     if not entry.is_whole:
         remarks.append(f"a {entry.level}; expand it for the rest")
     said = "; ".join([one_line(fact.ref.removeprefix("shared:")), *remarks])
-    gap = "\n" if "\n" in outline.split(entry.body)[1] else " "
+    last = outline.split(entry.body)[1].rpartition("\n")[2]
+    gap = "\n  " if last.lstrip().startswith(("```", "~~~", "|")) else " "
     changes = f"\n```diff\n{entry.changes.replace('```', '` ` `')}\n```" if entry.changes else ""
     body = entry.body
     if (

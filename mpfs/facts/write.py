@@ -142,7 +142,9 @@ def plan_update(
         return row.place, after.fields, "unchanged" if after is stored else "updated"
 
     def finish(saved: tuple[Place, Fields, str]) -> Fact:
-        return _with_trial(request, saved_fact(request, *saved), values)
+        is_said_anew = values.keys() != {"checks"} or bool(added or removed)
+        fact = saved_fact(request, *saved, with_advice=is_said_anew)
+        return _with_trial(request, fact, values)
 
     return PlannedWrite(row, write, finish)
 
@@ -207,7 +209,9 @@ def carry_out(
     return [step.finish(result) for step, result in zip(steps, results, strict=True)]
 
 
-def saved_fact(request: Request, place: Place, values: Fields, action: str) -> Fact:
+def saved_fact(
+    request: Request, place: Place, values: Fields, action: str, *, with_advice: bool = True
+) -> Fact:
     """What a write returns: the fact as this write left it, whatever has happened since."""
     if action in ("confirmed", "restored"):  # the file may not have changed
         request.usage.touch([place.path], request.now(), hit=False)
@@ -215,10 +219,10 @@ def saved_fact(request: Request, place: Place, values: Fields, action: str) -> F
     row = Row(0, place.audience(values), place.path, updated, values)
     (fact,) = facts_of(request, [row])
     fact.action = action
-    if action in ("added", "updated"):
+    if with_advice and action in ("added", "updated"):
         fact.suggested_about = suggested(request, values)
     fact.similar = []
-    if action in _STATING and fact.status == "active" and not request.is_bulk:
+    if with_advice and action in _STATING and fact.status == "active" and not request.is_bulk:
         from mpfs.contradictions import similar
 
         similar.attach(request, fact, row)

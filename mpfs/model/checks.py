@@ -33,7 +33,7 @@ _GLOBS = ("in", "protect", "when", "change")
 _FLAGS = ("new", "committed")
 _SKIPPED = ("comments", "strings")
 KEYS = (*_REGEXES, *_GLOBS, *_FLAGS, *_OF_ANY, "run", "skip")
-_SHAPE = "must be a list of checks, such as [{forbid: 'print\\(', in: ['*.py']}]"
+_SHAPE = "must be a list of checks, such as [{forbid: 'print\\(', in: ['*.py']}], or @FILE"
 
 
 def read(value: object) -> list[Spec]:

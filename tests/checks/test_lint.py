@@ -153,6 +153,8 @@ def test_the_index_a_range_and_history_are_each_judged_apart(ruled):
     assert places(ruled, code=0) == []
     assert places(ruled, "--staged", code=1) == [("app/c.ts", 1)]
     assert places(ruled, "main...HEAD", code=1) == [("app/b.ts", 1)]
+    ruled.write("app/a.ts", "let again = process.env.A\n")
+    assert places(ruled, "main") == [("app/a.ts", 1), ("app/b.ts", 1)]
     found = ruled.mpfs("lint", "--history", "2", "--json").json
     assert [(it["commit"], it["path"]) for it in found] == list(
         zip(ruled.git("rev-list", "-2", "HEAD").split(), ["app/b.ts", "app/a.ts"], strict=True)

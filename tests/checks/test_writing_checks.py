@@ -88,6 +88,8 @@ def test_a_write_replays_history_and_warns_of_idle_globs(repo, vault):
     given = json.dumps([ENV | {"in": ["app/*.ts", "src/*.ts"]}])
     out = repo.mpfs("facts", "update", "env", "--checks", given).out
     assert "flagged 2 of the last 5 commits" in out and "app/3.ts:1: process.env.B" in out
+    vault.remember(RULE.replace("never", "and never"), key="twin", scope="shared")
+    assert vault.update("env", checks=[ENV]).similar == []
     assert "src/*.ts matches no file" in out and "app/*.ts matches" not in out
 
 

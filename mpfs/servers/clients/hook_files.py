@@ -44,6 +44,7 @@ _GITHUB = HookFile(
         "UserPromptSubmit": None,
         "PreToolUse": _GITHUB_ACTS,
         "PostToolUse": f"Read|view|{_GITHUB_ACTS}",
+        "PostToolUseFailure": "Bash|bash|powershell",
         "PreCompact": None,
         "Stop": None,
     },
