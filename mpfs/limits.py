@@ -25,3 +25,6 @@ CHECKS_OF_A_FACT = 50
 CHECKED_BYTES = 1024 * 1024  # of a file whose text is checked
 REGEX_CHARS = 4_000
 REGEX_SECONDS = 0.25  # for one regex on one text, and as much again for each 250,000 characters
+ERRORS_OF_A_FACT = 20
+ERROR_CHARS = 10_000
+OUTPUT_CHARS = 100_000  # of a command: the first fifth of that, and the end, are read

@@ -108,6 +108,7 @@ class Vault:
         before: Words = None,
         hold: bool | None = None,
         checks: Checks = None,
+        on_error: Words = None,
         source: str | None = None,
         replaces: Words = None,
         allow_secret: bool = False,
@@ -148,6 +149,7 @@ class Vault:
         before: Words = None,
         hold: bool | None = None,
         checks: Checks = None,
+        on_error: Words = None,
         source: str | None = None,
         add_keywords: Words = None,
         remove_keywords: Words = None,
@@ -390,17 +392,19 @@ class Vault:
         session: str | None = None,
         files: Words = None,
         command: str | None = None,
+        error: str | None = None,
         start: bool = False,
         explain: bool = False,
     ) -> Context:
         """The `<memories>` block for a prompt, `files` or a shell `command`; empty if none apply.
 
+        `error` is a failed command's output, for the facts that have its fix.
         `start` asks instead for what a conversation begins with. In a `session`, a fact is given
         once, and again only if it has changed. `explain` says why each fact was given.
         """
         from mpfs.delivery.inject import inject
 
-        return self._run(inject, query, session, files, command, start, explain)
+        return self._run(inject, query, session, files, command, error, start, explain)
 
     def given(self, session: str | None = None, *, ref: str | None = None) -> dict[str, Any]:
         """What a conversation, or else the latest, was given at each of its `moments`, and why.

@@ -40,10 +40,12 @@ def context(query: tuple[str, ...], **given: Any) -> None:
 @click.option("--session", help="Give each fact only once in this session.")
 @click.option("--file", "files", multiple=True, type=click.Path(), help="A file that is in use.")
 @click.option("--command", metavar="CMD", help="A shell command that is about to run.")
+@click.option("--error", metavar="TEXT|-", help="What a failed command printed.")
 @click.option("--start", is_flag=True, help="Print what a conversation starts with.")
 @click.option("--explain", is_flag=True, help="Say why each fact was given.")
 def inject(query: tuple[str, ...], **given: Any) -> None:
-    """Print the facts for a prompt, a file or a command, if any apply."""
+    """Print the facts for a prompt, a file, a command or an error, if any apply."""
+    given["error"] = given["error"] and common.text_of(given["error"])
     vault = common.vault(for_one_search=bool(query))
     common.show(vault.inject(common.text_of(query), **given), _print_injected)
 

@@ -162,5 +162,9 @@ def _marks(fact: "Fact") -> list[str]:
     from mpfs.delivery.render import marks
 
     due = {"always": fact.always, "files": fact.applies_to, "command": fact.before}
-    occasions = [name for name, value in (due | {"checks": fact.checks}).items() if value]
+    occasions = [
+        name
+        for name, value in (due | {"checks": fact.checks, "error": fact.on_error}).items()
+        if value
+    ]
     return [f"[{mark}]" for mark in (*marks(fact), *occasions)]

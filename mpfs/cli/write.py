@@ -24,6 +24,7 @@ _BY_KIND: dict[str, dict[str, Any]] = {
     "globs": {"multiple": True, "metavar": "GLOB"},
     "commands": {"multiple": True, "metavar": "PATTERN"},
     "checks": {"metavar": "YAML|@FILE|-"},
+    "errors": {"multiple": True, "metavar": "TEXT|-"},
     "fraction": {"metavar": "0..1"},
     "days": {"metavar": "DAYS"},
     "day": {"metavar": "DATE"},
@@ -114,6 +115,10 @@ def _advice(fact: "Fact") -> Iterator[str]:
         yield f"It stays out of results until: {mpfs} facts restore {quote(fact.ref)}"
     if fact.action == "deleted":
         yield f"To undo: {mpfs} facts restore {quote(fact.ref)}"
+    if fact.on_error and fact.action in ("added", "updated"):
+        from mpfs.delivery import render
+
+        yield from render.errors_kept(fact)
     if fact.trial:
         from mpfs.checks import trial
 
@@ -137,6 +142,7 @@ def _values(given: dict[str, Any]) -> dict[str, Any]:
     from mpfs.text import globs
 
     given["about"] = tuple(path for each in given["about"] for path in globs.split(each))
+    given["on_error"] = tuple(map(common.text_of, given["on_error"]))
     given["checks"] = given["checks"] and common.text_or_file(given["checks"])
     return {name: (list(it) or None) if type(it) is tuple else it for name, it in given.items()}
 

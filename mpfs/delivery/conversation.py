@@ -46,6 +46,8 @@ class Conversation:
         """The paths that it has worked on lately."""
         self.owed_files: list[str] = state.setdefault("owed_files", [])
         """Those whose rules a hook could not look up."""
+        self.failing: dict[str, Any] = state.setdefault("failing", {})
+        """By job: the fingerprint of its last failure, and digests of the files that this named."""
         self.refused_edits: int = state.get("refused_edits", 0)
 
     @property

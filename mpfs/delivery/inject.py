@@ -12,6 +12,7 @@ from mpfs.model.results import Context, packed_from
 from mpfs.runtime import arguments
 from mpfs.runtime.arguments import Words
 from mpfs.runtime.request import Request
+from mpfs.text.error_text import cut_output
 
 
 def inject(
@@ -20,16 +21,23 @@ def inject(
     session: str | None,
     files: Words,
     command: object,
+    error: object,
     start: object,
     explain: object,
 ) -> Context:
     prompt, line = arguments.query(query), arguments.query(command)
+    output = (
+        ""
+        if error is None
+        else arguments.query(cut_output(error) if isinstance(error, str) else error)
+    )
     paths = arguments.project_paths("files", files, request.layout.project, strict=False)
     if not arguments.flag("start", start):
         moment = Moment("prompt" if prompt.strip() else "tool", session, "", prompt, paths, line)
         moment = moment._replace(max_chars=sys.maxsize, as_xml=True)
-    elif prompt or line or files:
-        raise UsageError("start takes no query, file or command; ask for those afterwards")
+        moment = moment._replace(output=output, has_failed=bool(output))
+    elif prompt or line or files or output:
+        raise UsageError("start takes no query, file, command or error; ask for those afterwards")
     else:
         moment = Moment("start", session, "startup")
     delivery = deliver(request, moment)

@@ -24,6 +24,8 @@ class Moment(NamedTuple):
     folder: str = ""  # where the command starts, if not at the repository's top
     is_powershell: bool = False
     has_run: bool = False
+    output: str = ""
+    has_failed: bool = False  # a client may not say, and a pipe hides it
     can_hold: bool = False
     can_ask: bool = False
     can_tell: bool = True  # False where the client drops text; what is due then comes next time

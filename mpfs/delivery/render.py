@@ -11,7 +11,7 @@ from mpfs.model.fact import Fact
 from mpfs.model.results import Level
 from mpfs.store import stamp
 from mpfs.text import labels, outline
-from mpfs.text.display import one_line, untagged, xml_attribute, xml_text
+from mpfs.text.display import clip, one_line, untagged, xml_attribute, xml_text
 
 CODE_STATES = {"stale": "its code has changed", "orphaned": "its code is gone"}
 _CHECK = "check before use"
@@ -62,7 +62,7 @@ def warnings(entry: Entry) -> list[str]:
 
 def occasions(fact: Fact) -> list[str]:
     """When a fact is due, as its fields have it, for a reader who looks the fact up."""
-    flags = [name for name in ("always", "hold", "checks") if getattr(fact, name)]
+    flags = [name for name in ("always", "hold", "checks", "on_error") if getattr(fact, name)]
     return [*flags, *(f"{word} {', '.join(values)}" for word, values in _patterns(fact))]
 
 
@@ -71,6 +71,15 @@ def conditions(fact: Fact) -> list[str]:
     if outline.STAMP in fact.extra:
         return [f"for {_some(fact.applies_to)}"] if _is_confined_by_hand(fact) else []
     return [f"{word} {_some(values)}" for word, values in _patterns(fact)]
+
+
+def errors_kept(fact: Fact) -> list[str]:
+    """For a fact's writer: what each of its errors is matched by."""
+    from mpfs.text.error_text import KnownError
+
+    known = (KnownError(pasted, fact.content) for pasted in fact.on_error)
+    shown = (clip(one_line(error.shown()), 300) for error in known if not error.is_too_general)
+    return [f"It is given when a command prints: {each}" for each in shown]
 
 
 def label(name: str, remarks: list[str]) -> str:

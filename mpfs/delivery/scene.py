@@ -123,6 +123,8 @@ class Scene:
 
     def may_retrieve(self, row: Row) -> bool:
         """Whether a search may bring a fact. One that a person confined may answer any question."""
+        if "on_error" in row.fields and self.moment.kind == "tool":
+            return False  # a command that it fixes need not fail
         if stamp.is_rule(row.fields) and self.moment.session:
             return not (self.is_elsewhere(row) or stamp.is_on_request(row.fields))
         return not (is_for_other_files(row, self.paths) or stamp.is_on_request(row.fields))

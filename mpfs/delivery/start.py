@@ -133,7 +133,7 @@ def generality(row: Row) -> float:
         score += 2
     if due.is_order(row):
         score += 0.25
-    if any(name in fields for name in ("applies_to", "before", "about")):
+    if any(name in fields for name in ("applies_to", "before", "about", "on_error")):
         score -= 0.4  # it comes when it is due
     return score - 1 if stamp.is_confined(fields) else score
 

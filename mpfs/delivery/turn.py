@@ -4,7 +4,7 @@ import time
 
 from mpfs.checks.guard import Decision, Guard, Ruling
 from mpfs.checks.journal import digest
-from mpfs.delivery import due, entries, relevant, render
+from mpfs.delivery import due, entries, fixes, relevant, render
 from mpfs.delivery.conversation import Conversation
 from mpfs.delivery.entries import Pair
 from mpfs.delivery.moment import Answer, Delivery, Item, Moment
@@ -29,6 +29,7 @@ _HELD_COMMAND = (
     "This command was not run, so that the following could be read first. "
     "If it is still the right command, running it again will go through."
 )
+_KNOWN_ERROR = "This error has been met before."
 _HELD_EDIT = (
     "This edit was not made, so that the rules for its file could be read first. "
     "Make it again, changed if they call for that."
@@ -120,6 +121,7 @@ class _Turn:
         self.broken = broken
         """What the checks have to say, however often the agent has had their facts."""
         self._due = due.now(scene) if scene.moment.kind != "start" else []
+        self._outcome = fixes.Outcome(scene)
         self._found: dict[relevant.Question, list[Item]] = {}
 
     def decide(self, conversation: Conversation) -> Delivery:
@@ -128,6 +130,7 @@ class _Turn:
         waiting = self._waiting(conversation)
         said = _joined(self.broken, self._held(conversation))
         said = _joined(said, self._unprepared(conversation, waiting, said))
+        said = _joined(said, self._of_outcome(conversation))
         if said.text or said.answer != "tell":
             conversation.record(moment, said, is_start=False)
         if said.answer != "tell":
@@ -218,6 +221,19 @@ class _Turn:
         conversation.refused_edits += not is_refused
         return refusal
 
+    def _of_outcome(self, conversation: Conversation) -> Delivery:
+        """The fix for a known error, or else the request to store one."""
+        moment, outcome = self._moment, self._outcome
+        if moment.has_run and conversation.failing:
+            fixes.forget_mended(self._scene, conversation)
+        is_ended = moment.has_run and moment.command and conversation.name
+        request = outcome.learn(conversation) if is_ended else ""
+        if not (moment.output and outcome.known):
+            return Delivery(request)
+        lead = "" if moment.as_xml else f"{_KNOWN_ERROR}\n"
+        text, given = self._block(conversation, outcome.known, self._room(self.broken) - len(lead))
+        return Delivery(text and lead + text, "tell", given)
+
     def _can_refuse(self, conversation: Conversation) -> bool:
         return bool(self._moment.can_hold and conversation.name and self._request.usage.db.is_kept)
 
@@ -283,7 +299,7 @@ class _Turn:
 
     def _retrieved(self, conversation: Conversation) -> list[Item]:
         scene = self._scene
-        found = relevant.about_files(scene) if scene.files else []
+        found = [*self._outcome.likely, *(relevant.about_files(scene) if scene.files else ())]
         questions = relevant.questions(scene) if self._request.settings.inject_max_items else []
         if self._moment.kind != "prompt":
             questions = [

@@ -17,7 +17,7 @@ from mpfs.model.fields import SCOPES, Fields, Scope, is_active
 from mpfs.model.schema import DELIVERY
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.store import history, names
+from mpfs.store import history, names, secrets
 from mpfs.store.names import text_hash
 from mpfs.text import dates
 
@@ -293,6 +293,8 @@ def _values(request: Request, given: dict[str, Any]) -> Fields:
     if values.get("about") is not None:
         values["about"] = arguments.project_paths("about", values["about"], request.layout.project)
     values = fields.checked(values)
+    if values.get("on_error"):
+        values["on_error"] = [secrets.redact(pasted) for pasted in values["on_error"]]
     if values.get("checks"):
         from mpfs.checks import trial
 

@@ -20,7 +20,7 @@ from mpfs.state.localdb import is_busy, use_log
 from mpfs.store.disk import STAMP_RANGE
 from mpfs.store.lease import Heartbeat, Silence, last_beat
 
-VERSION = 4
+VERSION = 5
 """Raise it when anything in an index folder changes its meaning, the text analysis included."""
 
 STALLED = "was held by a process that has stopped"
@@ -28,6 +28,8 @@ DOCUMENTS = "documents"  # the audience of knowledge chunks
 HAS_TRIGGER = """(instr(fields, '"always": ') OR instr(fields, '"applies_to": ')
     OR instr(fields, '"before": ') OR instr(fields, '"checks": '))"""
 """A condition on `docs` that has an index, as every hook asks it."""
+
+HAS_ERRORS = """instr(fields, '"on_error": ')"""
 
 _SCHEMA = f"""
 CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID;
@@ -46,6 +48,7 @@ CREATE INDEX docs_by_source ON docs (source, created, seq, id) WHERE source IS N
 CREATE INDEX docs_by_expiry ON docs (expires) WHERE expires IS NOT NULL;
 CREATE INDEX docs_anchored ON docs (about) WHERE about IS NOT NULL;
 CREATE INDEX docs_with_triggers ON docs (n) WHERE {HAS_TRIGGER};
+CREATE INDEX docs_with_errors ON docs (n) WHERE {HAS_ERRORS};
 CREATE INDEX docs_by_weight ON docs (weight, changed);
 CREATE TABLE removed (step INTEGER PRIMARY KEY, n INTEGER);
 CREATE TABLE memos (name TEXT PRIMARY KEY, value TEXT)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from mpfs.index.catalog import DOCUMENTS, HAS_TRIGGER, Catalog, Row
+from mpfs.index.catalog import DOCUMENTS, HAS_ERRORS, HAS_TRIGGER, Catalog, Row
 from mpfs.model import layer
 from mpfs.model.schema import DELIVERY
 
@@ -156,6 +156,13 @@ def having(name: str, catalog: Catalog, only: Filter) -> list[Row]:
     has = f"{HAS_TRIGGER} AND json_type(fields, ?) NOT NULL AND +status = 'active' AND +{where}"
     rows = catalog.rows(has, [f"$.{name}", *values])
     return sorted((row for row in rows if row.n not in only.without), key=lambda row: row.path)
+
+
+def with_errors(catalog: Catalog, only: Filter) -> list[tuple[int, str]]:
+    """The number of each live row that has `on_error`, and its fields as JSON."""
+    where, values = only.sql()
+    sql = f"SELECT n, fields FROM docs WHERE {HAS_ERRORS} AND +status = 'active' AND +{where}"
+    return [(n, fields) for n, fields in catalog.query(sql, values) if n not in only.without]
 
 
 def imported(catalog: Catalog, only: Filter) -> list[Row]:

@@ -60,7 +60,7 @@ def _leaning(base: Fields, sides: Sides, lean: Side) -> Fields:
 def _field(name: str, old: Any, values: tuple[Any, Any], lean: Side) -> Any:
     if old in values or values[0] == values[1]:
         return pick(old, values, lean)
-    if name in ("keywords", "about", "before"):
+    if name in ("keywords", "about", "before", "on_error"):
         return _set(*([] if value is _ABSENT else value for value in (old, *values))) or _ABSENT
     if name == "applies_to":
         return (

@@ -101,6 +101,7 @@ class Fact:
     before: list[str] = field(default_factory=list)
     hold: bool = False
     checks: list[dict[str, Any]] = field(default_factory=list)
+    on_error: list[str] = field(default_factory=list)
     confidence: float = 0.8
     importance: float = 0.5
     status: str = "active"

@@ -3,6 +3,7 @@
 Files, arguments and imports all pass through `normalise`, so they accept the same spellings.
 """
 
+import contextlib
 import json
 import math
 import re
@@ -134,11 +135,42 @@ def glob_list(value: object) -> list[str]:
     return lines([glob for line in lines(value) for glob in globs.split(line)])
 
 
+def errors(value: object) -> list[str]:
+    """Pasted errors, without colours or home folders. One text is one error, whatever its lines."""
+    from mpfs.text import error_text
+
+    if isinstance(value, str) and re.match(r'\s*\[\s*["\]]', value):
+        with contextlib.suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    found = [
+        error_text.cleaned(text(it))
+        for it in (value if isinstance(value, list | tuple) else [value])
+    ]
+    if len(found) > limits.ERRORS_OF_A_FACT or any(len(it) > limits.ERROR_CHARS for it in found):
+        raise ValueError(
+            f"is over {limits.ERRORS_OF_A_FACT} errors of {limits.ERROR_CHARS:,} characters; "
+            "paste only the lines that say what went wrong"
+        )
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def _error_fault(pasted: list[str]) -> str | None:
+    from mpfs.text.error_text import KnownError
+
+    for each in (each for each in pasted if KnownError(each, "").is_too_general):
+        return (
+            f"has {each[:80]!r}, which is so general that most failures would match it; "
+            "paste the line that says what went wrong"
+        )
+    return None
+
+
 def delivery_faults(values: Mapping[str, Any]) -> dict[str, str]:
     """By field, why its globs, patterns or checks cannot work."""
     faults = {
         "applies_to": globs.fault(values.get("applies_to") or ()),
         "before": shell.fault(values.get("before") or ()),
+        "on_error": values.get("on_error") and _error_fault(values["on_error"]),
         "checks": next(iter(checks.faults(values.get("checks") or ()).values()), None),
     }
     return {name: fault for name, fault in faults.items() if fault}
@@ -231,6 +263,7 @@ _BY_KIND: dict[str, Callable[[object], Any]] = {
     "globs": glob_list,
     "commands": lines,
     "checks": checks.read,
+    "errors": errors,
     "fraction": fraction,
     "status": one_of(*STATUSES),
     "version": lambda value: whole(value, 1),

@@ -24,6 +24,9 @@ FIELDS = {
     "before": Field("commands", "Give it before a shell command such as 'git push --force'."),
     "hold": Field("boolean", "Refuse such a command or edit once, with this fact as the reason."),
     "checks": Field("checks", "Tests that changes and commands must pass; see `lint --prompt`."),
+    "on_error": Field(
+        "errors", "Give it when a command fails with this error; paste it as it came."
+    ),
     "confidence": Field("fraction", "How sure it is; 0.8 by default."),
     "importance": Field("fraction", "Boosts recall; 0.5 by default."),
     "status": Field("status", "A deleted fact is 'superseded'.", False),
@@ -43,5 +46,5 @@ FIELDS = {
 OPTIONAL = {name: it for name, it in FIELDS.items() if it.is_writable and name != "content"}
 """What a write may set beside `content`."""
 
-DELIVERY = ("always", "applies_to", "before", "hold", "checks")
+DELIVERY = ("always", "applies_to", "before", "hold", "checks", "on_error")
 """The fields that say when a fact is due. A bad value in one never keeps a file from being read."""

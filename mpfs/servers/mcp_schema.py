@@ -43,6 +43,7 @@ _TYPES = {
     "paths": "array",
     "globs": "array",
     "commands": "array",
+    "errors": "array",
     "fraction": "number",
     "days": "integer",
     "boolean": "boolean",
@@ -57,6 +58,7 @@ _TAUGHT = {
     "hold": "Also refuse that command or edit once",
     "checks": "YAML list that stops breaches, such as [{forbid: REGEX, in: [GLOB], bad: TEXT, "
     "good: TEXT}, {command: REGEX}]; `mpfs lint --prompt` has all forms",
+    "on_error": "For a fix: the error's lines as printed. Given when it recurs",
     "confidence": "0 to 1",
     "importance": "0 to 1",
     "expires": "A date",

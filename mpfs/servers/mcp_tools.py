@@ -307,6 +307,7 @@ def _advice(fact: Fact) -> Iterator[str]:
         yield "It is private; facts(action=promote, scope=shared) shares it with the team."
     if fact.action == "updated" and fact.status != "active":
         yield "It stays out of results until facts(action=restore)."
+    yield from render.errors_kept(fact) if fact.action in ("added", "updated") else ()
     yield from trial.summary(fact.trial) if fact.trial else ()
     if fact.suggested_about:
         when = "only when the part that it names" if fact.about else "when its code"

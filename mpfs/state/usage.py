@@ -23,9 +23,13 @@ CREATE INDEX IF NOT EXISTS usage_by_age ON usage (ttl_days, used) WHERE mortal;
 CREATE TABLE IF NOT EXISTS sessions (
     agent TEXT, name TEXT, used REAL, state TEXT, PRIMARY KEY (agent, name)
 );
+CREATE TABLE IF NOT EXISTS failures (
+    fingerprint TEXT, session TEXT, job TEXT, at REAL, PRIMARY KEY (fingerprint, session)
+);
 CREATE TABLE IF NOT EXISTS events (name TEXT PRIMARY KEY, at REAL)
 """
 _SESSION_DAYS = 14
+_MOST_FAILURES = 5_000
 
 
 class Usage:
@@ -130,6 +134,18 @@ class Usage:
         if old and not dry_run:
             self.db.write("DELETE FROM sessions WHERE used < ?", [before])
         return len(old)
+
+    def met_failure(self, fingerprint: str, session: str, job: str, now: float) -> None:
+        """Only the latest few thousand are kept."""
+        self.db.write(
+            "INSERT OR IGNORE INTO failures VALUES (?, ?, ?, ?)", [(fingerprint, session, job, now)]
+        )
+        oldest = "(SELECT max(rowid) FROM failures) - ?"
+        self.db.write(f"DELETE FROM failures WHERE rowid <= {oldest}", [(_MOST_FAILURES,)])
+
+    def has_recurred(self, fingerprint: str, session: str) -> bool:
+        sql = "SELECT 1 FROM failures WHERE fingerprint = ? AND session != ?"
+        return bool(self.db.query(sql, (fingerprint, session)))
 
     def first(self, event: str, now: float) -> float:
         """When `event` first happened here; `now` if this is the first time."""

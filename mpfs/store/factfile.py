@@ -119,7 +119,7 @@ def _delivery_fault(name: str, entry: Element, fields: Fields) -> str | None:
     if fault := field_rules.delivery_faults({name: value}).get(name):
         return fault
     for each in value if isinstance(value, list) else ():
-        for sign, advice in _SLIPS[name].items():
+        for sign, advice in _SLIPS.get(name, {}).items():
             if re.search(sign, each):
                 return f"has {each[:80]!r}, which {advice}"
     return None

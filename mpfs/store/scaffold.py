@@ -28,6 +28,7 @@ _SHAPES: dict[str, dict[str, Any]] = {
     "paths": _WORDS,
     "globs": _WORDS,
     "commands": _WORDS,
+    "errors": _WORDS,
     "checks": {
         "type": "array",
         "items": {"type": "object", "propertyNames": {"enum": list(checks.KEYS)}},

@@ -44,7 +44,7 @@ from mpfs.errors import MpfsError
 from mpfs.anchors import freshness
 from mpfs.index import chunks
 from mpfs.model import about_paths, fields
-from mpfs.text import display, globs, labels, shell
+from mpfs.text import display, error_text, globs, labels, shell
 from mpfs.model.fact import Place
 from mpfs.store import factfile, names, settings
 from mpfs.store.yaml import writer
@@ -67,6 +67,8 @@ WORK = [
     lambda text: settings.parse_toml(text * 2, ""),
     lambda text: about_paths.covers(text[:1000], "a/" * 20 + "a" * 200),
     lambda text: globs.matching([text[:1000]], "a/" * 20 + "a" * 200),
+    lambda text: error_text.KnownError(text[:10_000], text).is_in(error_text.Output(text)),
+    lambda text: error_text.Output(text).errors(is_failure=True),
     lambda text: shell.touched(text[:20_000], "/a"),
     lambda text: shell.matching([text[:1000], "a *a*a*b"], shell.simple_commands(text)),
 ]

@@ -96,7 +96,7 @@ def test_a_full_start_arrives_uncut_in_any_script(repo, client):
         repo.fact(f"shared/{number}.yaml", f"content: {'规则' * 60} end{number}.\nalways: true\n")
     repo.settings("[memory]\nstart_budget = 100000")
     repo.mpfs("setup", client)
-    (request,) = converse(client, repo.path, "Good morning")
+    request = converse(client, repo.path, "Good morning", [run(client, "true")])[-1]
     assert [number for number in range(60) if f"end{number}." not in request] == []
 
 
@@ -127,3 +127,14 @@ def test_a_breach_is_refused_at_the_edit_and_the_stop_continues_once(repo, clien
     assert ["at b.ts:1" in request for request in requests] == [False, False, False, False, True]
     told = [request.count("Read settings through env.") for request in requests]
     assert told[0] < told[1] == told[3] < told[4]
+
+
+@every_client
+def test_a_command_that_fails_is_answered_with_its_fix(repo, client):
+    repo.fact("shared/fix.yaml", "content: Load .env first.\non_error: \"KeyError: 'KILN_URL'\"\n")
+    repo.write("job.py", "import os\nos.environ['KILN_URL']\n")
+    repo.mpfs("setup", client)
+    steps = [run(client, "python3 job.py"), run(client, "cat .mpfs/shared/fix.yaml")]
+    requests = converse(client, repo.path, "Good morning", steps)
+    assert [request.count("has been met before") for request in requests] == [0, 1, 1]
+    assert "Load .env first." in requests[1].partition("has been met before")[2]

@@ -134,7 +134,13 @@ class _Hook:
             "subagent": "subagent",
             "compact": "compact",
         }
+        has_output = step == "after" and action.command
+        output, has_failed = (
+            tools.outcome(self._payload, self._call.event) if has_output else ("", False)
+        )
         return Moment(
+            output=output,
+            has_failed=has_failed,
             kind=_KINDS.get(step, "start"),
             session=payloads.session(self._payload),
             reason="subagent ended"

@@ -31,7 +31,10 @@ def run(call: Call) -> int:
     try:
         _thread.start_new_thread(keep_time, ())
         if sys.stdin and not sys.stdin.isatty():
-            data = sys.stdin.buffer.read(limits.REQUEST_BYTES)
+            data = sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
+        if len(data) > limits.REQUEST_BYTES:
+            data = b""
+            raise MpfsError(f"its input is over {limits.REQUEST_BYTES >> 20} MB, and was not read")
         output, warning = link.ask(call, data) or _answer_alone(call, data, started)
         fault = ""
     except BaseException as error:

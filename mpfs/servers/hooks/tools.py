@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -20,6 +21,14 @@ _EDITS = {
     *("replacestringinfile", "multireplacestringinfile", "inserteditintofile", "editnotebookfile"),
 }
 _SUBAGENTS = {"runsubagent", "invokeagent", "delegatetoagent", "codebaseinvestigator", "generalist"}
+_OUTPUT_FIELDS = (
+    "tool_response",
+    "tool_result",
+    "toolResult",
+    "tool_output",
+    "error",
+    "error_message",
+)
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "absolute_path", "target_file")
 _LIST_FIELDS = ("files", "paths", "include", "replacements")
 
@@ -61,6 +70,33 @@ def _patched(command: str, folder: str) -> tuple[Edit, ...]:
         if words.program == "cd":
             folder = os.path.join(folder, words[-1])
     return ()
+
+
+def outcome(payload: Payload, event: str) -> tuple[str, bool]:
+    """What a command printed, and whether its client says that it failed."""
+    from mpfs.text.error_text import cut_output
+
+    if payload.get("is_interrupt"):
+        return "", False
+    parts = dict(it for name in _OUTPUT_FIELDS for it in _leaves(name, payload.get(name)))
+    said = cut_output("\n".join(dict.fromkeys(it for it in parts.values() if isinstance(it, str))))
+    codes = [value for name, value in parts.items() if re.search("(?i)exit_?code$", name)]
+    stated = re.findall(r"(?im)^(?:exit code:?|<?(?:\w+ )?exited with (?:exit )?code) (\d+)", said)
+    has_failed = event.endswith("Failure") or any(
+        str(it) not in ("0", "None") for it in codes + stated
+    )
+    return said.encode(errors="replace").decode(), has_failed
+
+
+def _leaves(name: str, value: object, depth: int = 0) -> Iterator[tuple[str, object]]:
+    """The values in a tool's response, which may be JSON in a string, each by its path."""
+    if isinstance(value, str) and not depth and value.startswith("{"):
+        value = _arguments(value)
+    if depth < 4 and isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _leaves(f"{name}.{key}", item, depth + 1)
+    else:
+        yield name, value
 
 
 def _arguments(given: object) -> Arguments:
