@@ -43,7 +43,7 @@ _ASK = (
 )
 
 
-class Outcome:
+class Aftermath:
     """How a command ended, as far as its output shows."""
 
     def __init__(self, scene: Scene) -> None:

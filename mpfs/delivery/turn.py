@@ -121,7 +121,7 @@ class _Turn:
         self.broken = broken
         """What the checks have to say, however often the agent has had their facts."""
         self._due = due.now(scene) if scene.moment.kind != "start" else []
-        self._outcome = fixes.Outcome(scene)
+        self._outcome = fixes.Aftermath(scene)
         self._found: dict[relevant.Question, list[Item]] = {}
 
     def decide(self, conversation: Conversation) -> Delivery:

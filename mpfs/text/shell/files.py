@@ -230,5 +230,5 @@ def _path(word: str, here: str, run: Invocation) -> str:
     if isinstance(word, Unexpanded) and re.search(r"[$`(]", path):
         return ""
     path = os.path.normpath(path if re.match("[A-Za-z]:/", path) else os.path.join(here, path))
-    is_device = word.startswith("/dev/") or word.lower() == "nul"
+    is_device = re.fullmatch(r"(?i)/dev/(?:fd/|pts/|tcp/.*/)?\w+|nul", word)
     return path if os.path.isabs(path) and len(path) <= limits.PATH_CHARS and not is_device else ""
