@@ -48,6 +48,8 @@ class Conversation:
         """Those whose rules a hook could not look up."""
         self.failing: dict[str, Any] = state.setdefault("failing", {})
         """By job: the fingerprint of its last failure, and digests of the files that this named."""
+        self.unmended: dict[str, str] = state.setdefault("unmended", {})
+        """Each fact that was last broken, and in which file; in none, by a command."""
         self.refused_edits: int = state.get("refused_edits", 0)
 
     @property

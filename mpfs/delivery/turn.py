@@ -65,6 +65,9 @@ def _deliver(request: Request, moment: Moment) -> Delivery:
     for _ in range(_ATTEMPTS):
         conversation.begin(moment)
         delivery = turn.decide(conversation)
+        events = _events(
+            conversation, ruling, delivery, scene.files if moment.edits else [""], moment
+        )
         if moment.deadline is not None and time.time() > moment.deadline:
             return Delivery()
         if conversation.save():
@@ -78,18 +81,42 @@ def _deliver(request: Request, moment: Moment) -> Delivery:
         guard.allowed(scene.call, ruling)
     used = (item for item, _ in delivery.given if item.is_due or moment.kind != "start")
     request.usage.touch((item.row.path for item in used), request.now(), hit=False)
+    request.usage.tally(events)
     return delivery
+
+
+def _events(
+    conversation: Conversation,
+    ruling: Ruling,
+    delivery: Delivery,
+    places: list[str],
+    moment: Moment,
+) -> list[tuple[str, str]]:
+    """What this moment adds to the report. The next good call in its place mends a breach."""
+    broken = {breach.rule.path: breach.path for breach in ruling.breaches}
+    events = [(path, "overridden" if ruling.is_overridden else "breached") for path in broken]
+    events += [(item.row.path, "given") for item, _ in delivery.given]
+    events += [(item.row.path, "answered") for item, _ in delivery.given if item.why == fixes.KNOWN]
+    is_made = moment.can_hold and delivery.answer == "tell" and bool(moment.edits or moment.command)
+    for path, place in list(conversation.unmended.items()):
+        if is_made and place in places:
+            del conversation.unmended[path]
+            events += [] if path in broken else [(path, "mended")]
+    conversation.unmended |= {} if ruling.is_overridden else broken
+    return events
 
 
 def _at_stop(request: Request, moment: Moment) -> Delivery:
     """Any text would make the agent go on, so mere advice waits for the next turn."""
     guard = Guard(request, moment.session)
-    delivery = _of_checks(request, guard, guard.stop(moment.call), moment)
+    ruling = guard.stop(moment.call)
+    delivery = _of_checks(request, guard, ruling, moment)
     if delivery.text:
         conversation = Conversation(request, moment.session)
         conversation.record(moment, delivery, is_start=False)
         if delivery.answer == "tell":
             conversation.put_off(delivery.text)
+        request.usage.tally(_events(conversation, ruling, delivery, [], moment))
         conversation.save()
     return delivery if delivery.answer == "continue" else Delivery()
 

@@ -8,7 +8,14 @@ from mpfs.model import layer
 from mpfs.model.lifetime import Use
 from mpfs.state.usage import Usage, session_state
 
-_BY_PATH = {"given", "shortened", "unsure", "wordings", "used"}  # parts of a conversation's state
+_BY_PATH = {
+    "given",
+    "shortened",
+    "unsure",
+    "wordings",
+    "unmended",
+    "used",
+}  # parts of a conversation's state
 
 
 class Outermost(NamedTuple):

@@ -23,6 +23,9 @@ CREATE INDEX IF NOT EXISTS usage_by_age ON usage (ttl_days, used) WHERE mortal;
 CREATE TABLE IF NOT EXISTS sessions (
     agent TEXT, name TEXT, used REAL, state TEXT, PRIMARY KEY (agent, name)
 );
+CREATE TABLE IF NOT EXISTS tallies (
+    path TEXT, event TEXT, times INTEGER, PRIMARY KEY (path, event)
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS failures (
     fingerprint TEXT, session TEXT, job TEXT, at REAL, PRIMARY KEY (fingerprint, session)
 );
@@ -92,7 +95,9 @@ class Usage:
                     level = excluded.level""",
                 [(new, old)],
             )
-        self.db.write("DELETE FROM usage WHERE path = ?", [(old,)])
+            self.db.write("UPDATE OR REPLACE tallies SET path = ? WHERE path = ?", [(new, old)])
+        for table in ("usage", "tallies"):
+            self.db.write(f"DELETE FROM {table} WHERE path = ?", [(old,)])
 
     def session(self, agent: str, name: str) -> dict[str, Any]:
         return session_state(self.session_text(agent, name))
@@ -134,6 +139,11 @@ class Usage:
         if old and not dry_run:
             self.db.write("DELETE FROM sessions WHERE used < ?", [before])
         return len(old)
+
+    def tally(self, events: Iterable[tuple[str, str]]) -> None:
+        """Count once more that something, such as `given`, has happened to the fact at a path."""
+        sql = "INSERT INTO tallies VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
+        self.db.write(sql, events)
 
     def met_failure(self, fingerprint: str, session: str, job: str, now: float) -> None:
         """Only the latest few thousand are kept."""
