@@ -518,16 +518,20 @@ class Vault:
         return capture.extract_queued(self._connection)
 
     def unreviewed(self) -> list[dict[str, Any]]:
-        """Captured facts and proposals that await review, oldest first, with their evidence."""
+        """Agents' writes to the team's facts, then captured facts, each oldest first.
+
+        Those that have `weakened` a committed check or hold come before all others.
+        """
         from mpfs.capture import operations as capture
 
         return self._run(capture.unreviewed)
 
     def review(self, ref: str, decision: str, *, content: str | None = None) -> Fact:
-        """Settle one of `unreviewed`: `share`, `keep` (private) or `reject` it.
+        """Settle one of `unreviewed`: `keep`, `share`, make `private` or `reject` it.
 
-        `content` rewords it first. Sharing a proposal changes the committed fact. What is
-        rejected is not captured again.
+        `keep` leaves a captured fact private, and an agent's write as it is. `content` rewords it
+        first. Sharing a proposal changes the committed fact. What is rejected is undone, and not
+        captured again. Only a person settles an agent's write.
         """
         from mpfs.capture import operations as capture
 

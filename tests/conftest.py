@@ -12,6 +12,7 @@ from scripted_model import ScriptedModel
 from support import Clock, Repo
 
 from mpfs import Vault
+from mpfs.runtime.caller import SHELL_SIGNS
 from mpfs.state import folder as state_folder
 from mpfs.store.layout import Layout
 
@@ -40,6 +41,7 @@ def isolated(tmp_path, monkeypatch):
 def _isolate(tmp_path, monkeypatch):
     for name in list(os.environ):
         is_ours = name.startswith("MPFS_") and not name.startswith("MPFS_LLM_")
+        is_ours |= name in SHELL_SIGNS
         if is_ours or (name.startswith(("GIT_", "XDG_", "CLAUDE", "GEMINI")) and "SSL" not in name):
             monkeypatch.delenv(name)
     home = tmp_path / "user"

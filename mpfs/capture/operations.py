@@ -3,7 +3,7 @@
 import contextlib
 from typing import TYPE_CHECKING, Any
 
-from mpfs.errors import MpfsError
+from mpfs.errors import MpfsError, UsageError
 from mpfs.model.fact import Fact
 from mpfs.runtime import arguments
 from mpfs.runtime.connection import Connection
@@ -35,27 +35,38 @@ def extract_queued(connection: Connection) -> list[dict[str, Any]]:
 
 
 def unreviewed(request: Request) -> list[dict[str, Any]]:
+    """What weakens a committed rule, then agents' other writes, then what was captured."""
+    from mpfs.capture import agent_review
     from mpfs.capture.review import Reviewer
 
-    return Reviewer(request).items()
+    items = [*agent_review.items(request), *Reviewer(request).items()]
+    return sorted(items, key=lambda item: not item["weakened"])
 
 
 def review(request: Request, ref: str, decision: str, *, content: str | None = None) -> Fact:
+    from mpfs.capture import agent_review
     from mpfs.capture.review import Reviewer
+    from mpfs.layers import route
 
-    decision = arguments.choice("decision", decision, "share", "keep", "reject")
+    decision = arguments.choice("decision", decision, "share", "keep", "private", "reject")
     wording = None if content is None else arguments.text("content", content)
-    return Reviewer(request).settle(ref, decision, wording)
+    if wording and decision == "reject":
+        raise UsageError("a rejected fact takes no new content; share or keep it instead")
+
+    def settle(there: Request, ref: str) -> Fact:
+        captured = Reviewer(there)
+        write = agent_review.named(there, ref)
+        if write and not (there.caller.acting and captured.has(write.path)):
+            return agent_review.settle(there, write, decision, wording)
+        return captured.settle(ref, decision, wording)
+
+    return route.run(request, settle, ref)
 
 
-def capture_counts(request: Request) -> dict[str, int]:
-    from mpfs.capture import queue
-    from mpfs.capture.review import Reviewer
+def queued_turns(request: Request) -> int:
+    from mpfs.capture.queue import Queue
 
-    return {
-        "unreviewed": len(Reviewer(request).waiting()),
-        "queued": len(queue.Queue(request.layout, request.owner).paths()),
-    }
+    return len(Queue(request.layout, request.owner).paths())
 
 
 def queue_turn(

@@ -6,7 +6,7 @@ the fact by any other means is a review too.
 
 from typing import TYPE_CHECKING, Any
 
-from mpfs.errors import NotFoundError, RefusedError, UsageError
+from mpfs.errors import NotFoundError, RefusedError
 from mpfs.facts.move import promote
 from mpfs.facts.write import remember, saved_fact, update
 from mpfs.index.catalog import Row
@@ -43,9 +43,10 @@ class Reviewer:
             self._item(entry, row, near.get(entry.get("similar", ""))) for entry, row in waiting
         ]
 
+    def has(self, path: str) -> bool:
+        return any(row.path == path for _, row in self.waiting())
+
     def settle(self, ref: str, decision: str, content: str | None) -> Fact:
-        if content and decision == "reject":
-            raise UsageError("a rejected fact takes no new content; share or keep it instead")
         row = resolve_ref(self._request, ref)
         entry = self._ledger.pending_for(row.path)
         if not self._live([row.path]) or not _is_open(entry, row):
@@ -78,6 +79,9 @@ class Reviewer:
             "at": entry.get("at"),
             "similar": similar and ref_of(similar.place),
             "similar_content": similar and similar.fields["content"],
+            "agent": None,
+            "changes": [],
+            "weakened": [],
         }
 
     def _earlier(self, entry: Entry, row: Row) -> Fields:

@@ -1,4 +1,4 @@
-"""Commands that learn from conversations, and review what was learnt."""
+"""Commands that learn from conversations, and review that and what agents wrote."""
 
 import os
 import sys
@@ -10,15 +10,16 @@ import click
 from mpfs.cli import common, output
 from mpfs.cli.common import command
 from mpfs.errors import FileError, RefusedError, UsageError
-from mpfs.text.display import count
+from mpfs.text.display import count, one_line
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
     from mpfs.vault import Vault
 
 Item = dict[str, Any]
-_ANSWERS = {"s": "share", "k": "keep", "r": "reject"}
+_ANSWERS = {"s": "share", "k": "keep", "p": "private", "r": "reject", "u": "reject"}
 _QUESTION = "[s]hare, [k]eep private, [e]dit, [r]eject, [n]ext, [q]uit"
+_ABOUT_A_WRITE = "[k]eep for the team, [e]dit, make [p]rivate, [u]ndo, [n]ext, [q]uit"
 
 
 @command("extract")
@@ -80,33 +81,49 @@ def _print_outcomes(outcomes: list[Item], dry_run: bool) -> None:
 @command("review")
 @click.argument("refs", metavar="[REF]...", nargs=-1, shell_complete=common.complete_ref)
 @click.option("--share", is_flag=True, help="Share the fact, or apply the proposal.")
-@click.option("--keep", is_flag=True, help="Keep it as a private fact.")
+@click.option("--keep", is_flag=True, help="Keep a captured fact private, or an agent's write.")
+@click.option("--private", is_flag=True, help="Keep it for yourself; the team's is as before.")
 @click.option("--reject", is_flag=True, help="Undo it, and never capture it again.")
 @click.option("--edit", metavar="TEXT", help="Reword it, and keep it unless --share is given.")
 @click.option("--all", "everything", is_flag=True, help="Decide for all that awaits review.")
 def review(refs: tuple[str, ...], edit: str | None, everything: bool, **flags: bool) -> None:
-    """Share, keep, edit or reject captured facts.
+    """Review captured facts, and what agents wrote.
 
+    An agent's write to a shared or protected fact waits here until it is reviewed or committed.
     With no flags, this asks about each one at a terminal, and lists them anywhere else.
     """
     decisions = [name for name, given in flags.items() if given]
     if edit is not None and not decisions:
         decisions = ["keep"]
     if len(decisions) > 1:
-        raise UsageError("give only one of --share, --keep and --reject")
+        raise UsageError("give only one of --share, --keep, --private and --reject")
     if bool(decisions) != (bool(refs) or everything) or (refs and everything):
-        raise UsageError("give REFs or --all, and with it --share, --keep, --reject or --edit")
+        raise UsageError(
+            "give REFs or --all, and with it --share, --keep, --private, --reject or --edit"
+        )
     if edit is not None and len(refs) != 1:
         raise UsageError("--edit takes exactly one REF")
     vault = common.vault()
     if decisions:
-        named = refs or [item["ref"] for item in vault.unreviewed()]
+        named = refs or _all_refs(vault.unreviewed(), decisions[0])
         facts = [vault.review(ref, decisions[0], content=edit) for ref in named]
         common.show(facts, _print_settled)
     elif common.is_interactive() and not common.given("json") and (items := vault.unreviewed()):
         _ask_about(vault, items)
     else:
         common.show(vault.unreviewed(), _print_items)
+
+
+def _all_refs(items: list[Item], decision: str) -> list[str]:
+    """What `--all` stands for. It passes over the agents' writes that would be refused."""
+    is_agent = bool(common.connection().caller.acting)
+    refs = []
+    for item in items:
+        if item["agent"] and (is_agent or (decision == "private" and item["kind"] == "deleted")):
+            output.warn(f"{item['ref']} still waits for a person to keep or undo it")
+        else:
+            refs.append(item["ref"])
+    return refs
 
 
 def _ask_about(vault: "Vault", items: list[Item]) -> None:
@@ -119,17 +136,17 @@ def _ask_about(vault: "Vault", items: list[Item]) -> None:
 
 def _settle(vault: "Vault", item: Item) -> bool:
     """Ask until the item is settled or passed over. False if the person quits."""
-    wording = None
+    wording, question = None, _ABOUT_A_WRITE if item["agent"] else _QUESTION
     while True:
         choices = click.Choice([*_ANSWERS, "e", "n", "q"], case_sensitive=False)
-        answer = click.prompt(_QUESTION, "n", type=choices, show_choices=False, err=True)
+        answer = click.prompt(question, "n", type=choices, show_choices=False, err=True)
         if answer == "e":
             wording = click.prompt("New text", err=True)
             continue
         if answer not in _ANSWERS:
             return bool(answer == "n")
         try:
-            content = None if answer == "r" else wording
+            content = None if _ANSWERS[answer] == "reject" else wording
             _print_settled([vault.review(item["ref"], _ANSWERS[answer], content=content)])
             return True
         except (RefusedError, UsageError) as error:
@@ -141,10 +158,20 @@ def _print_items(items: list[Item]) -> None:
         _print_item(item)
     advice = "to review; decide with: mpfs review REF --share, --keep, --reject or --edit TEXT"
     output.note(f"{count(len(items), 'item')} {advice}" if items else "Nothing awaits review.")
+    if any(item["agent"] for item in items):
+        output.note(
+            "For an agent's write, --keep leaves it with the team, --private takes it for "
+            "yourself, and --reject undoes it."
+        )
 
 
 def _print_item(item: Item) -> None:
-    click.echo(f"{output.style(item['ref'], 'cyan', bold=True)}  {item['kind']}")
+    by = output.style(f" by an agent ({item['agent']})") if item["agent"] else ""
+    click.echo(f"{output.style(item['ref'], 'cyan', bold=True)}  {item['kind']}{by}")
+    if item["agent"]:
+        losses = [f"! weakened: {one_line(loss)}" for loss in item["weakened"]]
+        output.patch([*losses, *output.entry_lines(" ", item)])
+        return
     output.body(item["content"])
     similar = item["similar"] and f"{item['similar_content']} ({item['similar']})"
     evidence = item["evidence"] and f"{item['evidence']} ({item['source']})"

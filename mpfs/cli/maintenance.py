@@ -10,7 +10,7 @@ from mpfs.cli import common, layers, output
 from mpfs.cli.common import command
 from mpfs.errors import UsageError
 from mpfs.runtime.options import COMMAND
-from mpfs.text.display import count
+from mpfs.text.display import count, one_line
 
 _MOST_NAMESPACES = 12
 
@@ -89,6 +89,11 @@ def _print_personal(result: dict[str, Any]) -> None:
 
 
 def _print_status(report: dict[str, Any]) -> None:
+    for each in report["weakened"]:
+        said = f"An agent has weakened {each['ref']}: {'; '.join(each['weakened'])}."
+        click.echo(output.style(one_line(said), "red", bold=True))
+    if report["weakened"]:
+        output.line("To keep or undo that: mpfs review\n")
     scopes = ", ".join(f"{number:,} {scope}" for scope, number in report["scopes"].items())
     inactive = f"; {report['inactive']:,} deleted or expired" if report["inactive"] else ""
     largest = sorted(report["namespaces"].items(), key=lambda item: -item[1])

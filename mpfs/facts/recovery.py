@@ -6,6 +6,7 @@ from mpfs.errors import MpfsError
 from mpfs.git import states
 from mpfs.lookup.rows import facts_of
 from mpfs.model.fact import Fact, Place
+from mpfs.runtime import agent_writes
 from mpfs.runtime.request import Request
 from mpfs.store import history
 
@@ -66,7 +67,7 @@ def _is_wanted(request: Request, path: str, data: bytes) -> bool:
         is_renamed = any(states.read(request.layout, each) for each in history.files_of(place))
         return not is_renamed and request.may_see(place, states.parse(data) or {})
     if (place := history.place_of(path)) is None:  # such as what capture has learnt
-        return path.partition("/.")[0] in request.audiences
+        return path.startswith(agent_writes.FOLDER) or path.partition("/.")[0] in request.audiences
     if not request.may_see(place, {}):
         return False
     now = states.parse(states.read(request.layout, place.path)) if place.committed else None

@@ -133,6 +133,7 @@ def _fact(request: Request, row: Row, use: Use) -> Fact:
     fact = build_fact(row.place, row.fields, row.updated, row.pointer)
     fact.vault = row.layer or request.source.name
     fact.overridden_by = request.overridden.get(row.n)
+    fact.by_agent = request.agent_behind(row)
     fact.status = status_of(request, row, use)
     fact.hits, fact.compaction_level = use.hits, use.level
     fact.last_recalled = dates.from_timestamp(use.recalled) if use.recalled else None

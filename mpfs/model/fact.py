@@ -11,6 +11,7 @@ EXTENSIONS = (".yaml", ".yml")
 _OCCASIONAL = (
     "action",
     "overridden_by",
+    "by_agent",
     "suggested_about",
     "similar",
     "similar_facts",
@@ -124,6 +125,8 @@ class Fact:
     vault: str = layer.PROJECT
     # Set by a search: the ref of the nearer vault's fact that agents are given in this one's place.
     overridden_by: str | None = None
+    # The agent that wrote or changed this fact of the team's, until it is reviewed or committed.
+    by_agent: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     # Set by a write: what it did, and paths that the text names but `about` does not.
     action: str | None = None

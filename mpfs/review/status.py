@@ -4,7 +4,7 @@ from collections import Counter
 from typing import Any
 
 from mpfs.anchors.freshness import drift_of
-from mpfs.capture.operations import capture_counts
+from mpfs.capture.operations import queued_turns, unreviewed
 from mpfs.contradictions import alarms
 from mpfs.delivery.context import listed_facts
 from mpfs.facts.recovery import missing_paths
@@ -36,7 +36,13 @@ def status(request: Request) -> dict[str, Any]:
     embedder = request.models.embedder(request.settings.embedding_model)
     counter = request.models.counter(request.settings.tokenizer)
     listing = "\n".join(pointers.lines(pointers.pointers(facts).values()))
+    waiting = unreviewed(request)
     return {
+        "weakened": [
+            {name: item[name] for name in ("ref", "agent", "weakened")}
+            for item in waiting
+            if item["weakened"]
+        ],
         "vault": None if request.layout.is_placeholder else request.layout.root,
         "layers": overview.layers(request),
         "format": settings.FORMAT,
@@ -47,7 +53,7 @@ def status(request: Request) -> dict[str, Any]:
         "namespaces": dict(sorted(namespaces.items())),
         "chunks": chunk_count(request),
         "pointer_tokens": counter.count(listing),
-        "health": _health(request),
+        "health": _health(request, len(waiting)),
         "hook_fault": hook_faults.last(request.layout),
         "model": embedder.name if embedder else None,
         "model_problem": None if embedder else request.models.why_not["embedding"],
@@ -59,13 +65,12 @@ def status(request: Request) -> dict[str, Any]:
     }
 
 
-def _health(request: Request) -> dict[str, dict[str, Any]]:
+def _health(request: Request, waiting: int) -> dict[str, dict[str, Any]]:
     rows, uses, now = live_rows(request), request.usage.of(), request.now()
     drifts = [drift for drift in (drift_of(request, row) for row in rows) if drift and drift.stale]
     orphaned = sum(drift.orphaned for drift in drifts)
     unused = unused_since(request, rows, uses, now - _UNUSED_DAYS * DAY)
     expiring = ending_by(request, rows, uses, now + _EXPIRING_DAYS * DAY)
-    captured = capture_counts(request)
     counts = {
         "broken": (sum(problem.skipped for problem in request.problems()), "check"),
         "missing": (len(missing_paths(request)), "facts restore --missing"),
@@ -76,7 +81,7 @@ def _health(request: Request) -> dict[str, dict[str, Any]]:
         "source_changed": (len([*changed_sources(request)]), "import --sync"),
         "unused": (len(unused), f"facts list --unused {_UNUSED_DAYS}"),
         "expiring": (len(expiring), f"facts list --expiring {_EXPIRING_DAYS}"),
-        "unreviewed": (captured["unreviewed"], "review"),
-        "queued": (captured["queued"], "extract --queued"),
+        "unreviewed": (waiting, "review"),
+        "queued": (queued_turns(request), "extract --queued"),
     }
     return {name: {"count": n, "command": f"mpfs {then}"} for name, (n, then) in counts.items()}

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, TypeVar
 
 from mpfs.errors import RefusedError
-from mpfs.index.catalog import Catalog
+from mpfs.index.catalog import Catalog, Row
 from mpfs.index.intake import Problem
 from mpfs.index.lookup import Lookup
 from mpfs.model import layer
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields, Scope
+from mpfs.runtime.agent_writes import AgentWrites
 from mpfs.runtime.caller import Caller
 from mpfs.runtime.layers import Layer, Stack
 from mpfs.runtime.source import Source, is_document
@@ -51,6 +52,7 @@ class Request:
         self._project: Project | None = None
         self._stack: Stack | None = None
         self._fresh_layers: set[str] = set()
+        self._agent_writes: dict[str, AgentWrites] = {}
 
     def audiences_under(self, settings: Settings) -> tuple[str, ...]:
         """What the caller may see of a vault with these settings."""
@@ -112,6 +114,18 @@ class Request:
         prefix = layer.prefix_of(path)
         joined = self.layers.joined if prefix else []
         return next((e.source.settings for e in joined if e.mount.prefix == prefix), self.settings)
+
+    def agent_behind(self, row: Row) -> str | None:
+        """The agent that wrote or changed one of the team's facts, while that awaits review."""
+        if self.source.revision or row.is_chunk or row.scope == "private":
+            return None
+        prefix = layer.prefix_of(row.path)
+        if prefix not in self._agent_writes:
+            joined = self.layers.joined if prefix else []
+            source = next((e.source for e in joined if e.mount.prefix == prefix), self.source)
+            self._agent_writes[prefix] = AgentWrites(source.layout)
+        write = self._agent_writes[prefix].at(row.path.removeprefix(prefix), row.fields)
+        return write.agent if write else None
 
     @property
     def project(self) -> "Project":
@@ -189,8 +203,13 @@ class Request:
         unsaved = functools.partial(kept.unsaved, self.layout, self.copies)
 
         def run(files: "Transaction") -> T:
-            return change(Batch(files, self.now(), self.agent, author, allow_secret, unsaved))
+            batch = Batch(files, self.now(), self.agent, author, allow_secret, unsaved)
+            result = change(batch)
+            if self.source.name != layer.PERSONAL:
+                AgentWrites(self.layout).follow(batch, self.caller.acting)
+            return result
 
+        self._agent_writes.clear()
         return self.source.write(run, self._forget)
 
     def _forget(self) -> None:

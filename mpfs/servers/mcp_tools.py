@@ -78,7 +78,9 @@ class _Call:
         self._notes: list[str] = []
         notices = Notices(self._warn)
         notices.given = self._log.given
-        caller = connection.caller._replace(notices=notices)
+        caller = connection.caller._replace(
+            notices=notices, acting=connection.caller.acting or "mcp"
+        )
         self._connection = Connection(connection.workspace, caller)
         self._vault = Vault(self._connection)
 
@@ -252,12 +254,19 @@ def _entries(
     most: int | None = None,
     notes: dict[str, str] | None = None,
 ) -> list[str]:
-    """Each fact as text. The first few stale ones come with their changed lines."""
+    """Each fact as text, the team's first. The first few stale ones have their changed lines."""
+    facts = sorted(facts, key=lambda fact: bool(fact.by_agent))
     entries = [_entry(fact, most, (notes or {}).get(fact.ref, "")) for fact in facts]
     for place in [place for place, fact in enumerate(facts) if fact.stale][:_WITH_CHANGES]:
         lines = untagged(changed_lines_of(request, facts[place])).splitlines()
         entries[place] = "\n  ".join([entries[place], *lines])
-    return entries
+    return _with_lead(facts, entries)
+
+
+def _with_lead(facts: list[Fact], entries: list[str]) -> list[str]:
+    """`entries`, with the line that introduces agents' facts in front of the first of those."""
+    first = next((place for place, fact in enumerate(facts) if fact.by_agent), None)
+    return [f"{render.AGENTS_LEAD}\n{it}" if n == first else it for n, it in enumerate(entries)]
 
 
 def _listed(refs: object) -> list[str]:
@@ -291,7 +300,8 @@ def _within_limit(parts: list[str], joint: str, advice: str) -> str:
 
 def _listing(facts: list[Fact], limit: int) -> str:
     advice = "narrow by namespace, or recall"
-    lines = [_entry(fact, 0) for fact in facts[:limit]]
+    shown = sorted(facts, key=lambda fact: bool(fact.by_agent))[:limit]
+    lines = _with_lead(shown, [_entry(fact, 0) for fact in shown])
     if len(facts) > limit:
         lines.append(f"({count(len(facts) - limit, 'more fact')}; {advice})")
     return _within_limit(lines, "\n", advice) or "No facts."
@@ -305,6 +315,8 @@ def _outcome(fact: Fact) -> str:
 def _advice(fact: Fact) -> Iterator[str]:
     if fact.scope == "private" and fact.action == "added":
         yield "It is private; facts(action=promote, scope=shared) shares it with the team."
+    if fact.by_agent:
+        yield "It is marked as an agent's until the user commits it or runs `mpfs review`."
     if fact.action == "updated" and fact.status != "active":
         yield "It stays out of results until facts(action=restore)."
     yield from render.errors_kept(fact) if fact.action in ("added", "updated") else ()

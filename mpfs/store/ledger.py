@@ -6,14 +6,16 @@ counts as absent: at worst a message is read again, or a fact goes unreviewed.
 """
 
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mpfs import limits
 from mpfs.errors import MpfsError
 from mpfs.model.fact import Place
 from mpfs.store import disk, names
 from mpfs.store.layout import Layout
-from mpfs.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from mpfs.store.transaction import Transaction
 
 Entry = dict[str, str]
 
@@ -27,9 +29,9 @@ def text_mark(content: str) -> str:
     return names.digest(content, 12)
 
 
-def read_json(layout: Layout, path: str) -> dict[str, Any]:
+def read_json(layout: Layout, path: str, limit: int = limits.FACT_BYTES) -> dict[str, Any]:
     try:
-        data = json.loads(disk.read(layout.guarded(path), limits.FACT_BYTES, path) or b"{}")
+        data = json.loads(disk.read(layout.guarded(path), limit, path) or b"{}")
     except (ValueError, RecursionError, MpfsError):
         return {}
     return data if isinstance(data, dict) else {}
@@ -48,7 +50,7 @@ class Ledger:
     def has_read(self, digest: str) -> bool:
         return digest in self._entry(self._shard(digest))
 
-    def mark_read(self, files: Transaction, digest: str, now: str) -> None:
+    def mark_read(self, files: "Transaction", digest: str, now: str) -> None:
         path = self._shard(digest)
         _put(files, path, self._entry(path) | {digest: now})
 
@@ -59,16 +61,16 @@ class Ledger:
     def pending_for(self, fact_path: str) -> Entry:
         return self._entry(self._named("review", fact_path))
 
-    def set_pending(self, files: Transaction, fact_path: str, entry: Entry | None) -> None:
+    def set_pending(self, files: "Transaction", fact_path: str, entry: Entry | None) -> None:
         _put(files, self._named("review", fact_path), entry and entry | {"path": fact_path})
 
     def rejected(self) -> list[str]:
         return [entry["content"] for entry in self._entries("rejected") if "content" in entry]
 
-    def reject(self, files: Transaction, fact_path: str, content: str) -> None:
+    def reject(self, files: "Transaction", fact_path: str, content: str) -> None:
         _put(files, self._named("rejected", content), {"content": content, "path": fact_path})
 
-    def follow(self, files: Transaction, old: str, new: str | None) -> None:
+    def follow(self, files: "Transaction", old: str, new: str | None) -> None:
         """Follow a fact that has moved, or with None been purged. Its rejections go with it."""
         if self.pending_for(old):
             self.set_pending(files, old, None)
@@ -90,5 +92,5 @@ class Ledger:
         return {name: value for name, value in data.items() if isinstance(value, str)}
 
 
-def _put(files: Transaction, path: str, entry: Entry | None) -> None:
+def _put(files: "Transaction", path: str, entry: Entry | None) -> None:
     files.put(path, json.dumps(entry, indent=0).encode() if entry else None)
