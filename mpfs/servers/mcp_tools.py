@@ -315,8 +315,6 @@ def _outcome(fact: Fact) -> str:
 def _advice(fact: Fact) -> Iterator[str]:
     if fact.scope == "private" and fact.action == "added":
         yield "It is private; facts(action=promote, scope=shared) shares it with the team."
-    if fact.by_agent:
-        yield "It is marked as an agent's until the user commits it or runs `mpfs review`."
     if fact.action == "updated" and fact.status != "active":
         yield "It stays out of results until facts(action=restore)."
     yield from render.errors_kept(fact) if fact.action in ("added", "updated") else ()

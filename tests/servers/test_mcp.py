@@ -229,7 +229,8 @@ def test_a_clash_is_shown_and_can_be_settled_either_way(repo, client):
     saved = client.call("remember", content="Staging runs Postgres 18.", key="c", replaces="a")
     assert "Added [shared:c]" in saved and "Replaced shared:a" in saved
     client.call("facts", action="update", ref="c", importance=1, replaces=["b"])
-    assert client.call("facts", action="list") == "[shared:c] Staging runs Postgres 18."
+    listed = client.call("facts", action="list").splitlines()[1:]
+    assert listed == ["[shared:c] (an agent's, unreviewed) Staging runs Postgres 18."]
 
 
 def test_a_write_from_another_worktree_names_its_file_in_full(repo, tmp_path, monkeypatch):
