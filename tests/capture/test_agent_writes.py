@@ -206,7 +206,10 @@ def test_it_is_given_after_the_teams_under_its_own_lead(repo, vault, bot):
         texts = [mcp.call("recall", query="push"), mcp.call("facts", action="list")]
         assert "an agent's, unreviewed" in mcp.call("context")
     assert waiting(vault) == [("shared:a", "added", "mcp")]
-    texts += [hook(repo, "SessionStart", source="startup").out, str(vault.inject("force a push with --no-verify"))]
+    texts += [
+        hook(repo, "SessionStart", source="startup").out,
+        vault.inject("force a push with --no-verify").text,
+    ]
     for text in texts:
         assert text.index("Never force") < text.index(AGENTS_LEAD) < text.index("--no-verify")
     repo.commit()
