@@ -561,6 +561,18 @@ class Vault:
 
         return self._run(lint.lint, revisions, staged, history).breaches
 
+    def try_checks(
+        self, checks: Checks, *, text: str | None = None, path: str | None = None
+    ) -> dict[str, Any]:
+        """Try checks without storing them: as `trial` after a write, and on `text` if it is given.
+
+        `breaches` has the `line` and `text` of each in that text, taken as a command and as a new
+        file at `path`, or else as one that the checks cover.
+        """
+        from mpfs.checks import trial
+
+        return self._run(trial.unsaved, checks, text, path)
+
     def checks_prompt(self, *, after: str | None = None) -> str:
         """The text that has an agent write checks for the next rules that have none.
 
@@ -651,6 +663,23 @@ class Vault:
         from mpfs.review import status
 
         return self._run(status.status)
+
+    def report(self) -> dict[str, Any]:
+        """How memory is used on this machine. Nothing is sent anywhere.
+
+        `facts` says how often each `ref` was `given`, `breached`, `mended` and `overridden`, and
+        `answered` an error. `by_moment` and `by_folder` share out the `chars_per_conversation` of
+        the latest `sessions`. Each of the `findings` has a `message` and `advice`.
+        """
+        from mpfs.review import report
+
+        return self._run(report.report)
+
+    def similar_pairs(self) -> list[dict[str, Any]]:
+        """The pairs of `facts` that `check` reports, each with its `differing` words."""
+        from mpfs.review import pairs
+
+        return self._run(pairs.similar_pairs)
 
     def gc(self, *, dry_run: bool = False) -> dict[str, Any]:
         """Mark the caller's expired private facts, and drop old sessions and safety copies.

@@ -19,7 +19,7 @@ from mpfs.store import settings
 
 SNAPSHOT = Path(__file__).with_name("surface.txt")
 # Objects whose names are the user's data.
-_MAPS = ("verified", "namespaces")
+_MAPS = ("verified", "namespaces", "by_moment", "by_folder")
 
 
 def promised():
@@ -225,6 +225,8 @@ class Tour:
         self._ask("remember", "Log it.", "--checks", "{forbid: print, in: '*.py'}")
         self.repo.write("b.py", "print(2)\n")
         self._ask("lint")
+        self._ask("lint --try", "{forbid: print, in: '*.py'}")
+        self._ask("report")
         self._ask("lint --history", 1)
 
     def _link(self):

@@ -6,11 +6,12 @@ from typing import Any
 
 from mpfs.checks import gitchanges, lint
 from mpfs.checks.change import FileChange
-from mpfs.checks.judge import Judge
+from mpfs.checks.judge import Breach, Judge
 from mpfs.checks.rulebook import Rule, Rulebook, folder_of, rules_of
 from mpfs.errors import UsageError
-from mpfs.model import checks
+from mpfs.model import checks, fields
 from mpfs.model.checks import Spec
+from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 from mpfs.store import gitrun
 from mpfs.text import globs, shell
@@ -57,6 +58,20 @@ def tried(request: Request, specs: list[Spec], ref: str) -> dict[str, Any]:
     }
 
 
+def unsaved(request: Request, given: object, text: object, path: object) -> dict[str, Any]:
+    """As `tried`, for checks that no fact has yet, with their `breaches` in a pasted text."""
+    if not (specs := fields.checked({"checks": given}).get("checks")):
+        raise UsageError("checks is empty; give at least one")
+    refuse_failed_examples(request, specs)
+    found, example = tried(request, specs, _NAME), arguments.query(text)
+    file = arguments.text("path", path) if path else ""
+    rules = rules_of(_NAME, "", specs) if example else []
+    broken = (
+        it for rule in rules for it in _breaches(request, rule, example, found["warnings"], file)
+    )
+    return found | {"breaches": [{"line": it.line, "text": lint.offence(it)} for it in broken]}
+
+
 def _idle_globs(top: str, specs: list[Spec]) -> Iterator[str]:
     listed = (
         glob for spec in specs for glob in (*checks.files(spec), *checks.listed(spec, "change"))
@@ -76,7 +91,7 @@ def _example_faults(request: Request, rule: Rule) -> Iterator[str]:
                 yield "has examples, which only `adds` could try in a `when`; remove them"
                 return
             warnings: list[str] = []
-            is_broken = _is_broken(request, rule, example, warnings)
+            is_broken = bool(_breaches(request, rule, example, warnings))
             shown = repr(clip(one_line(example), 80))
             if warnings:
                 yield f"runs away on its `{key}` example; look for a repeat inside a repeat"
@@ -86,19 +101,21 @@ def _example_faults(request: Request, rule: Rule) -> Iterator[str]:
                 yield f"stops its `good` example: {shown}; narrow the check, or mend the example"
 
 
-def _is_broken(request: Request, rule: Rule, example: str, warnings: list[str]) -> bool:
-    """An example is a new file's text, a command, or for `protect` a path."""
+def _breaches(
+    request: Request, rule: Rule, example: str, warnings: list[str], path: str = ""
+) -> list[Breach]:
+    """An example is a command, for `protect` a path, or a new file's text, at `path` if given."""
     spec = rule.check.spec
     if rule.check.kind == "protect":
-        return rule.covers(example.strip())
+        return [Breach(rule, named)] if rule.covers(named := path or example.strip()) else []
     if rule.check.kind == "command":
-        return bool(
-            Judge(Rulebook(request, [rule]), warnings.append).command(shell.spellings(example))
-        )
+        return Judge(Rulebook(request, [rule]), warnings.append).command(shell.spellings(example))
     everywhere = rules_of(_NAME, "", [spec | {"in" if "in" in spec else "when": "**"}])
-    judge = Judge(Rulebook(request, everywhere), warnings.append)
-    change = [FileChange(_sample_name(rule), None, example.replace("\r\n", "\n"))]
-    return bool(judge.triggers(change, rule.check.kind) if "when" in spec else judge.texts(change))
+    judge = Judge(Rulebook(request, [rule] if path else everywhere), warnings.append)
+    change = [FileChange(path or _sample_name(rule), None, example.replace("\r\n", "\n"))]
+    if "when" in spec:
+        return [it for each in judge.triggers(change, rule.check.kind).values() for it in each]
+    return judge.texts(change)
 
 
 def _sample_name(rule: Rule) -> str:

@@ -29,6 +29,7 @@ _NO_CHECKS = "No fact has checks yet. To have your agent write some, give it `mp
     "--format", "form", type=click.Choice(["text", "github"]), default="text", help="How to print."
 )
 @click.option("--prompt", is_flag=True, help="Print the text that has an agent write checks.")
+@click.option("--try", "tried", metavar="YAML|@FILE|-", help="Replay checks without storing them.")
 @click.option("--after", metavar="REF", help="With --prompt: go on after this rule.")
 def lint(
     revisions: str | None,
@@ -37,6 +38,7 @@ def lint(
     form: str,
     prompt: bool,
     after: str | None,
+    tried: str | None,
 ) -> int:
     """Find changes that break a fact's checks.
 
@@ -45,6 +47,12 @@ def lint(
     """
     if prompt:
         common.show(common.vault().checks_prompt(after=after), click.echo)
+        return 0
+    if tried:
+        from mpfs.checks import trial
+
+        found = common.vault().try_checks(common.text_or_file(tried))
+        common.show(found, lambda it: output.line("\n".join(trial.summary(it))))
         return 0
     if after:
         raise UsageError("--after goes with --prompt")

@@ -46,6 +46,7 @@ _COMMANDS = {
     "Share between projects": {"link": "layers", "pull": "layers", "unlink": "layers"},
     "Look after the vault": {
         "status": "maintenance",
+        "report": "report",
         "watch": "serve",
         "gc": "maintenance",
         "reindex": "maintenance",

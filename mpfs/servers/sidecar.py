@@ -15,7 +15,9 @@ OPERATIONS = (
     "expand", "lint",
     "export", "export_agents_md", "extract", "extract_queued", "forget", "gc", "given",
     "import_facts", "import_files", "inject", "inspect", "list_facts", "move", "narrow", "promote",
-    "pull", "purge", "read_file", "recall", "reindex", "remember", "reset_compaction",
+    "pull", "purge", "read_file", "recall", "reindex",
+    "report", "similar_pairs", "try_checks",
+    "remember", "reset_compaction",
     "reset_session", "resolve", "restore", "restore_missing", "review", "search", "setup_git",
     "status", "unreviewed", "update", "verify",
 )  # fmt: skip

@@ -145,6 +145,17 @@ class Usage:
         sql = "INSERT INTO tallies VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
         self.db.write(sql, events)
 
+    def tallies(self) -> dict[tuple[str, str], int]:
+        found = self.db.query("SELECT path, event, times FROM tallies")
+        return {(path, event): times for path, event, times in found}
+
+    def recurring_failures(self) -> list[tuple[str, str, int]]:
+        """Each fingerprint that several conversations met, with its command and their number."""
+        return self.db.query(
+            """SELECT fingerprint, job, count(*) AS met FROM failures
+            GROUP BY fingerprint HAVING met > 1 ORDER BY met DESC, job"""
+        )
+
     def met_failure(self, fingerprint: str, session: str, job: str, now: float) -> None:
         """Only the latest few thousand are kept."""
         self.db.write(

@@ -1,0 +1,58 @@
+"""What `mpfs report` says after real conversations."""
+
+from agent import Agent
+
+FAILING = "python -c 'import os; os.environ[\"{}\"]'"
+CHECK = {"forbid": r"print\(", "in": "*.py"}
+
+
+def test_each_facts_use_is_counted_and_each_finding_says_what_to_do(repo, vault):
+    assert "mpfs setup" in repo.mpfs("report").err
+    vault.remember("Log it.", key="log", scope="shared", checks=[CHECK])
+    vault.remember("Load .env.", key="env", scope="shared", on_error="KeyError: 'KILN_URL'")
+    vault.remember("Use vitest.", key="idle", scope="shared", applies_to="web/**")
+    repo.commit()
+    for number in range(5):
+        agent = Agent(repo, f"talk-{number}")
+        agent.start()
+        agent.write(f"{number}.py", "print(1)\n")
+        agent.write(f"{number}.py", "print(1)\n" if number else "log(1)\n")
+        agent.run(FAILING.format("KILN_URL" if number else "OVEN_URL"))
+        agent.run(FAILING.format("FLUE_URL"))
+    found = repo.mpfs("report", "--json").json
+    facts = {fact.pop("ref"): fact for fact in found["facts"]}
+    log, env = facts["shared:log"], facts["shared:env"]
+    assert (log["breached"], log["mended"], log["overridden"], env["answered"]) == (5, 1, 4, 4)
+    assert env["given"] == 9 and found["never_given"] == ["shared:idle"]
+    assert found["recurring_errors"] == [{"command": "python", "conversations": 5}]
+    assert [it["refusals"] for it in found["sessions"]] == [1] * 5
+    assert 0 <= found["chars_per_conversation"] - sum(found["by_moment"].values()) < 4
+    out = repo.mpfs("report").out
+    assert len(found["findings"]) == 3 and all(it["advice"] in out for it in found["findings"])
+    assert len(out.splitlines()) < 30
+    vault.update("env", on_error="KeyError: 'FLUE_URL'")
+    vault.move("log", "style/log")
+    after = vault.report()
+    assert after["recurring_errors"] == [] and after["mostly_overridden"] == ["shared:style/log"]
+
+
+def test_a_caller_is_told_only_of_facts_that_it_may_see(repo, vault):
+    vault.remember("The safe is red.", key="safe", scope="protected")
+    assert repo.mpfs("report", "--json", "--agent", "guest").json["facts"] == []
+
+
+def test_checks_can_be_tried_without_storing_them(repo, vault):
+    repo.write("a.py", "print(1)\n")
+    repo.commit()
+    found = vault.try_checks([CHECK], text="a = 1\nprint(a)\n")
+    assert (found["flagged"], found["breaches"]) == (1, [{"line": 2, "text": "print(a)"}])
+    assert vault.try_checks([CHECK], text="print(a)", path="a.rb")["breaches"] == []
+    assert "flagged 1 of" in repo.mpfs("lint", "--try", "{forbid: print, in: a.py}").out
+    assert repo.changes() == []
+
+
+def test_a_pair_comes_with_the_words_in_which_it_differs(vault):
+    vault.remember("Staging uses port 5432.", key="a")
+    vault.remember("Staging uses port 5433.", key="b")
+    (pair,) = vault.similar_pairs()
+    assert sorted(fact["differing"] for fact in pair["facts"]) == [["5432."], ["5433."]]
