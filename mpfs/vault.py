@@ -494,6 +494,19 @@ class Vault:
         self._connection.layout.require_vault()
         return self._run(export.export_agents_md, path, budget=budget, check=check)
 
+    def export_rules(self, clients: Words = None, *, check: bool = False) -> dict[str, Any]:
+        """Write the shared facts as these clients' own rule files, and take out any others'.
+
+        Without `clients`, they are those of the last export, else those that are set up, else
+        Claude Code and Codex. Returns `clients`, `files` (each a `path` and an `action`), `facts`,
+        `changed`, and refs: `omitted` as they come only on request, and `overflow` beyond a
+        client's cap. With `check`, nothing is written.
+        """
+        from mpfs.transfer import native
+
+        self._connection.layout.require_vault()
+        return self._run(native.export_rules, clients, check)
+
     def extract(
         self,
         messages: str | list[Any] | dict[str, Any],

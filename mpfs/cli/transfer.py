@@ -14,6 +14,11 @@ from mpfs.text.budget import first_few
 from mpfs.text.display import count, to_json
 
 _MOST_LISTED = 20
+_EXPORT_OPTIONS = {
+    "jsonl": {"output", "scope", "namespace", "history"},
+    "agents-md": {"output", "budget", "check"},
+    "rules": {"client", "check"},
+}
 
 
 class _Files(click.Argument):
@@ -55,9 +60,10 @@ def import_(files: tuple[str, ...], **how: Any) -> int:
 @click.option(
     "--format",
     "kind",
-    type=click.Choice(["jsonl", "agents-md"]),
+    type=click.Choice(["jsonl", "agents-md", "rules"]),
     default="jsonl",
-    help="Every fact as JSON Lines (the default), or the top shared facts in an AGENTS.md.",
+    help="Every fact as JSON Lines (the default), the top shared facts in an AGENTS.md, "
+    "or all of them as clients' rule files.",
 )
 @click.option(
     "--output",
@@ -71,20 +77,29 @@ def import_(files: tuple[str, ...], **how: Any) -> int:
 @click.option("--history", is_flag=True, default=None, help="jsonl: with each fact's history.")
 @click.option("--budget", type=common.COUNT, help="agents-md: most tokens; 2000 by default.")
 @click.option(
-    "--check", is_flag=True, default=None, help="agents-md: only fail if it is out of date."
+    "--client",
+    metavar="NAME",
+    multiple=True,
+    help="rules: claude-code, codex, gemini, cursor, vscode or copilot. Repeat it for each.",
+)
+@click.option(
+    "--check", is_flag=True, default=None, help="agents-md, rules: only fail if out of date."
 )
 def export(kind: str, path: str | None, **options: Any) -> int:
-    """Write facts as JSON Lines, or into an AGENTS.md."""
-    given = {name: value for name, value in options.items() if value is not None}
-    fitting = {"scope", "namespace", "history"} if kind == "jsonl" else {"budget", "check"}
-    if misplaced := sorted(given.keys() - fitting):
+    """Write facts as JSON Lines, an AGENTS.md or rule files."""
+    given = {name: value for name, value in options.items() if value not in (None, ())}
+    if misplaced := sorted({*given, *(["output"] if path else [])} - _EXPORT_OPTIONS[kind]):
         raise UsageError(f"--{misplaced[0]} does not go with --format {kind}")
     if kind == "jsonl":
         _write_records(common.vault().export(**given), path)
         return 0
-    result = common.vault().export_agents_md(path, **given)
+    if kind == "rules":
+        result = common.vault().export_rules(given.get("client"), check="check" in given)
+    else:
+        result = common.vault().export_agents_md(path, **given)
+    show = _print_rule_files if kind == "rules" else _print_block
     is_behind = result["changed"] and "check" in given
-    common.show(result, lambda shown: _print_block(shown, is_behind))
+    common.show(result, lambda shown: show(shown, is_behind))
     return int(is_behind)
 
 
@@ -127,6 +142,17 @@ def _print_block(result: dict[str, Any], is_behind: bool) -> None:
     state = f"Wrote {path}" if result["changed"] else f"{path} is up to date"
     rest = f"; {result['omitted']:,} did not fit the budget" if result["omitted"] else ""
     return output.line(f"{state}: {count(result['facts'], 'shared fact')}{rest}.")
+
+
+def _print_rule_files(result: dict[str, Any], is_behind: bool) -> None:
+    for file in result["files"]:
+        if file["action"] != "unchanged":
+            output.line(f"{'would be ' if is_behind else ''}{file['action']}  {file['path']}")
+    state = "Exported" if result["changed"] else "Up to date:"
+    summary = f"{state} {count(result['facts'], 'shared fact')} for {', '.join(result['clients'])}."
+    output.line("Out of date; run this again without --check." if is_behind else summary)
+    if omitted := result["omitted"]:
+        output.note(f"Left out, as they come only on request: {first_few(omitted, 3)}.")
 
 
 def _print_report(report: dict[str, Any], is_sync: bool) -> None:

@@ -12,7 +12,7 @@ from mpfs.text.display import to_json
 
 OPERATIONS = (
     "bulk", "check", "checks_prompt", "compact", "conflicts", "context", "diff", "distinct", "edit",
-    "expand", "lint",
+    "expand", "export_rules", "lint",
     "export", "export_agents_md", "extract", "extract_queued", "forget", "gc", "given",
     "import_facts", "import_files", "inject", "inspect", "list_facts", "move", "narrow", "promote",
     "pull", "purge", "read_file", "recall", "reindex",

@@ -14,13 +14,15 @@ from mpfs.text import outline
 from mpfs.text.outline import STAMP
 
 INFERRED = ("always", "applies_to", "before")
+MODES = ("manual", "optional")
 _DECIDED = (*INFERRED, "status")
 
 
 def of(fields: Fields, *, is_outside: bool) -> str:
-    """The stamp for a fact that is imported with these fields."""
+    """The stamp for a fact that is imported with these fields. A reader leaves a mode in them."""
     parts = [f"text:{text_digest(fields['content'])}"]
     parts += [f"{name}:{digest}" for name in _DECIDED if (digest := _digest(name, fields))]
+    parts += [mode for mode in MODES if mode in read(fields)]
     return " ".join([*parts, "outside"] if is_outside else parts)
 
 
@@ -67,7 +69,7 @@ def is_on_request(fields: Fields) -> bool:
 
 def is_optional(fields: Fields) -> bool:
     """Whether its file leaves a rule out of most tasks: for a request, or for the model to pick."""
-    return not read(fields).keys().isdisjoint(("manual", "optional"))
+    return not read(fields).keys().isdisjoint(MODES)
 
 
 def is_changed_in_file(old: Fields, new: Fields, *names_too: str) -> bool:

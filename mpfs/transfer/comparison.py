@@ -19,6 +19,7 @@ from mpfs.text.outline import STAMP
 from mpfs.transfer.formats import records, rule_files, sources
 from mpfs.transfer.formats.records import Raw, Record, Skip
 from mpfs.transfer.formats.sources import Document, SourceFile
+from mpfs.transfer.holdings import Holdings
 
 _GAP = 10  # between `seq`s, so that a new rule changes no other fact's file
 _ALIKE_IN_PLACE = 0.3
@@ -138,8 +139,14 @@ def compare(
     found = _match(values, known, document.text, is_one_file=not source.is_outside)
     if source.is_outside:
         found.gone = [fact for fact in found.gone if fact.stamp]
-    if document.has_block and len(found.gone) > len(rules):
+    if document.has_block and (len(found.gone) > len(rules) or not found.facts):
         found.gone = []  # most of its text has given way to an export of the same facts
+    elif document.has_block:
+        project = request.layout.project
+        exported = Holdings(project, rule_files.same_rules(source.name, project)).in_export
+        found.gone = [
+            it for it in found.gone if not exported(it.row.fields, it.row.place.namespace)
+        ]
     return Comparison(document, lines, rules, found, left_out)
 
 

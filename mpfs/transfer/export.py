@@ -25,7 +25,7 @@ def export(
     history: bool = False,
 ) -> list[dict[str, Any]]:
     with_history = arguments.flag("history", history)
-    _refresh_whole(request)
+    refresh_whole(request)
     rows = request.visible.matching(filter_for(request, scope, namespace))
     exported = {row.path: _exported(request, row, with_history) for row in rows}
     for path, digests in distinct.for_export(request, rows).items():
@@ -44,7 +44,7 @@ def export_agents_md(
     given = os.fspath(path) if isinstance(path, os.PathLike) else path
     target = os.path.join(project, "AGENTS.md") if given is None else arguments.text("path", given)
     target, real = os.path.abspath(target), paths.resolve(target, project)
-    _refresh_whole(request)
+    refresh_whole(request)
     rows = [row for row in live_rows(request) if row.audience == "shared"]
     facts = [build_fact(row.place, row.fields) for row in rows]
     # The estimate is the one count that every machine agrees on, and `check` needs that.
@@ -66,7 +66,7 @@ def export_agents_md(
     return {"path": target, "facts": len(held), "omitted": omitted, "changed": new != old}
 
 
-def _refresh_whole(request: Request) -> None:
+def refresh_whole(request: Request) -> None:
     """Refresh, and refuse if a folder cannot be read: the export would pass for a whole one."""
     request.refresh()
     for problem in request.problems():

@@ -8,7 +8,7 @@ from mpfs.runtime.request import Request
 from mpfs.store import gitrun, stamp
 from mpfs.text import outline
 from mpfs.text.display import count, printable
-from mpfs.transfer import comparison
+from mpfs.transfer import clients, comparison
 from mpfs.transfer.comparison import Comparison
 from mpfs.transfer.formats import rule_files, sources
 from mpfs.transfer.formats.records import Skip
@@ -100,7 +100,8 @@ def _present(request: Request) -> list[_RuleFile]:
     request.refresh()
     imported = comparison.by_source(request.visible.active())
     names = sources.rule_files_of(project, sources.files_of(project))
-    readers = rule_files.readers(names, project)
+    names = [name for name in names if not rule_files.is_only_export(name, project)]
+    readers = clients.readers(names, project)
     return [_RuleFile(name, len(imported.get(name, ())), readers[name]) for name in names]
 
 
@@ -136,5 +137,5 @@ def _change(compared: Comparison) -> SourceChange | None:
 def _differs(old: dict[str, object], rule: dict[str, object]) -> bool:
     """Whether the file declares a rule otherwise now. Inferred triggers do not count."""
     new = {outline.STAMP: stamp.of(rule, is_outside=False)}
-    declared = ["always", "status", *(["applies_to"] if "applies_to" in rule else [])]
+    declared = ["always", "status", *stamp.MODES, *(["applies_to"] if "applies_to" in rule else [])]
     return stamp.is_changed_in_file(old, new, *declared)

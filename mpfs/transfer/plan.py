@@ -48,6 +48,8 @@ class Planner:
             for n in range(len(rules))
         ]
         usual = self._usual_scope(compared)
+        # No team reads the personal vault, and its private facts would not count as preferences.
+        is_users_own = source.is_rules and self._request.layout.is_personal
         for index, seq in enumerate(comparison.order(seqs)):
             record, line = compared.rules[index], compared.lines[index]
             if source.is_rules:
@@ -59,10 +61,15 @@ class Planner:
             if index in found.facts:
                 yield from self._revised(file, line, found.facts[index], record.fields)
             else:
-                yield self._new(file, line, record, named or record.scope or usual)
+                own = None if is_users_own else record.scope
+                yield self._new(file, line, record, named or own or usual)
         live = [fact for fact in found.merged if fact.is_active]
         for fact in live + (compared.gone if may_remove else []):
             yield from _removed(file, fact)
+            if not fact.is_edited:
+                self._warn_of_checks(
+                    fact, f"has left {file}, which ends", "restore it if they are still needed"
+                )
         for warning in self._warnings(compared, named):
             self._request.warn(warning)
 
@@ -86,6 +93,10 @@ class Planner:
                 f"{file} is personal, but an earlier import shared {count(shared, 'fact')}; "
                 "take them back with `mpfs facts promote REF --scope private`"
             )
+
+    def _warn_of_checks(self, fact: Known, what: str, advice: str) -> None:
+        if fact.row.fields.get("checks"):
+            self._request.warn(f"{_ref(fact)} {what} its checks; {advice}")
 
     def _named_scope(self, document: Document) -> Scope | None:
         """The scope that was asked for. What is personal has none, unless its file was named."""
@@ -127,9 +138,10 @@ class Planner:
             changes = stamp.revision(old, new, keeps_text=keeps_text)
             return changes if fact.stamp else changes | _without_former_globs(fact, old, new)
 
-        if any(
-            value != fact.row.fields.get(name) for name, value in revise(fact.row.fields).items()
-        ):
+        changes = revise(fact.row.fields)
+        if "content" in changes and fact.is_active:
+            self._warn_of_checks(fact, f"is reworded in {file}, but keeps", "see if they still fit")
+        if any(value != fact.row.fields.get(name) for name, value in changes.items()):
             yield Amendment(file, line, fact.row.place, revise, "import")
         else:
             yield Outcome(file, line, "unchanged", _ref(fact))

@@ -7,7 +7,7 @@ from support import Repo
 
 from mpfs import Vault
 from mpfs.text import outline
-from mpfs.transfer.formats import rule_files
+from mpfs.transfer import clients
 
 RULES = "## Tools\n- Use npm for packages.\n- Run `make lint` first.\n- Write short functions.\n"
 
@@ -291,7 +291,7 @@ def test_what_an_assistant_learnt_of_a_person_stays_private(repo, vault, tmp_pat
         ("claude-code", {"CLAUDE.md", "docs/git.md", "web/CLAUDE.md", "web/AGENTS.md"}),
         ("codex", {"AGENTS.md"}),
         ("gemini", set()),
-        ("cursor", {"AGENTS.md", ".cursor/rules/a.mdc"}),
+        ("cursor", {"AGENTS.md", "web/AGENTS.md", "web/CLAUDE.md", ".cursor/rules/a.mdc"}),
     ],
 )
 def test_which_client_loads_which_file(repo, client, loaded):
@@ -306,7 +306,7 @@ def test_which_client_loads_which_file(repo, client, loaded):
     repo.write("CLAUDE.md", "@docs/git.md\n")
     repo.write(".cursor/rules/a.mdc", "---\nglobs: *.ts\n---\nA.\n")
     (repo.path / "web/CLAUDE.md").symlink_to("AGENTS.md")
-    assert rule_files.loaded_by(client, str(repo.path), files=["web/a.ts"]) == loaded
+    assert clients.loaded_by(client, str(repo.path), files=["web/a.ts"]) == loaded
 
 
 def test_an_export_reads_like_the_file_that_was_imported(repo, tmp_path):
@@ -342,8 +342,8 @@ def test_a_small_export_keeps_the_rule_and_cuts_the_remark(repo, order):
 
 def test_only_a_recent_claude_code_is_taken_to_load_agents_md(repo):
     repo.write("AGENTS.md", RULES)
-    assert rule_files.loaded_by("claude-code", str(repo.path)) == set()
-    assert rule_files.loaded_by("claude-code", str(repo.path), version=(2, 2, 0)) == {"AGENTS.md"}
+    assert clients.loaded_by("claude-code", str(repo.path)) == set()
+    assert clients.loaded_by("claude-code", str(repo.path), version=(2, 2, 0)) == {"AGENTS.md"}
     assert "loaded by recent Claude Code, Codex" in repo.mpfs("import", "AGENTS.md").err
 
 
@@ -358,3 +358,18 @@ def test_an_ignored_rule_file_stays_private_unless_it_is_named(repo, name, again
     repo.mpfs("import", *again, "--scope", "shared")
     facts = repo.mpfs("facts", "list", "--json").json
     assert [fact["scope"] for fact in facts if fact["source"] == name] == ["private"] * 2
+
+
+@pytest.mark.parametrize(
+    ("now", "said"),
+    [("- Never call eval in any script.\n", "keeps its checks"), ("", "ends its checks")],
+)
+def test_a_sync_says_what_became_of_a_rules_checks(repo, vault, now, said):
+    repo.write("AGENTS.md", "- Never call eval in a script.\n- Sign tags.\n")
+    ref = vault.import_files("AGENTS.md")["added"][0]
+    vault.update(
+        ref, checks=[{"forbid": "eval", "in": ["*.js"], "bad": "eval(a)", "good": "run(a)"}]
+    )
+    repo.write("AGENTS.md", f"{now}- Sign tags.\n")
+    assert said in repo.mpfs("import", "--sync").err
+    assert "checks" not in repo.mpfs("import", "--sync").err

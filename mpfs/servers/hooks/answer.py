@@ -166,13 +166,17 @@ class _Hook:
 
     def _loaded(self) -> list[str]:
         """The rule files that the client reads by itself, some only as it opens a file nearby."""
-        from mpfs.transfer.formats import rule_files
+        from mpfs.transfer import clients
 
         if payloads.text(self._payload, "agent_type").lower() in _WITHOUT_RULE_FILES:
             return []
         top = self.layout.project
         started = place.in_project(top, [self._call.project or self._folder]) or [""]
-        is_open = not self._action.command and not (self._action.edits and self._step == "before")
-        opened = place.in_project(top, self._action.files) if is_open else []
         client, version = self._dialect.name, dialects.version(self._call, self._dialect)
-        return sorted(rule_files.loaded_by(client, top, started[0], opened, version=version))
+        action, tool = self._action, payloads.text(self._payload, "tool_name")
+        is_done = (
+            not (action.edits and self._step == "before") and "Failure" not in self._call.event
+        )
+        is_open = is_done and clients.opens_files(client, tool, bool(action.edits), version)
+        opened = place.in_project(top, action.files) if is_open and not action.command else []
+        return sorted(clients.loaded_by(client, top, started[0], opened, version=version))

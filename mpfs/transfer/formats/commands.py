@@ -43,6 +43,8 @@ _ACTS = (
     (r"\bcommit(?:s|ting)?\b|コミット|커밋|提交", ["git commit"]),
     (r"\bpush(?:ing)?\b(?! notif)|プッシュ|푸시|推送", ["git push"]),
 )
+# What a piece of code does, and no step of the agent's: "`save()` commits", "it commits the draft".
+_CODE_COMMITS = r"(\(\)`(?: \w+){0,2}) commits\b|\bcommits(?= (?:the|an?|its)\b)"
 _SHELLS = ("sh", "bash", "shell", "zsh", "console", "powershell", "pwsh", "fish")
 _RULE_CHARS = 400
 _MOST = 10
@@ -74,7 +76,7 @@ def _patterns(text: str) -> list[str]:
 
 def _acts(text: str, known: list[str]) -> list[str]:
     """The patterns for the steps that the text speaks of, such as a commit, beyond `known`."""
-    prose = re.sub(r"(?s)```.*?```|`[^`]*`|pre-\w+", "", text)
+    prose = re.sub(r"(?s)```.*?```|`[^`]*`|pre-\w+", "", re.sub(_CODE_COMMITS, r"\1", text))
     found: list[str] = []
     for words, patterns in _ACTS:
         # A mere mention of a pull request adds nothing to a more exact act.

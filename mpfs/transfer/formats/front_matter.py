@@ -21,6 +21,12 @@ STATUS_NAMES = (
     "상태",
 )
 _ALWAYS = {"alwaysapply": "true", "trigger": "always_on", "inclusion": "always"}
+_MODES = {
+    "manual": "manual",
+    "model_decision": "optional",
+    "agent_requested": "optional",
+    "auto": "optional",
+}
 _EVERY_FILE = ("*", "**", "**/*", "**/*.*", "*.*")
 _RETIRED = (
     r"(?i)^\W*(?:\d[\d-]+\W*)?(?:super[sc]eded|deprecated|rejected|obsol[eè]t|replaced|withdrawn"
@@ -38,7 +44,7 @@ class Declaration(NamedTuple):
     fields: dict[str, Any]
 
 
-def declared(front: dict[str, Any], folder: str) -> Declaration:
+def declared(front: dict[str, Any], source: str, folder: str) -> Declaration:
     """Read what a file declares. `folder` is the one to which its place confines it, if any."""
     globs = _globs(next((front[name] for name in GLOB_NAMES if front.get(name)), []))
     is_always = any(str(front.get(name)).lower() == value for name, value in _ALWAYS.items())
@@ -46,6 +52,8 @@ def declared(front: dict[str, Any], folder: str) -> Declaration:
         globs, is_always = [], True
     steps: list[str] = []
     fields: dict[str, Any] = {}
+    if mode := _mode(front, source, is_attached=bool(globs) or is_always):
+        fields[outline.STAMP], is_always = mode, False
     if folder:
         escaped = re.sub(r"[][*?{}]", r"\\\g<0>", folder)
         globs = [_within(escaped, glob) for glob in (globs if globs and not is_always else ["**"])]
@@ -75,6 +83,22 @@ def status_of(front: dict[str, Any]) -> str:
 def is_retired(status: str) -> bool:
     """Whether a status says that a decision no longer holds. `Accepted. Supersedes 3` does not."""
     return bool(re.search(_RETIRED, status) and not re.search(_IN_PART, status))
+
+
+def _mode(front: dict[str, Any], source: str, *, is_attached: bool) -> str:
+    """`manual` for a file that its client reads only on request, `optional` if its model picks."""
+    if re.search(r"(?:coding|cloud)-agent", str(front.get("excludeagent"))):
+        return "manual"
+    said = (str(front.get(name)).lower() for name in ("trigger", "inclusion", "type"))
+    if mode := next((_MODES[each] for each in said if each in _MODES), ""):
+        return mode
+    is_cursors = "alwaysapply" in front or source.endswith(".mdc")
+    if is_attached or not (is_cursors or source.endswith(".instructions.md")):
+        return ""
+    if front.get("description"):
+        return "optional"
+    # Cursor's editor saves a manual rule with both left blank. An empty list is a person's slip.
+    return "manual" if "alwaysapply" in front and front.get("globs") != [] else ""
 
 
 def _within(folder: str, glob: str) -> str:

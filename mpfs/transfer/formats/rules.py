@@ -32,7 +32,7 @@ class _Rule(NamedTuple):
 
 def read(page: Page, source: str, folder: str) -> Iterator[Raw | Skip]:
     """A record for each rule. `folder` is the one to which the file's place confines it."""
-    declared = front_matter.declared(page.front, folder)
+    declared = front_matter.declared(page.front, source, folder)
     path = PurePosixPath(source)
     is_plain = not path.suffix or path.suffix.lower() == ".txt"
     title = page.title if _is_titled_as_a_guide(page, source) else ""
