@@ -241,9 +241,11 @@ def _is_attached(rules: RuleFolder, text: str, opened: list[str] | None) -> bool
         is_always = _listed(text, "alwaysApply") == ["true"]
     else:
         is_always = "**" in listed or (rules is CLAUDE_RULES and not listed)
-        listed = [re.sub(r"^(!?)/?", r"\1/", glob) for glob in listed]  # `*.md` is at the top
-    if rules is INSTRUCTIONS and set(_listed(text, "excludeAgent")) - {"code-review"}:
-        return False
+    if rules is INSTRUCTIONS:
+        if set(_listed(text, "excludeAgent")) - {"code-review"}:
+            return False
+        # Here `*.md` is at the top. Claude Code's manual says so too, but it matches at any depth.
+        listed = [re.sub(r"^(!?)/?", r"\1/", glob) for glob in listed]
     if opened is None:
         return is_always or bool(listed)
     return is_always or any(globs.matching(listed, path) for path in opened)

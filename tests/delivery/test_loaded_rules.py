@@ -67,6 +67,7 @@ def test_codex_is_not_given_an_overridden_rule(repo, vault):
     ("client", "name", "front", "is_attached"),
     [
         ("claude-code", ".claude/rules/a.md", "paths:\n  - 'web/**/*.{ts,js}' # code", True),
+        ("claude-code", ".claude/rules/a.md", "paths: ['*.ts']", True),
         ("cursor", ".cursor/rules/a.mdc", "globs: *.css, *.ts", True),
         ("cursor", ".cursor/rules/a.mdc", "globs: []\nalwaysApply: false", False),
         ("copilot", ".github/instructions/a.instructions.md", "applyTo: 'web/**'", True),
