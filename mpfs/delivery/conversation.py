@@ -1,7 +1,7 @@
 """What one conversation has been given and why, and what waits for its next moment."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from mpfs.anchors.freshness import drift_of
@@ -14,7 +14,7 @@ from mpfs.runtime.request import Request
 from mpfs.state.usage import session_state
 from mpfs.store import stamp
 from mpfs.store.names import text_hash
-from mpfs.text import outline
+from mpfs.text import budget, outline
 from mpfs.text.display import clip, one_line
 
 _TWICE_WITHIN = 10.0  # seconds in which a second start is taken for a second set of hooks
@@ -22,6 +22,7 @@ _MOST_WAITING = 1_500
 _MOST_LOGGED = 200
 _MOST_ASKED = 200
 _MOST_PLACES = 50
+_MOST_UNTOLD = 10
 _ANSWERS = {"refuse": "hold", "ask": "ask"}
 
 
@@ -47,9 +48,10 @@ class Conversation:
         self.owed_files: list[str] = state.setdefault("owed_files", [])
         """Those whose rules a hook could not look up."""
         self.failing: dict[str, Any] = state.setdefault("failing", {})
-        """By job: the fingerprint of its last failure, and digests of the files that this named."""
+        """By job: the fingerprint of its last failure, and digests of the file endings in it."""
         self.unmended: dict[str, str] = state.setdefault("unmended", {})
         """Each fact that was last broken, and in which file; in none, by a command."""
+        self._untold: list[str] = state.setdefault("put_off", [])
         self.refused_edits: int = state.get("refused_edits", 0)
 
     @property
@@ -121,16 +123,18 @@ class Conversation:
             if moment.reason == "clear":
                 self.held.clear()
                 self.places.clear()
+                self._untold.clear()
                 self.refused_edits = 0
         if moment.can_tell:
             state["last_start"] = [moment.reason, now]
         if not self.is_started:
             state["owed"] = True
 
-    def works_in(self, paths: list[str]) -> None:
-        """Note this moment's paths. They include the `owed_files`, which are now made up."""
+    def works_in(self, scene: Scene) -> None:
+        """Note this moment's paths, and that it makes up the `owed_files` which it has seen."""
+        paths = scene.paths
         self.places[:] = [*(it for it in self.places if it not in paths), *paths][-_MOST_PLACES:]
-        self.owed_files.clear()
+        self.owed_files[:] = [it for it in self.owed_files if it not in scene.owed]
 
     def doubt(self, paths: list[str]) -> None:
         """Forget those of these facts that only a subagent may have read."""
@@ -157,11 +161,14 @@ class Conversation:
 
     def put_off(self, text: str) -> None:
         """Keep a text for the next moment at which the client passes one on."""
-        if text:
-            self._state["untold"] = text
+        if text and text not in self._untold:
+            self._untold[:] = [*self._untold, text][-_MOST_UNTOLD:]
 
-    def take_untold(self) -> str:
-        return str(self._state.pop("untold", ""))
+    def take_untold(self, fits: Callable[[str], bool]) -> str:
+        """The oldest of the texts that were put off, as far as they fit together."""
+        taken = budget.leading([*self._untold], lambda some: fits("\n".join(some)))
+        del self._untold[: len(taken)]
+        return "\n".join(taken)
 
     def is_new_question(self, question: object) -> bool:
         """True once for each question, since its further answers wait their turn."""

@@ -21,20 +21,16 @@ _MOST_FIXES = 3
 _MOST_SEARCHED = 2  # lines of one failure
 _CLEARLY = 2.4  # times the relevance that a prompt needs, as all errors sound alike
 _MOST_OPEN = 20
-_MOST_FILES = 50
+_MOST_KINDS = 50
 # What these print is a file's text, or their own argument.
 _READERS = frozenset(
-    """ack ag awk bat cat cd cut diff echo egrep fgrep find get-content grep head jq less ls more
-    mpfs nl printf rg sed select-string sort tac tail tee tr true type uniq wc xargs""".split()  # noqa: SIM905
+    """ack ag awk bat cat cd column cut diff echo egrep fgrep find get-content grep head jq less ls
+    more mpfs nl printf pwd rg sed select-string sort tac tail tee test tr tree true type uniq wc
+    xargs yq zcat""".split()  # noqa: SIM905
 )
 _READING_GIT = (
-    "git log",
-    "git show",
-    "git diff",
-    "git grep",
-    "git blame",
-    "gh issue",
-    "gh pr view",
+    *(f"git {it}" for it in ("blame", "branch", "diff", "grep", "log", "show", "status")),
+    *("gh issue", "gh pr diff", "gh pr view"),
 )
 _ASK = (
     "That works now. An earlier conversation here met the same failure, and memory has no fix for "
@@ -48,9 +44,10 @@ class Aftermath:
 
     def __init__(self, scene: Scene) -> None:
         self._scene, moment = scene, scene.moment
-        is_quoted = not moment.has_failed and bool(scene.commands) and _only_reads(scene)
+        is_quoted = not moment.has_failed and bool(scene.commands) and not _acting(scene.commands)
         self._output = Output("" if is_quoted else moment.output)
         self._is_failure = moment.has_failed or not moment.command
+        self._asks = False  # kept, as a parallel hook may make this one decide again
 
     @functools.cached_property
     def known(self) -> list[Item]:
@@ -82,22 +79,28 @@ class Aftermath:
     def learn(self, conversation: Conversation) -> str:
         """Note a failure that no fact covers. Once one that recurs is overcome, ask for its fix."""
         scene, failing, usage = self._scene, conversation.failing, self._scene.request.usage
-        mark = _job(scene.commands)
-        if self._errors or scene.moment.has_failed:
-            failing.pop(mark, None)
-            if self._errors and not (self.known or self.likely or self._output.has_assertion):
-                files = re.findall(r"[\w-]+\.[a-z]{1,5}\b", scene.moment.output)
-                named = [digest(name) for name in dict.fromkeys(files)][:_MOST_FILES]
-                failing[mark] = [fingerprint := _fingerprint(self._errors[0]), named]
-                usage.met_failure(fingerprint, _root(conversation), mark, scene.request.now())
-                for old in list(failing)[:-_MOST_OPEN]:
-                    del failing[old]
+        job = _job(scene.commands)
+        if not job:
             return ""
+        mark = digest(job)
         fingerprint = failing.pop(mark, [""])[0]
-        if not (fingerprint and usage.has_recurred(fingerprint, _root(conversation))):
+        if self._errors and not (self.known or self.likely or self._output.has_assertion):
+            failing[mark] = [
+                met := _fingerprint(self._errors[0]),
+                _kinds_of_file(scene.moment.output),
+            ]
+            usage.met_failure(met, _root(conversation), job[0], scene.request.now())
+            for old in list(failing)[:-_MOST_OPEN]:
+                del failing[old]
+        if self._errors or scene.moment.has_failed or not fingerprint:
+            return ""
+        # A pipe hides the exit status, so the same line may be there again.
+        if fingerprint in map(_fingerprint, self._output.errors(is_failure=True)):
             return ""
         covered = (_fingerprint(it.main_line) for _, it in self._known_errors())
-        return _ASK if fingerprint not in covered and usage.is_news(f"asked {fingerprint}") else ""
+        if usage.has_recurred(fingerprint, _root(conversation)) and fingerprint not in covered:
+            self._asks = self._asks or usage.is_news(f"asked {fingerprint}")
+        return _ASK if self._asks else ""
 
     @functools.cached_property
     def _errors(self) -> list[Line]:
@@ -109,8 +112,8 @@ class Aftermath:
 
 
 def forget_mended(scene: Scene, conversation: Conversation) -> None:
-    """An edit of a file that a failure names is ordinary work, and no lesson."""
-    edited = {digest(os.path.basename(path)) for path in scene.edited}
+    """An edit of the kind of file that a failure names is ordinary work, and no lesson."""
+    edited = {digest(os.path.splitext(path)[1]) for path in scene.edited}
     for mark, (_, named) in list(conversation.failing.items()):
         if edited.intersection(named):
             del conversation.failing[mark]
@@ -123,23 +126,24 @@ def _read(fields: str) -> list[KnownError]:
     return [error for error in known if not error.is_too_general]
 
 
-def _only_reads(scene: Scene) -> bool:
-    def reads(words: shell.Words) -> bool:
-        return words.program.lower() in _READERS or bool(shell.matching(_READING_GIT, [words]))
+def _acting(commands: list[shell.Words]) -> list[shell.Words]:
+    """Those that do more than read, each without its launcher."""
+    bare = (words.forms[-1] for words in commands)
+    others = (words for words in bare if words.program.lower() not in _READERS)
+    return [words for words in others if not shell.matching(_READING_GIT, [words])]
 
-    return all(reads(words.forms[-1]) for words in scene.commands)
+
+def _job(commands: list[shell.Words]) -> list[str]:
+    """What a command line is for, whatever its flags, variables and filters: `npm run lint`."""
+    acting = _acting(commands)
+    if not acting or {"--help", "--version"}.intersection(acting[-1]):
+        return []
+    return [acting[-1].program, *[it for it in acting[-1][1:] if not it.startswith("-")][:2]]
 
 
-def _job(commands: list[shell.Words]) -> str:
-    """What a command line is for, whatever its flags, variables and filters: `alembic upgrade`."""
-    bare = [words.forms[-1] for words in commands]
-    acting = [words for words in bare if words.program.lower() not in _READERS] or bare
-    plain = (
-        [word for word in acting[-1][1:] if re.fullmatch(r"[a-z][\w:-]{0,30}", word)]
-        if acting
-        else []
-    )
-    return " ".join([acting[-1].program, *plain[:1]]) if acting else ""
+def _kinds_of_file(output: str) -> list[str]:
+    endings = dict.fromkeys(re.findall(r"(?<=\w)\.[a-z]{1,5}\b", output))
+    return [digest(ending) for ending in endings][:_MOST_KINDS]
 
 
 def _fingerprint(line: Line) -> str:

@@ -49,8 +49,8 @@ class Scene:
         printed = (it.path for it in touched if it.how == "read" and os.path.isfile(it.path))
         self.files = self._inside([*moment.files, *printed, *self.changed])
         """Those that a tool is using."""
-        owed = earlier.owed_files if earlier else []
-        self.subjects = self._inside([*self.files, *self._in_prompt()[:_MOST_NAMED], *owed])
+        self.owed = list(earlier.owed_files) if earlier and moment.kind != "start" else []
+        self.subjects = self._inside([*self.files, *self._in_prompt()[:_MOST_NAMED], *self.owed])
         """And those that the prompt names. Some may be folders."""
         named = [it.path for it in touched if self._is_spelled_as_a_path(it.path)]
         self.paths = self._inside([*self.subjects, *named[:_MOST_NAMED]])

@@ -3,21 +3,16 @@
 import time
 
 from mpfs.checks.guard import Decision, Guard, Ruling
-from mpfs.checks.journal import digest
-from mpfs.delivery import due, entries, fixes, relevant, render
+from mpfs.delivery import blocks, due, fixes, refusals, relevant
 from mpfs.delivery.conversation import Conversation
-from mpfs.delivery.entries import Pair
 from mpfs.delivery.moment import Answer, Delivery, Item, Moment
 from mpfs.delivery.scene import Scene
 from mpfs.index.catalog import BusyError
 from mpfs.runtime.request import Request
-from mpfs.text import shell
-from mpfs.text.display import count
 
 BUSY = "the index is being built; memory will be there shortly"
 _ATTEMPTS = 8
 _MOST_RETRIEVED_WAITING = 24
-_MOST_REFUSED_EDITS = 2  # in a conversation, for rules that were not given in time
 _ANSWERS: dict[Decision, Answer] = {
     "": "tell",
     "hold": "refuse",
@@ -25,15 +20,7 @@ _ANSWERS: dict[Decision, Answer] = {
     "ask": "ask",
     "continue": "continue",
 }
-_HELD_COMMAND = (
-    "This command was not run, so that the following could be read first. "
-    "If it is still the right command, running it again will go through."
-)
 _KNOWN_ERROR = "This error has been met before."
-_HELD_EDIT = (
-    "This edit was not made, so that the rules for its file could be read first. "
-    "Make it again, changed if they call for that."
-)
 
 
 def deliver(request: Request, moment: Moment) -> Delivery:
@@ -152,36 +139,42 @@ class _Turn:
         self._found: dict[relevant.Question, list[Item]] = {}
 
     def decide(self, conversation: Conversation) -> Delivery:
-        moment = self._moment
-        conversation.works_in(self._scene.paths)
+        scene, moment = self._scene, self._moment
+        conversation.works_in(scene)
         waiting = self._waiting(conversation)
-        said = _joined(self.broken, self._held(conversation))
-        said = _joined(said, self._unprepared(conversation, waiting, said))
-        said = _joined(said, self._of_outcome(conversation))
+        said = blocks.joined(
+            self.broken, refusals.of_holds(scene, conversation, self._due, self.broken)
+        )
+        needed = [*self._due, *(item for item in waiting if item.why == due.GENERAL)]
+        said = blocks.joined(said, refusals.of_edit(scene, conversation, needed, said))
+        said = blocks.joined(said, self._of_outcome(conversation))
         if said.text or said.answer != "tell":
             conversation.record(moment, said, is_start=False)
         if said.answer != "tell":
-            conversation.wait(conversation.lacking(self._scene, [*self._due, *waiting]))
+            conversation.wait(conversation.lacking(scene, [*self._due, *waiting]))
             return said
         if not moment.can_tell:
             conversation.put_off(said.text)
             said = Delivery()
         elif moment.kind != "start":
-            said = _joined(Delivery(conversation.take_untold()), said)
+            untold = conversation.take_untold(
+                lambda it: moment.size(it) <= blocks.room_after(moment, said)
+            )
+            said = blocks.joined(Delivery(untold), said)
         wants_start = moment.kind == "start" or conversation.is_start_owed
         if wants_start and moment.can_tell and not (conversation.is_started or said.text):
             from mpfs.delivery import start
 
-            said = start.opening(self._scene, conversation)
+            said = start.opening(scene, conversation)
             conversation.record(moment, said, is_start=True)
             waiting += said.held_back
         if moment.kind == "start" and (said.text or not moment.can_tell):
             conversation.wait(waiting)
             return said
-        rest = self._next(conversation, waiting, self._room(said))
+        rest = self._next(conversation, waiting, blocks.room_after(moment, said))
         conversation.record(moment, rest, is_start=False)
         conversation.wait(rest.held_back)
-        return _joined(said, rest)
+        return blocks.joined(said, rest)
 
     def _waiting(self, conversation: Conversation) -> list[Item]:
         """What earlier moments had no room for. The first tool of a task adds the general rules."""
@@ -196,58 +189,6 @@ class _Turn:
             items += due.general(scene)
         return items
 
-    def _held(self, conversation: Conversation) -> Delivery:
-        """The facts with `hold` that refuse this call. Only trying it again lets it through."""
-        scene = self._scene
-        if not self._can_refuse(conversation):
-            return Delivery()
-        holding: dict[str, Item] = {}
-        for row, pattern in (it for it in scene.due_before if it[0].fields.get("hold")):
-            for words in (
-                it for it in scene.commands if shell.matching(row.fields["before"], [it])
-            ):
-                holding[f"{row.path}#{digest(words.forms[-1])}"] = Item(
-                    row, f"holds {pattern}", True
-                )
-        if any(item.row.fields.get("hold") for item in self._due):
-            call = digest(scene.call.edits, scene.call.command)
-            for path in scene.edited:
-                for item in (
-                    it for it in due.for_files(scene, [path]) if it.row.fields.get("hold")
-                ):
-                    tried, spent = (f"{item.row.path}#{digest(path, it)}" for it in (call, ""))
-                    if tried in conversation.held and spent not in conversation.held:
-                        conversation.held.append(spent)  # for further edits of this file too
-                    if spent not in conversation.held:
-                        holding[tried] = item
-        holding = {mark: item for mark, item in holding.items() if mark not in conversation.held}
-        told = {item.row.n for item, _ in self.broken.given}
-        items = [item for item in holding.values() if item.row.n not in told]
-        refusal = self._refusal(conversation, items, self.broken)
-        if not (refusal.given or (holding and not items)):
-            return Delivery()
-        conversation.held += holding
-        return refusal
-
-    def _unprepared(
-        self, conversation: Conversation, waiting: list[Item], said: Delivery
-    ) -> Delivery:
-        """The rules for an edit's files that the agent has yet to read, as a refusal of it."""
-        scene, is_refused = self._scene, said.answer == "refuse"
-        is_allowed = self._request.settings.hold_edits and self._can_refuse(conversation)
-        if not (scene.call.edits and is_allowed):
-            return Delivery()
-        if conversation.refused_edits >= _MOST_REFUSED_EDITS and not is_refused:
-            return Delivery()
-        general = [item for item in waiting if item.why == due.GENERAL]
-        told = {item.row.n for item, _ in said.given}
-        lacking = conversation.lacking(scene, [*self._due, *general])
-        refusal = self._refusal(conversation, [it for it in lacking if it.row.n not in told], said)
-        if not refusal.given:
-            return Delivery()
-        conversation.refused_edits += not is_refused
-        return refusal
-
     def _of_outcome(self, conversation: Conversation) -> Delivery:
         """The fix for a known error, or else the request to store one."""
         moment, outcome = self._moment, self._outcome
@@ -258,20 +199,7 @@ class _Turn:
         if not (moment.output and outcome.known):
             return Delivery(request)
         lead = "" if moment.as_xml else f"{_KNOWN_ERROR}\n"
-        text, given = self._block(conversation, outcome.known, self._room(self.broken) - len(lead))
-        return Delivery(text and lead + text, "tell", given)
-
-    def _can_refuse(self, conversation: Conversation) -> bool:
-        return bool(self._moment.can_hold and conversation.name and self._request.usage.db.is_kept)
-
-    def _refusal(self, conversation: Conversation, items: list[Item], said: Delivery) -> Delivery:
-        lead = _HELD_EDIT if self._moment.edits else _HELD_COMMAND
-        lead = "" if said.answer == "refuse" else f"{lead}\n"
-        text, given = self._block(conversation, items, self._room(said) - len(lead))
-        return Delivery(text and lead + text, "refuse", given)
-
-    def _room(self, said: Delivery) -> int:
-        return self._moment.max_chars - (self._moment.size(said.text) + 1 if said.text else 0)
+        return blocks.after(self.broken, lead, self._scene, conversation, outcome.known)
 
     def _next(self, conversation: Conversation, waiting: list[Item], room: int) -> Delivery:
         """What is due, and the best of what was retrieved. The rest is held back."""
@@ -293,36 +221,12 @@ class _Turn:
         items = conversation.lacking(scene, wanted)
         ready = [item for item in items if moment.can_tell and (is_working or not item.needs_work)]
         ready = ready[: sum(item.is_due for item in ready) + settings.inject_max_items]
-        text, given = self._block(conversation, ready, min(room, settings.inject_max_chars or room))
+        room = min(room, settings.inject_max_chars or room)
+        text, given = blocks.fitted(scene, conversation, ready, room)
         taken = {item.row.n for item, _ in given}
         left = [item for item in items if item.row.n not in taken]
         held_back = left[: sum(item.is_due for item in left) + _MOST_RETRIEVED_WAITING]
         return Delivery(text, "tell", given, held_back)
-
-    def _block(
-        self, conversation: Conversation, items: list[Item], room: int
-    ) -> tuple[str, list[Pair]]:
-        """As many of `items` as there is room for, the due ones first, and how many wait."""
-        if not items:
-            return "", []
-        number_due = sum(item.is_due for item in items)
-        pairs = entries.paired(self._request, entries.within_reach(items, room))
-        pairs = entries.with_warnings(self._request, pairs, conversation.paths())
-
-        def text(some: list[Pair]) -> str:
-            listed = [entry for _, entry in some]
-            if self._moment.as_xml:
-                return render.xml(listed)
-            left = number_due - sum(item.is_due for item, _ in some)
-            more = f"{count(left, 'more rule')} will follow." if left else ""
-            return render.markdown(listed, more if some else "")
-
-        def fits(some: list[Pair]) -> bool:
-            return self._moment.size(text(some)) <= room
-
-        given = entries.fit_due([pair for pair in pairs if pair[0].is_due], fits)
-        given = entries.fit_retrieved(given, [pair for pair in pairs if not pair[0].is_due], fits)
-        return text(given), given
 
     def _retrieved(self, conversation: Conversation) -> list[Item]:
         scene = self._scene
@@ -342,10 +246,3 @@ class _Turn:
         except BusyError:  # checks, and what is due, need no search
             self._request.warn(BUSY)
         return found
-
-
-def _joined(first: Delivery, second: Delivery) -> Delivery:
-    """Two answers as one. A refusal outweighs a question to the user."""
-    answer = second.answer if second.answer != "tell" else first.answer
-    text = "\n".join(filter(None, [first.text, second.text]))
-    return Delivery(text, answer, [*first.given, *second.given], second.held_back)

@@ -14,12 +14,17 @@ from mpfs.text import wording
 
 _COLOUR = r"\x1b(?:\[[0-9;?]*[A-Za-z]|\][^\x07\x1b]*(?:\x07|\x1b\\)?)"
 _HOME = r"""(?x)
-    (?:(?<![\w.~-])(?:/var)?/(?:home|Users)/ | \b[A-Za-z]:[\\/]+Users[\\/]+) [^\s\\/:'"]+
-  | (?<![\w.~/])/root(?=/)
+    (?: (?<![\w.~-]) | (?<=\W-[A-Za-z]) | (?<=\\[nt]) )  # also after -I, or an escape
+    (?: (?:/(?:var|usr|export|(?:mnt/|cygdrive/)?[a-z]))? /(?:home|Users)/[^\s\\/:'"]+
+      | (?<!/)/root(?=/)
+      | [A-Za-z]:[\\/]+Users[\\/]+ (?:[\w.-]+(?:\ [\w.-]+){1,2}(?=\\) | [^\s\\/:'"]+) )
 """
+# A shell puts its own name or its script's, and perhaps a line, before its message.
+_SHELL = r"(?<!\S)(?:(?:\S*[/.]|-)?(?:ba|da|z)?sh(?:: ?(?:line )?\d+)?|\S*/[^\s/]*: line \d+):"
 _PIECE = r"""(?x)
     (?P<url>\w{2,12}://\S+|<redacted>)
-  | (?P<place>(?<![\w.~/\\-])[\w.~/\\@+-]*\.[A-Za-z]\w*(?::[:\d]*\d|\(\d+,\d+\)|:\(\S*\)))
+  | (?P<place>(?<![\w.~/\\-])[\w.~/\\@+-]*\.[A-Za-z]\w*(?::[:\d]*\d|\(\d+,\d+\)|:\(\S*\))
+      | \b[A-Z]\w*file:\d+)
   | (?P<quoted>(?<!\w)['"`‘“](?P<inner>[^'"`’”\n]{1,200})['"`’”](?!\w))
   | (?P<word>(?:[\w~/\\@]|\.(?=[\w./]))(?:[\w./\\@+-]|::|:(?=[\\\d]))*)
 """
@@ -30,14 +35,14 @@ _ID = r"""(?ix)
 """
 _CODE = r"[A-Z]{1,8}-?\d{3,5}|E[A-Z]{4,}|[A-Z]+(?:_[A-Z0-9]+)+"  # also a variable's name
 _CLASS = r"[\w.]*[a-z](?:Error|Exception)"
-_FRAME = r"\s*(?:at \S|File \"|\d* *\||[\^~ |-]*$|-->|Traceback |\.\.\. \d+ more|#\d+ )"
+_FRAME = r"\s*+(?:at \S|File \"|\d* *\||[\^~ |-]*$|-->|Traceback |\.\.\. \d+ more|#\d+ )"
 # How tools mark the line that says what went wrong.
 _MARKED = (
     r"(?i)(?:error|exception)\b|\b(?:fatal|panic\w*|fail(?:ed|ure)|denied|refused|invalid|unable"
     r"|undefined|cannot|can't|could ?n[o']t|no such|not found|err)\b"
 )
 _SURELY_MARKED = (
-    r"^\W*(?:E +)?(?:\S+ ){0,3}?(?:[\w.]*(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)"
+    r"^\W*(?:\S+ ){0,3}?(?:[\w.]*(?:Error|Exception)|error|ERROR|fatal|FATAL|panic)"
     r"(?:\[\w+\]| \w*\d+)?:"
 )
 _ASSERTION = r"(?i)assert|\bexpected\b|--- FAIL|^\W*FAIL(?:ED)? +\S+(?:::|\.test\.|\.spec\.)"
@@ -75,11 +80,17 @@ def cleaned(text: str) -> str:
     return re.sub(_HOME, "~", re.sub(_COLOUR, "", text)).replace("\r\n", "\n").strip()
 
 
+def _lines(text: str) -> list[str]:
+    """The start of each line, without colours, pytest's margin, or which shell is speaking."""
+    lines = (line[:_LINE_CHARS] for line in re.sub(_COLOUR, "", text).splitlines())
+    return [re.sub(_SHELL, "sh:", re.sub(r"^E {2,}", "", line)) for line in lines]
+
+
 class Output:
     """What a command printed, read only as far as a known error calls for."""
 
     def __init__(self, text: str) -> None:
-        self._lines = re.sub(_COLOUR, "", text).splitlines()
+        self._lines = _lines(text)
         self._folded = [line.lower() for line in self._lines]
         self._around: dict[str, list[Line]] = {}
         self.words = frozenset(wording.runs(" ".join(self._folded)))
@@ -99,7 +110,7 @@ class Output:
 
         Unless the command is known to have failed, only a line in a tool's usual form counts.
         """
-        marked = [line for line in self._lines if re.search(_MARKED, line[:_LINE_CHARS])]
+        marked = [line for line in self._lines if re.search(_MARKED, line)]
         sure = [line for line in marked if re.search(_SURELY_MARKED, line[:200])]
         last = [line for line in self._lines if line.strip()][-3:]
         lines = (sure or marked or last) if is_failure else sure
@@ -108,7 +119,7 @@ class Output:
 
     @property
     def has_assertion(self) -> bool:
-        return any(re.search(_ASSERTION, line[:_LINE_CHARS]) for line in self._lines)
+        return any(re.search(_ASSERTION, line) for line in self._lines)
 
 
 class KnownError:
@@ -116,7 +127,7 @@ class KnownError:
 
     def __init__(self, pasted: str, fix: str) -> None:
         self._fix = frozenset(wording.runs(fix.lower())) - wording.STOP_WORDS - _GENERAL
-        texts = [line for line in dict.fromkeys(pasted.splitlines()) if not re.match(_FRAME, line)]
+        texts = [line for line in dict.fromkeys(_lines(pasted)) if not re.match(_FRAME, line)]
         lines = [(text, _read(text)) for text in texts[:_MOST_TRIED]]
         telling = [(text, line) for text, line in lines if not _is_general(line)]
         marked = [line for text, line in telling if re.search(_MARKED, text)]
@@ -169,14 +180,22 @@ class KnownError:
         clue = max(
             (needed - {_AN_ADDRESS}) or words & output.words or wanted.named, key=len, default=""
         )
-        for line in output.around(clue):
+        name = max(wanted.named & output.words, key=len, default=clue)  # among many of its kind
+        for line in (*output.around(clue), *output.around(name)):
             there = line.every_word
-            if needed <= there and len(words - there) <= spare:
+            if needed <= there and len(words - there) <= spare and not _is_longer(line, wanted):
                 # The fix may speak of other names that cause the same trouble.
                 others = (name for name in line.names if name not in wanted.line.names)
                 if wanted.named <= there or any(name <= self._fix for name in others):
                     return True
         return False
+
+
+def _is_longer(line: Line, wanted: _Wanted) -> bool:
+    """Whether a line has a wanted name only within another, as `ruamel.yaml` has `yaml`."""
+    missing = (name for name in wanted.line.names if name not in line.names)
+    exact = (name for name in missing if name <= wanted.named | wanted.needed)
+    return any(name < other for name in exact for other in line.names)
 
 
 def quotes(text: str, line: Line) -> bool:
@@ -213,6 +232,8 @@ def _read(text: str) -> Line:
             re.fullmatch(_CODE, said) and said not in ("ERROR", "EXCEPTION")
         ):
             marks.update(wording.runs(said.rpartition(".")[2].lower()))
+            if "_" in said:
+                names.append(frozenset(wording.runs(said.lower())))
             return found[0]
         elif found["inner"] or re.search(r"\w(?:[./\\@_]|::)\w", said) or is_path:
             said = re.split(r"[\\/]", said.rstrip("/"))[-1] if is_path else said

@@ -5,6 +5,7 @@ import json
 import pytest
 from agent import Agent, Said
 
+from mpfs.delivery.conversation import Conversation
 from mpfs.index.catalog import BusyError
 from mpfs.runtime.request import Request
 
@@ -168,3 +169,30 @@ def test_copilots_cap_is_in_bytes(repo):
         repo.fact(f"shared/{number}.yaml", f"content: {'规则' * 60} {number}\nalways: true\n")
     said = fire(repo, "copilot", "SessionStart", "", {"timestamp": 1})
     assert 8_000 < len(json.loads(said)["additionalContext"].encode()) < 10_000
+
+
+def test_rules_that_a_parallel_hook_left_owing_are_made_up(repo, monkeypatch):
+    agent, save = adopt(repo, web="- Use vitest.\n"), Conversation.save
+
+    def save_second(conversation):
+        monkeypatch.setattr(Conversation, "save", save)
+        other = Conversation(conversation._request, "one")
+        other.owed_files.append("web/a.ts")
+        assert other.save()
+        return save(conversation)
+
+    monkeypatch.setattr(Conversation, "save", save_second)
+    assert "Use vitest." in agent.read("api/a.py") + agent.read("api/b.py")
+
+
+def test_a_held_edit_is_told_how_it_goes_through(repo, vault):
+    vault.remember("Keep the header.", scope="shared", applies_to="web/**", hold=True)
+    tries = [Agent(repo).write("web/a.ts", text) for text in "abb"]
+    assert [said.decision for said in tries] == ["deny", "deny", ""]
+    assert "the same edit again will go through" in tries[1].text
+
+
+def test_a_hold_that_several_parts_of_a_call_meet_is_said_once(repo, vault):
+    vault.remember("Ask first.", scope="shared", before="git push", hold=True)
+    said = Agent(repo).run("git push a && git push b", really=False)
+    assert said.decision == "deny" and said.text.count("Ask first.") == 1

@@ -6,7 +6,8 @@ import pytest
 from agent import Agent
 
 from mpfs import UsageError, limits
-from mpfs.text.error_text import KnownError, Output
+from mpfs.delivery.conversation import Conversation
+from mpfs.text.error_text import KnownError, Output, cleaned
 
 FIX = "Load .env first."
 UNSET = "python -c 'import os; os.environ[\"KILN_URL\"]'"
@@ -51,6 +52,36 @@ UNSET = "python -c 'import os; os.environ[\"KILN_URL\"]'"
             "Reinstall everything.",
             "Error: the package 'right' was built for another version of the\n runtime than ours",
             "Error: the package 'left' was not built",
+        ),
+        (
+            "E   ModuleNotFoundError: No module named 'yaml'",
+            "Install the extras.",
+            "ModuleNotFoundError: No module named 'yaml'",
+            "E   ModuleNotFoundError: No module named 'ruamel.yaml'",
+        ),
+        (
+            "up.sh: line 2: KILN_URL: unbound variable",
+            FIX,
+            "./ci/deploy: line 40: KILN_URL: unbound variable",
+            "up.sh: line 2: TEST_KILN_URL: unbound variable",
+        ),
+        (
+            "bash: line 1: kilnc: command not found",
+            "Install the toolchain.",
+            "/bin/bash: kilnc: command not found",
+            "bash: line 1: ovenc: command not found",
+        ),
+        (
+            "Dockerfile:2: unknown instruction: FORM",
+            "Mind the spelling.",
+            "ci.docker:9: unknown instruction: FORM",
+            "Dockerfile:2: unknown flag: link",
+        ),
+        (
+            "error TS2307: Cannot find module 'sharp'",
+            "Rebuild it.",
+            "\n".join(f"error TS2307: Cannot find module '{it}'" for it in ["sharp", *range(99)]),
+            "error TS2307: Cannot find module 'gatsby-plugin-sharp'",
         ),
     ],
 )
@@ -167,3 +198,90 @@ def test_a_red_test_that_turns_green_is_no_lesson(repo, broken):
         repo.write("t.py", broken)
         run = "python t.py"
         assert not overcome(repo, session, run, lambda it: it.write("t.py", "pass\n"), run)
+
+
+def ended(agent, command, output="", event="PostToolUse", **more):
+    """What is said after a command. Only the event tells whether it failed."""
+    said = {"error": output} if event.endswith("Failure") else {"tool_response": {"stdout": output}}
+    return agent.fire(event, tool_name="Bash", tool_input={"command": command}, **said, **more).text
+
+
+FAILED = "PostToolUseFailure"
+TRACE = "  File \"tests/test_a.py\", line 3\nTypeError: 'NoneType' object is not subscriptable"
+STUCK = "the kiln registry is locked by another process"
+
+
+@pytest.mark.parametrize(
+    ("failing", "output", "later", "shown"),
+    [
+        ("python a.py", STUCK, "python b.py", ""),
+        ("npm run lint", STUCK, "npm run build", ""),
+        ("pytest", STUCK, "pytest --version", ""),
+        ("make", STUCK, "make 2>&1 | tail", STUCK),
+        ("cat kiln.txt", "cat: kiln.txt: No such file or directory", "cat kiln.txt", ""),
+    ],
+)
+def test_nothing_is_asked_unless_the_same_job_got_past_it(repo, failing, output, later, shown):
+    for agent in (Agent(repo, "a"), Agent(repo, "b")):
+        ended(agent, failing, output, FAILED)
+        assert ended(agent, later, shown) == ""
+
+
+def test_an_interrupted_command_has_overcome_nothing(repo):
+    for agent in (Agent(repo, "a"), Agent(repo, "b")):
+        ended(agent, "make", STUCK, FAILED)
+        assert ended(agent, "make", "", FAILED, is_interrupt=True) == ""
+
+
+@pytest.mark.parametrize(("edited", "is_asked"), [("src/kiln.py", False), ("setup.cfg", True)])
+def test_mending_the_code_that_a_test_calls_is_no_lesson(repo, edited, is_asked):
+    for agent in (Agent(repo, "a"), Agent(repo, "b")):
+        ended(agent, "pytest -x", TRACE, FAILED)
+        agent.write(edited, "")
+        said = ended(agent, "pytest -q")
+    assert ("on_error" in said) == is_asked
+
+
+def test_the_request_outlasts_a_parallel_hook(repo, monkeypatch):
+    overcome(repo, "a")
+    agent, save, tries = Agent(repo, "b"), Conversation.save, iter([False])
+    agent.run(UNSET)
+    monkeypatch.setattr(Conversation, "save", lambda self: next(tries, True) and save(self))
+    assert "on_error" in ended(agent, UNSET)
+
+
+@pytest.mark.parametrize("command", ["cat ci.log", "git status && git --no-pager diff"])
+def test_a_log_that_tells_of_a_failure_is_no_failure(repo, vault, command):
+    vault.remember(FIX, scope="shared", on_error="KeyError: 'KILN_URL'")
+    assert ended(Agent(repo), command, f"{ERROR}Exit code 1") == ""
+
+
+def test_each_fix_waits_where_the_client_drops_text_beside_an_error(repo, vault):
+    def after(response):
+        sent = {"session_id": "a", "tool_name": "shell", "tool_input": {"command": "make"}}
+        return repo.mpfs("hook", "AfterTool", stdin=json.dumps(sent | {"tool_response": response}))
+
+    for name in ("KILN_URL", "OVEN_URL"):
+        vault.remember(f"Export {name}.", scope="shared", on_error=f"KeyError: '{name}'")
+        assert after({"error": {"message": f"KeyError: '{name}'"}}).out == ""
+    told = after({"llmContent": "ok"}).out
+    assert "Export KILN_URL." in told and "Export OVEN_URL." in told
+
+
+@pytest.mark.parametrize(
+    ("pasted", "kept"),
+    [
+        ("cc -I/home/kim/inc -L/Users/kim/lib", "cc -I~/inc -L~/lib"),
+        ("/mnt/c/Users/kim/a /c/Users/kim/b /export/home/kim/c", "~/a ~/b ~/c"),
+        (r"C:\Users\Kim Lee\a and C:\Users\kim is full", r"~\a and ~ is full"),
+        (r'"in\n/home/kim/a"', r'"in\n~/a"'),
+        ("src/home/index.ts", "src/home/index.ts"),
+    ],
+)
+def test_home_folders_in_their_other_spellings(pasted, kept):
+    assert cleaned(pasted) == kept
+
+
+def test_output_that_is_one_long_word_or_gap_does_not_hang_the_hook(repo):
+    for filler in "a /":
+        assert ended(Agent(repo), "make", f"fatal: {STUCK}\n{filler * 99_000}x", FAILED) == ""

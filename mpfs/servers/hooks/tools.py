@@ -29,6 +29,7 @@ _OUTPUT_FIELDS = (
     "error",
     "error_message",
 )
+_STATED_CODE = r"(?im)^(?:exit code:?|<?(?:\w+ )?exited with (?:exit )?code) (\d+)"
 _PATH_FIELDS = ("file_path", "filePath", "notebook_path", "path", "absolute_path", "target_file")
 _LIST_FIELDS = ("files", "paths", "include", "replacements")
 
@@ -77,14 +78,13 @@ def outcome(payload: Payload, event: str) -> tuple[str, bool]:
     from mpfs.text.error_text import cut_output
 
     if payload.get("is_interrupt"):
-        return "", False
+        return "", True
     parts = dict(it for name in _OUTPUT_FIELDS for it in _leaves(name, payload.get(name)))
     said = cut_output("\n".join(dict.fromkeys(it for it in parts.values() if isinstance(it, str))))
     codes = [value for name, value in parts.items() if re.search("(?i)exit_?code$", name)]
-    stated = re.findall(r"(?im)^(?:exit code:?|<?(?:\w+ )?exited with (?:exit )?code) (\d+)", said)
-    has_failed = event.endswith("Failure") or any(
-        str(it) not in ("0", "None") for it in codes + stated
-    )
+    if not (codes or any(name.endswith(".stdout") for name in parts)):  # else it is only printed
+        codes += re.findall(_STATED_CODE, said)
+    has_failed = event.endswith("Failure") or any(str(it) not in ("0", "None") for it in codes[:1])
     return said.encode(errors="replace").decode(), has_failed
 
 
