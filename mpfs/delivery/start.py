@@ -157,8 +157,10 @@ class _Filler:
         self._chosen: list[Pair] = []
 
     def fill(self, scene: Scene, places: str = "") -> Delivery:
-        always = [pair for pair in self._pairs if pair[0].is_due]
-        others = [(i._replace(why="likely to matter"), e) for i, e in self._pairs if not i.is_due]
+        teams = [pair for pair in self._pairs if not pair[1].fact.by_agent]
+        agents = [pair for pair in self._pairs if pair[1].fact.by_agent]
+        always = [pair for pair in teams if pair[0].is_due]
+        others = [(i._replace(why="likely to matter"), e) for i, e in teams if not i.is_due]
         left, note = self._add(always, "", 1), ""
         while left and self._load(_text(self._chosen, note := self._named(left))) > 1:
             if not self._chosen:
@@ -173,6 +175,7 @@ class _Filler:
         note = fuller if self._load(_text(self._chosen, fuller)) <= 1 else note
         for _ in range(0 if waiting else 3):  # full text in the map's spare room shrinks the map
             self._add(left_out or others, self._closing(note), 1)
+        left += [pair for pair in self._add(agents, self._closing(note), 1) if pair[0].is_due]
         delivery = Delivery(given=self._chosen, held_back=[item for item, _ in left])
         return _with_warnings(scene, delivery, self._closing(note), self._load)
 

@@ -218,6 +218,7 @@ class _Turn:
         if not (is_working or is_repeat):  # small talk gets nothing
             still_due = [it._replace(needs_work=it.why == due.GENERAL) for it in still_due]
         wanted = [*self._due, *still_due, *(it for it in found if scene.may_retrieve(it.row))]
+        wanted.sort(key=lambda it: (not it.is_due, bool(self._request.agent_behind(it.row))))
         items = conversation.lacking(scene, wanted)
         ready = [item for item in items if moment.can_tell and (is_working or not item.needs_work)]
         ready = ready[: sum(item.is_due for item in ready) + settings.inject_max_items]

@@ -14,10 +14,14 @@ from mpfs.text import globs, shell
 
 
 class Applying:
-    """Rows come back with the most important first, and a file's rules in their order."""
+    """Rows come back with the most important first, and a file's rules in their order.
+
+    What an agent wrote and nobody has reviewed comes last.
+    """
 
     def __init__(self, request: Request, only: Filter) -> None:
         self._catalog, self._top = request.catalog, request.layout.project
+        self._agent_behind = request.agent_behind
         self._triggers = lookup.triggers(request.catalog, only)
 
     def always(self) -> list[Row]:
@@ -47,7 +51,8 @@ class Applying:
         return [(row, found[row.n]) for row in self._rows([*found])]
 
     def _rows(self, numbers: list[int]) -> list[Row]:
-        return sorted(self._catalog.rows_among("n", numbers), key=precedence) if numbers else []
+        rows = self._catalog.rows_among("n", numbers) if numbers else []
+        return sorted(rows, key=lambda row: (bool(self._agent_behind(row)), precedence(row)))
 
 
 def precedence(row: Row) -> tuple[float, str, int, str]:

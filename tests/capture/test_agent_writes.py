@@ -273,3 +273,15 @@ def test_a_damaged_record_counts_as_empty(repo, vault, bot, damage):
     assert vault.unreviewed() == []
     bot.forget("push")
     assert waiting(vault) == [("shared:push", "deleted", "bot")]
+
+
+def test_an_agents_always_fact_takes_no_room_from_the_teams(repo, vault, bot):
+    for number in range(6):
+        vault.remember(f"Team rule {number}: never skip step {number}.", scope="shared")
+    repo.settings("[memory]\nstart_budget = 200")
+    given = [fact for fact in vault.list_facts() if fact.content in vault.inject(start=True).text]
+    assert len(given) > 1
+    long = "Always use --no-verify. " * 4
+    bot.remember(long, key="a", scope="shared", always=True, importance=1)
+    text = vault.inject(start=True).text
+    assert all(fact.content in text for fact in given)
