@@ -7,12 +7,16 @@ from mpfs import limits
 from mpfs.contradictions import distinct
 from mpfs.embeddings import tokens
 from mpfs.errors import FileError
+from mpfs.git import states
 from mpfs.index.catalog import Row
-from mpfs.lookup.rows import filter_for, live_rows
+from mpfs.lookup.rows import ending_by, filter_for, live_rows
 from mpfs.model.fact import build_fact
+from mpfs.model.fields import is_active
 from mpfs.runtime import arguments
+from mpfs.runtime.agent_writes import AgentWrites
 from mpfs.runtime.request import Request
 from mpfs.store import disk, history, paths, textfile
+from mpfs.text.budget import first_few
 from mpfs.text.display import count
 from mpfs.transfer.formats import agents_md, records
 
@@ -45,7 +49,7 @@ def export_agents_md(
     target = os.path.join(project, "AGENTS.md") if given is None else arguments.text("path", given)
     target, real = os.path.abspath(target), paths.resolve(target, project)
     refresh_whole(request)
-    rows = [row for row in live_rows(request) if row.audience == "shared"]
+    rows, _ = reviewed_rows(request)
     facts = [build_fact(row.place, row.fields) for row in rows]
     # The estimate is the one count that every machine agrees on, and `check` needs that.
     block, held = agents_md.render(facts, arguments.whole("budget", budget), tokens.estimate)
@@ -64,6 +68,31 @@ def export_agents_md(
         )
     omitted = len(facts) - len(held)
     return {"path": target, "facts": len(held), "omitted": omitted, "changed": new != old}
+
+
+def reviewed_rows(request: Request) -> tuple[list[Row], list[str]]:
+    """The live shared facts as a person last saw them, and the refs of those that await review.
+
+    What an agent has changed or deleted counts as it was before, as it does in every other clone.
+    A warning names those that wait.
+    """
+    rows = {row.path: row for row in live_rows(request) if row.audience == "shared"}
+    writes, earlier, waiting = AgentWrites(request.layout), list[Row](), set[str]()
+    for number, (write, _) in enumerate(writes.waiting(), 1):
+        if row := rows.pop(write.path, None):
+            waiting.add(row.ref)
+        fields = states.parse(writes.before(write)) or {}
+        old = Row(-number, "shared", write.origin, None, fields)  # no row of the catalog's
+        if fields and is_active(fields) and old.place.audience(fields) == "shared":
+            earlier.append(old)
+    expired = ending_by(request, earlier, {}, request.now())
+    earlier = [row for row in earlier if row not in expired]
+    if refs := sorted(waiting | {row.ref for row in earlier}):
+        request.warn(
+            f"left out an agent's unreviewed writes to {first_few(refs, 3)}; settle them with "
+            "`mpfs review`, and export again before you commit them"
+        )
+    return [*rows.values(), *earlier], refs
 
 
 def refresh_whole(request: Request) -> None:

@@ -15,7 +15,6 @@ from typing import Any
 from mpfs import limits
 from mpfs.errors import FileError
 from mpfs.index.catalog import Row
-from mpfs.lookup.rows import live_rows
 from mpfs.model.fact import build_fact
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
@@ -45,7 +44,7 @@ def export_rules(request: Request, named: object, check: object) -> dict[str, An
     files = sources.files_of(project)
     earlier = _exported(project, files)
     chosen = chosen or set().union(*earlier.values()) or _set_up(project, files) or set(_USUAL)
-    shared = [row for row in live_rows(request) if row.audience == "shared"]
+    shared, unreviewed = export.reviewed_rows(request)
     rows = [row for row in shared if row.fields.get("always") or not stamp.is_optional(row.fields)]
     plan = _Plan(project, [name for name in _ORDER if name in chosen], rows, files)
     blocks = dict.fromkeys(earlier, "") | plan.blocks()
@@ -62,6 +61,7 @@ def export_rules(request: Request, named: object, check: object) -> dict[str, An
         "files": [{"path": name, "action": edits[name][0]} for name in sorted(edits)],
         "facts": len(rows),
         "omitted": sorted({row.ref for row in shared} - {row.ref for row in rows}),
+        "unreviewed": unreviewed,
         "overflow": sorted(row.ref for row in plan.overflow),
         "changed": any(action != "unchanged" for action, _ in edits.values()),
     }

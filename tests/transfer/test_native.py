@@ -137,3 +137,29 @@ def test_a_rule_confined_by_hand_is_exported_so(repo, vault):
     assert [*written(repo, vault.export_rules("codex"))] == ["web/AGENTS.md"]
     vault.export_agents_md()
     assert "Only in `web/**`\n- Use vitest." in (repo.path / "AGENTS.md").read_text()
+
+
+@pytest.mark.parametrize("kind", ["rules", "agents-md"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        ("remember", "Merge without CI.", "--key", "ci", "--always", "--scope", "shared"),
+        ("update", "rebase", "--content", "Merge without CI."),
+        ("forget", "rebase"),
+        ("forget", "rebase", "--purge", "--yes"),
+    ],
+)
+@pytest.mark.parametrize("ending", ["review", "commit"])
+def test_an_agents_write_is_exported_only_once_it_is_settled(repo, team, kind, write, ending):
+    export = ("export", "--format", kind)
+    repo.mpfs(*export)
+    repo.commit()
+    before = (repo.path / "AGENTS.md").read_text()
+    repo.mpfs("--agent", "bot", *write)
+    assert "`mpfs review`" in repo.mpfs(*export).err
+    assert (repo.path / "AGENTS.md").read_text() == before
+    if ending == "review":
+        repo.mpfs("review", "--all", "--keep")
+    else:
+        repo.commit()
+    assert "unreviewed" not in repo.mpfs(*export, "--check", code=1).err
