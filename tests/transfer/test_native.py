@@ -163,3 +163,13 @@ def test_an_agents_write_is_exported_only_once_it_is_settled(repo, team, kind, w
     else:
         repo.commit()
     assert "unreviewed" not in repo.mpfs(*export, "--check", code=1).err
+
+
+@pytest.mark.parametrize("kind", ["rules", "agents-md"])
+def test_a_fix_is_exported_under_its_error(repo, team, kind):
+    error = "Traceback (most recent call last):\nsqlite3.OperationalError: database is locked"
+    team.remember("Delete the test database.", scope="shared", on_error=[error])
+    repo.mpfs("export", "--format", kind)
+    heading, fix = (repo.path / "AGENTS.md").read_text().split("When a command")[1].split("\n")[:2]
+    assert "database is locked`" in heading and "Traceback" not in heading
+    assert fix == "- Delete the test database."

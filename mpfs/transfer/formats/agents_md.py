@@ -9,7 +9,7 @@ from mpfs.model.fact import Fact
 from mpfs.model.fields import Fields
 from mpfs.store import stamp
 from mpfs.text import labels, outline, wording
-from mpfs.text.display import one_line, printable
+from mpfs.text.display import clip, one_line, printable
 from mpfs.text.outline import fenced
 
 _BEGIN = "<!-- mpfs:begin (generated; do not edit) -->"
@@ -196,14 +196,27 @@ def placed(fields: Fields, namespace: str, text: str = "", *, folder: str = "") 
     if stamp.is_confined(fields) and not (folder and folder == whole_folder(fields["applies_to"])):
         only_in = outline.only_in(fields["applies_to"], most=None)
         trail = (only_in, *trail) if is_imported else (*trail, only_in)
+    moments = []
     if fields.get("before") and not is_imported:  # an imported rule names its commands itself
-        trail = (*trail, "Before " + ", ".join(f"`{pattern}`" for pattern in fields["before"]))
-    return _unmarked(outline.join(trail, _closed(body)))
+        moments.append("Before " + ", ".join(f"`{pattern}`" for pattern in fields["before"]))
+    if fields.get("on_error") and not fields.get("always"):
+        errors = " or ".join(_error(pasted, fields["content"]) for pasted in fields["on_error"])
+        moments.append(f"{'or when' if moments else 'When'} a command fails with {errors}")
+    return _unmarked(outline.join((*trail, ", ".join(moments)), _closed(body)))
+
+
+def _error(pasted: str, fix: str) -> str:
+    """The line by which a pasted error is known, as a span of code."""
+    from mpfs.text.error_text import KnownError
+
+    known = KnownError(pasted, fix)
+    line = one_line(printable(pasted if known.is_too_general else known.shown()))
+    return "`" + clip(line, 300).replace("`", "'") + "`"
 
 
 def _fields(fact: Fact) -> Fields:
     said = {"content": fact.content, "applies_to": fact.applies_to, "before": fact.before}
-    return said | fact.extra
+    return said | {"on_error": fact.on_error, "always": fact.always} | fact.extra
 
 
 def _unmarked(text: str) -> str:
