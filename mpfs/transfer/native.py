@@ -5,6 +5,7 @@ globs get a file of their own, which the top guide names for the clients that kn
 """
 
 import bisect
+import contextlib
 import json
 import os
 import posixpath
@@ -13,13 +14,14 @@ from collections import defaultdict
 from typing import Any
 
 from mpfs import limits
-from mpfs.errors import FileError
+from mpfs.errors import FileError, VaultError
 from mpfs.index.catalog import Row
 from mpfs.model.fact import build_fact
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.store import disk, names, paths, stamp, textfile
+from mpfs.store import disk, gitrun, names, paths, stamp, textfile
 from mpfs.text import globs, wording
+from mpfs.text.budget import first_few
 from mpfs.text.display import count
 from mpfs.transfer import clients, export
 from mpfs.transfer.clients import CLIENTS, ClientFiles, RuleFolder
@@ -49,6 +51,14 @@ def export_rules(request: Request, named: object, check: object) -> dict[str, An
     plan = _Plan(project, [name for name in _ORDER if name in chosen], rows, files)
     blocks = dict.fromkeys(earlier, "") | plan.blocks()
     edits = {name: _edit(project, name, blocks[name], plan.fronts.get(name)) for name in blocks}
+    ignored = _ignored(project, list(edits))
+    if is_check:  # a fresh clone has none of these
+        edits = {it: edits[it] for it in edits if it not in ignored or edits[it][0] != "created"}
+    elif first := sorted(ignored - earlier.keys()):
+        request.warn(
+            f"git ignores {first_few(first, 3)}, which other clones will lack; add with "
+            "`git add -f`, or have each teammate export"
+        )
     for name, (action, data) in edits.items():  # only now that none can be refused
         if action == "removed" and not is_check:
             _remove(f"{project}/{name}")
@@ -144,7 +154,9 @@ class _Plan:
             if not (lacking := self._lacking(client, rows, folder, [name] if client.rules else [])):
                 continue
             if not client.rules:
-                name = next((it for it in written if self._rows[it] == lacking), name)
+                same = [it for it in written if self._rows[it] == lacking]
+                ignored = _ignored(self._project, same)  # other clones could not follow the note
+                name = next((it for it in same if it not in ignored), name)
                 work = "work on " + ", ".join(f"`{it}`" for it in listed) if listed else "start"
                 note = f"Before you {work}, read `{name}`, unless you have its rules."
                 if not any(note in self._notes[it] for it in self._guides(client, folder)):
@@ -252,6 +264,17 @@ def _exported(project: str, files: list[str] | None) -> dict[str, set[str]]:
     found += [it for it in files or () if posixpath.basename(it) in guides]
     said = {name: agents_md.clients_of(rule_files.text_of(name, project)) for name in found}
     return {rule_files.real_name(it, project): said[it] & CLIENTS.keys() for it in said if said[it]}
+
+
+def _ignored(project: str, wanted: list[str]) -> set[str]:
+    """Those of these files that git ignores and does not track, whether they exist or not."""
+    if wanted:
+        given = os.fsencode("".join(f"./{name}\0" for name in wanted))
+        env = {"GIT_LITERAL_PATHSPECS": "0"}  # this command refuses them
+        with contextlib.suppress(VaultError):  # git also fails when there are none
+            found = gitrun.run(project, "check-ignore", "-z", "--stdin", stdin=given, env=env)
+            return {name.removeprefix("./") for name in os.fsdecode(found).split("\0")[:-1]}
+    return set()
 
 
 def _set_up(project: str, files: list[str] | None) -> set[str]:

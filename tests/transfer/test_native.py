@@ -173,3 +173,17 @@ def test_a_fix_is_exported_under_its_error(repo, team, kind):
     heading, fix = (repo.path / "AGENTS.md").read_text().split("When a command")[1].split("\n")[:2]
     assert "database is locked`" in heading and "Traceback" not in heading
     assert fix == "- Delete the test database."
+
+
+def test_a_clone_is_up_to_date_without_the_files_that_git_ignores(repo, team):
+    export = ("export", "--format", "rules")
+    repo.write(".gitignore", "CLAUDE.md\n.claude/\n")
+    assert "git ignores" in repo.mpfs(*export).err
+    assert "git ignores" not in repo.mpfs(*export).err
+    assert "read `.agents/rules/" in (repo.path / "AGENTS.md").read_text()
+    repo.commit()
+    repo.git("clean", "-fdX", "--", "CLAUDE.md", "web", ".claude")
+    assert not (repo.path / "CLAUDE.md").exists()
+    repo.mpfs(*export, "--check")
+    (repo.path / "web/AGENTS.md").unlink()
+    assert "web/AGENTS.md" in repo.mpfs(*export, "--check", code=1).out
