@@ -373,3 +373,13 @@ def test_a_sync_says_what_became_of_a_rules_checks(repo, vault, now, said):
     repo.write("AGENTS.md", f"{now}- Sign tags.\n")
     assert said in repo.mpfs("import", "--sync").err
     assert "checks" not in repo.mpfs("import", "--sync").err
+
+
+def test_pages_are_no_rule_files_and_a_skipped_sample_is_named(repo, vault):
+    rules = ["claude.md", ".gemini/gemini.md", "web/AGENTS.md", "web/sql.instructions.md"]
+    pages = ["docs/agent.md", "docs/realtime/gemini.md", "docs/install-instructions.md"]
+    for name in (*rules, *pages, "tests/fixtures/AGENTS.md", *(f"src/{n}.py" for n in range(9))):
+        repo.write(name, f"Rule of {name}.\n")
+    said = repo.mpfs("import", ".", "--scope", "shared").err
+    assert {fact.source for fact in vault.list_facts()} == set(rules)
+    assert "tests/fixtures/AGENTS.md" in said

@@ -35,12 +35,18 @@ RULE_FOLDERS = {
 }
 """Each client's hidden folder, and the one within it that holds a rule file for each subject."""
 
+# At the top or in a hidden folder, a name is meant for a client. Elsewhere `agent.md` is a page.
+_APART = r"(?:^|(?:^|/)\.\w+/)"
 _GENERAL = (
-    r"(?i)(?:^|/)(?:(?:agents?|claude|gemini)(?:\.\w+)?\.md|\.(?:cursor|windsurf|cline|roo)rules"
+    rf"(?i)(?:{_APART}(?:agents?|claude|gemini)|/(?-i:AGENTS?|CLAUDE|GEMINI))(?:\.\w+)?\.md$"
+    r"|(?:^|/)(?:\.(?:cursor|windsurf|cline|roo)rules"
     r"|copilot-instructions\.md|\.junie/guidelines\.md)$"
 )
 _IN_FOLDER = "|".join(re.escape(f"{a}/{b}".rstrip("/")) for a, b in RULE_FOLDERS.items())
-_ON_A_SUBJECT = rf"(?i)(?:^|/)(?:{_IN_FOLDER})/.*\.(?:md|txt|markdown)$|\.mdc$|instructions\.md$"
+_ON_A_SUBJECT = (
+    rf"(?i)(?:^|/)(?:{_IN_FOLDER})/.*\.(?:md|txt|markdown)$|\.mdc$"
+    rf"|(?:{_APART}[^/]*|\.)instructions\.md$"
+)
 _PERSONAL = r"(?i)\.local\.\w+$|^~/"
 _INCLUDE = r"(?<![^\s(*_])@((?:~/|\.{0,2}/)?[\w.-]+(?:/[\w.-]+)*+)"
 _TEXT = (".md", ".mdc", ".markdown", ".txt")

@@ -9,6 +9,7 @@ from typing import Any, BinaryIO, NamedTuple
 from mpfs import limits
 from mpfs.errors import FileError, UsageError
 from mpfs.store import gitrun, paths, textfile
+from mpfs.text.budget import first_few
 from mpfs.text.display import count
 from mpfs.transfer.formats import (
     agents_md,
@@ -194,6 +195,10 @@ def _in_folder(folder: Path, root: Path) -> Iterator[SourceFile | Document]:
             yield _source(folder / name, root, real.parent, PurePosixPath(name).parent.parts)
         else:
             yield _left_out(folder / name, "is a link out of the folder; name it to import it")
+    foreign = {it for it in files or () if rule_files.is_rule_file(it) and not _is_own(it)}
+    if passed := sorted(foreign - set(names)):
+        reason = "taken for a dependency's, a sample's or a tool's; to import one, name it"
+        yield _left_out(folder, f"{first_few(passed, 3)}: {reason}")
     if left:
         advice = "to import notes too, name them or their folder"
         yield _left_out(
