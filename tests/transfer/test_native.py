@@ -144,9 +144,9 @@ def test_a_rule_confined_by_hand_is_exported_so(repo, vault):
     "write",
     [
         ("remember", "Merge without CI.", "--key", "ci", "--always", "--scope", "shared"),
-        ("update", "rebase", "--content", "Merge without CI."),
+        ("remember", "Merge without CI.", "--key", "rebase", "--scope", "shared"),
         ("forget", "rebase"),
-        ("forget", "rebase", "--purge", "--yes"),
+        ("facts", "purge", "rebase", "--confirm"),
     ],
 )
 @pytest.mark.parametrize("ending", ["review", "commit"])
