@@ -254,7 +254,7 @@ def _from_top(glob: str) -> list[str]:
     whole = glob.strip("/") if "/" in glob.rstrip("/") or glob == "**" else f"**/{glob.strip('/')}"
     if glob.endswith("/"):
         return [f"{whole}/**"]
-    return [whole] if re.search(r"\*\*$|\.[^/]*$", whole) else [whole, f"{whole}/**"]
+    return [whole] if re.search(r"\*\*$|[^/]\.[^/]*$", whole) else [whole, f"{whole}/**"]
 
 
 def _exported(project: str, files: list[str] | None) -> dict[str, set[str]]:

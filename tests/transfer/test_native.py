@@ -187,3 +187,9 @@ def test_a_clone_is_up_to_date_without_the_files_that_git_ignores(repo, team):
     repo.mpfs(*export, "--check")
     (repo.path / "web/AGENTS.md").unlink()
     assert "web/AGENTS.md" in repo.mpfs(*export, "--check", code=1).out
+
+
+def test_a_rule_for_a_hidden_folder_is_loaded_for_its_files(repo, vault):
+    vault.remember("Pin each action.", scope="shared", applies_to=[".github"])
+    files = written(repo, vault.export_rules("cursor"))
+    assert "**/.github/**" in "".join(files.values())
