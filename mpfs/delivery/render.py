@@ -40,7 +40,7 @@ class Entry(NamedTuple):
     @property
     def is_rule(self) -> bool:
         """Whether it is an imported rule with nothing to remark, which needs no ref beside it."""
-        is_plain = self.is_whole and not (self.fact.stale or self.note)
+        is_plain = self.is_whole and not (self.fact.stale or self.fact.missing_names or self.note)
         return is_plain and outline.STAMP in self.fact.extra and not conditions(self.fact)
 
 
@@ -49,11 +49,17 @@ def marks(fact: Fact) -> list[str]:
     found = [] if fact.status == "active" else [fact.status.replace("superseded", "deleted")]
     if fact.stale:
         found.append("orphaned" if fact.orphaned else "stale")
+    found += _missing(fact)
     if fact.overridden_by:
         found.append(f"overridden by {one_line(fact.overridden_by)}")
     if fact.by_agent:
         found.append(_BY_AGENT)
     return found
+
+
+def _missing(fact: Fact) -> list[str]:
+    names = fact.missing_names
+    return [f"no longer in the repository: {_some(names)}"] if names else []
 
 
 def warnings(entry: Entry) -> list[str]:
@@ -163,7 +169,7 @@ def _with_remarks(entry: Entry) -> str:
         return outline.without_padding(entry.body)
     fact = entry.fact
     remarks = [it for it in (*conditions(fact), *warnings(entry)) if it != _BY_AGENT]  # in the lead
-    if fact.stale:
+    if fact.stale or fact.missing_names:
         remarks.append(_CHECK)
     if not entry.is_whole:
         remarks.append(f"a {entry.level}; expand it for the rest")
@@ -193,12 +199,13 @@ def _element(entries: list[Entry]) -> str:
     fact, body = first.fact, first.body
     if others:
         body = outline.render(entry.body for entry in entries)
+    stale = [CODE_STATES[mark] for mark in marks(fact) if mark in CODE_STATES] + _missing(fact)
     attributes = {
         "ref": fact.ref,
         "also": " ".join(entry.fact.ref for entry in others),
         "level": "" if first.is_whole else first.level,
         "holds": "; ".join(conditions(fact)),
-        "stale": "".join(f"{CODE_STATES[m]}; {_CHECK}" for m in marks(fact) if m in CODE_STATES),
+        "stale": "; ".join([*stale, _CHECK]) if stale else "",
         "note": first.note,
     }
     said = " ".join(f"{name}={xml_attribute(it)}" for name, it in attributes.items() if it)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from mpfs.anchors.freshness import drift_of
+from mpfs.anchors.names import marked
 from mpfs.index.catalog import Row
 from mpfs.index.lookup import Filter, Lookup
 from mpfs.model import fields
@@ -122,7 +123,11 @@ def status_of(request: Request, row: Row, use: Use) -> str:
 
 def facts_of(request: Request, rows: list[Row]) -> list[Fact]:
     uses = request.usage.of(row.path for row in rows) if rows else {}
-    return [_fact(request, row, uses.get(row.path, Use())) for row in rows]
+    facts = [_fact(request, row, uses.get(row.path, Use())) for row in rows]
+    missing = marked(request.catalog, rows)
+    for row, fact in zip(rows, facts, strict=True):
+        fact.missing_names = missing.get(row.path)
+    return facts
 
 
 def _fact(request: Request, row: Row, use: Use) -> Fact:

@@ -12,6 +12,7 @@ _OCCASIONAL = (
     "action",
     "overridden_by",
     "by_agent",
+    "missing_names",
     "suggested_about",
     "similar",
     "similar_facts",
@@ -127,6 +128,8 @@ class Fact:
     overridden_by: str | None = None
     # The agent that wrote or changed this fact of the team's, until it is reviewed or committed.
     by_agent: str | None = None
+    # The paths and identifiers in its text that the repository had lost when last searched.
+    missing_names: list[str] | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     # Set by a write: what it did, and paths that the text names but `about` does not.
     action: str | None = None

@@ -25,15 +25,17 @@ from mpfs.index.catalog import Row
 from mpfs.index.intake import Problem
 from mpfs.lookup.rows import live_rows
 from mpfs.model.fields import TEXT_FIELDS, is_active
+from mpfs.review import dead_names
 from mpfs.review.fix import fix_all
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
-from mpfs.store import factfile, gitrun, names, secrets, textfile
+from mpfs.store import factfile, gitrun, names, secrets, stamp, textfile
 from mpfs.store.batch import ALLOW_SECRET
 from mpfs.store.layout import Layout
 from mpfs.text import outline
 from mpfs.text.budget import first_few
 from mpfs.text.display import clip, count, one_line
+from mpfs.transfer import comparison
 from mpfs.transfer.notices import changed_sources
 
 Severity = Literal["error", "warning", "fixed"]
@@ -69,6 +71,8 @@ def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[d
         *_left_out(request, rows),
         *_failed_examples(request, rows),
         *_changed_sources(request),
+        *differing_sources(request),
+        *_dead_names(request),
         *(_stale(request) if stale else ()),
     ]
     return [each._asdict() for each in sorted(found, key=lambda f: (f.path, f.line or 0))]
@@ -188,6 +192,44 @@ def _changed_sources(request: Request) -> Iterator[Finding]:
     for source, line, message in changed_sources(request):
         file = os.path.join(request.layout.project, source)
         yield Finding(file, line, "source-changed", f"{source} {message}")
+
+
+def differing_sources(request: Request) -> Iterator[Finding]:
+    """Imported facts that were edited, while their files go on saying what was imported."""
+    imported = comparison.by_source(request.visible.all())
+    edited = {row.path for rows in imported.values() for row in rows if stamp.is_edited(row.fields)}
+    for document in comparison.imported_documents(request, imported) if edited else ():
+        compared = comparison.compare(request, document, imported, None)
+        for index, fact in compared.matching.facts.items():
+            in_file = stamp.text_digest(compared.rules[index].fields["content"])
+            if fact.row.path in edited and fact.is_active and in_file == fact.stamp["text"]:
+                message = (
+                    f"was edited, but {document.source.name}:{compared.lines[index]} still says "
+                    "the old thing; make the same edit there, or remove the rule from that file, "
+                    "then run `mpfs import --sync`"
+                )
+                line = _line(request.layout, fact.row, "content")
+                yield Finding(fact.row.path, line, "source-differs", message)
+
+
+def _dead_names(request: Request) -> Iterator[Finding]:
+    """One finding for each field of a fact, with its names by the commit that removed them."""
+    found: dict[tuple[str, str], list[dead_names.Dead]] = {}
+    for dead in dead_names.find(request):
+        found.setdefault((dead.row.path, dead.name.field), []).append(dead)
+    for (path, field), group in found.items():
+        row, by_commit = group[0].row, dict[str, list[str]]()
+        for dead in group:
+            commit = f"{dead.commit[:10]} ({_quoted(dead.subject)})"
+            by_commit.setdefault(commit, []).append(f"`{dead.name.text}`")
+        code, lead, verb = "names-missing", "names", "removed in"
+        advice = "update or delete the fact"
+        if field != "content":
+            code, lead, verb = "applies-to-nothing", f"`{field}` has", "left with no file by"
+            advice = "run `mpfs check --fix` to follow a rename, or else change or remove the glob"
+        said = [f"{first_few(them, _MOST_FILES)}, {verb} {it}" for it, them in by_commit.items()]
+        message = f"{lead} {' and '.join(said)}; {advice}"
+        yield Finding(path, _line(request.layout, row, field), code, message)
 
 
 def _stale(request: Request) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-"""`check --fix`: recording hand edits, and following renamed code.
+"""`check --fix`: recording hand edits, and following renamed code and files.
 
 mpfs raises `version` and adds a record whenever it changes a fact. So a commit that changes one
 and does neither is a hand edit, and it stops being one to record once the version has risen.
@@ -9,18 +9,21 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from mpfs.anchors import names
 from mpfs.anchors.code import Code
 from mpfs.anchors.freshness import drift_of
 from mpfs.anchors.moves import Renames, followed
+from mpfs.anchors.removals import Listing
 from mpfs.errors import FileError
 from mpfs.git import log, objects, states
 from mpfs.git.log import Change, Commit
 from mpfs.index.catalog import Row
 from mpfs.index.project import blob_id_of
 from mpfs.lookup.rows import live_rows
-from mpfs.model import fields
+from mpfs.model import checks, fields
 from mpfs.model.fact import Place
 from mpfs.model.fields import Fields
+from mpfs.review import dead_names
 from mpfs.runtime.request import Request
 from mpfs.store import gitrun, history
 from mpfs.store.batch import Batch, Stored
@@ -47,7 +50,11 @@ def fix_all(request: Request) -> list[Fix]:
     if top and _is_merging(top):
         request.warn("nothing is fixed in the middle of a merge; commit it, then run this again")
         return []
-    return _record_edits(request, top) + (_follow_renames(request, top) if top else [])
+    done = _record_edits(request, top)
+    if top:
+        done += _follow_renames(request, top)
+        done += _follow_globs(request, top)
+    return done
 
 
 def _record_edits(request: Request, top: str | None) -> list[Fix]:
@@ -97,6 +104,59 @@ def _follow_renames(request: Request, top: str) -> list[Fix]:
 
     moved = [row for row in rows if states.differing(row.fields, row.fields | found[row.place])]
     return _mend(request, moved, follow)
+
+
+def _follow_globs(request: Request, top: str) -> list[Fix]:
+    """Rewrite the globs whose files were renamed, in commits or in the index."""
+    renames = Renames(top, request.project, Code(request.layout, request.project))
+    lost = {(dead.row.path, dead.name) for dead in dead_names.find(request)}
+    staged = Listing(each.path for each in log.since(top, "HEAD", "--cached", "--diff-filter=D"))
+    tracked = Listing(gitrun.listed(top, []))
+    found: dict[Place, Fields] = {}
+    rows = live_rows(request)
+    for row in rows:
+        gone = {
+            name.glob
+            for name in names.globs_of(row.fields)
+            if (row.path, name) in lost or (staged.has(name.glob) and not tracked.has(name.glob))
+        }
+        if gone and (changes := _with_globs_moved(row.fields, gone, renames)):
+            found[row.place] = changes
+
+    def follow(batch: Batch, stored: Stored) -> Fix:
+        before = names.globs_of(stored.fields)
+        after = names.globs_of(batch.change(stored, found[stored.place], "rename").fields)
+        new = ", ".join(dict.fromkeys(name.glob for name in after if name not in before))
+        return Fix(stored.place.path, "renamed", f"followed renamed files to {new}")
+
+    return _mend(request, [row for row in rows if row.place in found], follow)
+
+
+def _with_globs_moved(old: Fields, gone: set[str], renames: Renames) -> Fields:
+    """The changes that give the `gone` globs, and the exceptions beside them, today's names."""
+
+    def moved(listed: list[str]) -> list[str]:
+        if all(_renamed(glob, renames) == glob for glob in gone.intersection(listed)):
+            return listed
+        return [_renamed(g, renames) if g in gone or g.startswith("!") else g for g in listed]
+
+    specs = [dict(spec) for spec in old.get("checks", ())]
+    for spec in specs:
+        for key in names.glob_keys(spec):
+            if (new := moved(listed := checks.listed(spec, key))) != listed:
+                spec[key] = ", ".join(new) if isinstance(spec[key], str) else new
+    changes = {"applies_to": moved(old.get("applies_to", [])), "checks": specs}
+    return {name: value for name, value in changes.items() if value != old.get(name, [])}
+
+
+def _renamed(glob: str, renames: Renames) -> str:
+    sign, path = ("!", glob[1:]) if glob.startswith("!") else ("", glob)
+    old = path.removeprefix("./").strip("/")
+    if not old or (new := renames.now_at(old)) == old:
+        return glob
+    # Without a slash in it, a glob would match in every folder.
+    is_rooted = path.startswith("/") or ("/" in path.rstrip("/") and "/" not in new)
+    return f"{sign}{'/' * is_rooted}{new}{'/' * path.endswith('/')}"
 
 
 def _mend(request: Request, rows: list[Row], change: Callable[[Batch, Stored], Fix]) -> list[Fix]:

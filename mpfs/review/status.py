@@ -12,7 +12,8 @@ from mpfs.layers import overview
 from mpfs.lookup import pointers
 from mpfs.lookup.rows import ending_by, filter_for, live_rows, unused_since
 from mpfs.model.fields import SCOPES
-from mpfs.review.check import duplicates
+from mpfs.review import dead_names
+from mpfs.review.check import differing_sources, duplicates
 from mpfs.review.maintenance import chunk_count
 from mpfs.runtime.request import Request
 from mpfs.search import context_vectors
@@ -71,14 +72,18 @@ def _health(request: Request, waiting: int) -> dict[str, dict[str, Any]]:
     orphaned = sum(drift.orphaned for drift in drifts)
     unused = unused_since(request, rows, uses, now - _UNUSED_DAYS * DAY)
     expiring = ending_by(request, rows, uses, now + _EXPIRING_DAYS * DAY)
+    dead = {(each.row.path, each.name.field == "content") for each in dead_names.find(request)}
     counts = {
         "broken": (sum(problem.skipped for problem in request.problems()), "check"),
         "missing": (len(missing_paths(request)), "facts restore --missing"),
         "stale": (len(drifts) - orphaned, "check --stale"),
         "orphaned": (orphaned, "check --stale"),
+        "names_missing": (sum(is_text for _, is_text in dead), "check"),
+        "applies_to_nothing": (sum(not is_text for _, is_text in dead), "check --fix"),
         "duplicate": (len(duplicates(request)), "check"),
         "contradicting": (len(alarms.in_vault(request)), "check"),
         "source_changed": (len([*changed_sources(request)]), "import --sync"),
+        "source_differs": (len([*differing_sources(request)]), "check"),
         "unused": (len(unused), f"facts list --unused {_UNUSED_DAYS}"),
         "expiring": (len(expiring), f"facts list --expiring {_EXPIRING_DAYS}"),
         "unreviewed": (waiting, "review"),

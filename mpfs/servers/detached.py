@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import subprocess
 import sys
 import time
 
@@ -12,11 +11,15 @@ from mpfs.runtime.options import DETACHED
 from mpfs.store import home
 
 _ONE_PREPARATION_IN = 120.0
+_MARKERS = {"prepare": "preparing", "names": "searching"}
+"""The jobs that run one at a time, and the file by which each says that it is running."""
 
 
 def start(job: str, vault: str, agent: str | None) -> None:
-    if job == "prepare" and not _claim(vault):
+    if job in _MARKERS and not _claim(job, vault):
         return
+    import subprocess
+
     # Without -P, a folder named mpfs in the user's project would be run in our place.
     command = [sys.executable, "-P", "-m", __name__, job, vault, agent or ""]
     subprocess.Popen(
@@ -29,14 +32,14 @@ def start(job: str, vault: str, agent: str | None) -> None:
     )
 
 
-def _marker(vault: str) -> str | None:
+def _marker(job: str, vault: str) -> str | None:
     folder = next(home.writable("cache", "index", home.name_for(vault)), None)
-    return folder and f"{folder}/preparing"
+    return folder and f"{folder}/{_MARKERS[job]}"
 
 
-def _claim(vault: str) -> bool:
-    """Take on preparing a vault. False while another is at it, or if no work can be kept."""
-    marker = _marker(vault)
+def _claim(job: str, vault: str) -> bool:
+    """Take on a job for a vault. False while another is at it, or if no work can be kept."""
+    marker = _marker(job, vault)
     if marker is None:
         return False
     with contextlib.suppress(OSError):
@@ -48,16 +51,18 @@ def _claim(vault: str) -> bool:
 
 def _run(job: str, path: str, agent: str) -> None:
     from mpfs.capture.operations import drain
-    from mpfs.review import maintenance
+    from mpfs.review import dead_names, maintenance
 
     connection = connect(DETACHED, path, agent, lambda message: None)
     with contextlib.closing(connection.workspace):
         if job == "capture":
             drain(connection)
-        else:
+            return
+        if job == "prepare":
             connection.run(maintenance.prepare)
-            if marker := _marker(path):
-                os.unlink(marker)
+        dead_names.catch_up(connection)
+        if marker := _marker(job, path):
+            os.unlink(marker)
 
 
 if __name__ == "__main__":

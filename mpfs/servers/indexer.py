@@ -12,7 +12,7 @@ from mpfs.errors import MpfsError
 from mpfs.index.watcher import Watcher
 from mpfs.model import about_paths
 from mpfs.model.fact import Place
-from mpfs.review import maintenance
+from mpfs.review import dead_names, maintenance
 from mpfs.runtime.connection import Connection
 from mpfs.runtime.request import Request
 from mpfs.search import context_vectors
@@ -23,6 +23,7 @@ _POLL_EVERY = 0.25
 _LOOK_EVERY = 2.0  # for a vault that was moved away, which sends no event
 _LONGEST_BURST = 0.2
 _BATCH = 16
+_NAMES_EVERY = 30.0  # a commit sends no event
 
 
 class Indexer:
@@ -47,6 +48,7 @@ class Indexer:
         self._files: dict[str, tuple[bytes, bool]] | None = None
         self._version: object = None
         self._collected = -float("inf")
+        self._marked = -float("inf")
         self._encoding = _EncodingThread(connection, self._stopped)
         self._thread = threading.Thread(target=self.run, daemon=True)
 
@@ -69,6 +71,7 @@ class Indexer:
                 thorough, self._is_doubted = self._is_doubted, False
                 self.step(thorough=thorough)
             self._collect_if_due()
+            self._mark_names_if_due()
             if self.watcher.is_polling:  # a large vault must not keep a processor busy
                 self._stopped.wait(2 * (time.monotonic() - started))
             has_work = self._stopped.is_set() or self._wait()
@@ -97,14 +100,14 @@ class Indexer:
 
         With nobody to report to, what the watcher misses can wait for the next request.
         """
-        pauses = []
+        pauses = [_NAMES_EVERY]
         if interval := settings.seconds(self._source.settings.gc_interval):
             pauses.append(max(self._collected + interval - self._connection.caller.clock(), 0))
         if self._connection.workspace.models.is_fetching:
             pauses.append(_POLL_EVERY)
         if self._report:
             pauses.append(_LOOK_EVERY if self.watcher.is_watching else _POLL_EVERY)
-        if not self._stirred.wait(min(pauses, default=None)):
+        if not self._stirred.wait(min(pauses)):
             return bool(self._report) and not self.watcher.is_watching
         deadline = time.monotonic() + _LONGEST_BURST  # let a checkout die down a little
         while self._stirred.is_set() and time.monotonic() < deadline:
@@ -120,6 +123,12 @@ class Indexer:
                 self._connection.run(maintenance.gc)
             # Turns that were queued while the model was down. A model can take minutes.
             threading.Thread(target=drain, args=(self._connection,), daemon=True).start()
+
+    def _mark_names_if_due(self) -> None:
+        if time.monotonic() - self._marked >= _NAMES_EVERY:
+            self._marked = time.monotonic()
+            with contextlib.suppress(MpfsError):
+                dead_names.catch_up(self._connection)
 
     def _document_folders(self) -> dict[str, bool]:
         """The folders to watch for documents, and whether in depth, which the top never is."""
