@@ -35,6 +35,7 @@ def in_text(content: str) -> list[Name]:
     A plain word counts only if it stands alone between backticks.
     """
     found = []
+    content = re.sub(r"(?m)^ *```[^`\n]*$", "```", content)  # a fence's options are only markup
     content = re.sub(r"(?<!\w)\w++://\S+", " ", content)
     for number, piece in enumerate(re.split(r"`+", content)):
         is_code = number % 2 == 1

@@ -100,13 +100,14 @@ class Search:
         by_base = defaultdict(list)
         for name, base in questions:
             by_base[base].append(name)
-        found, bases = {}, sorted(by_base)
+        found: dict[Question, Commit] = {}
+        bases = sorted(by_base)
         for start in range(0, len(bases), _COMMITS_AT_ONCE):
             some = bases[start : start + _COMMITS_AT_ONCE]
-            for base in log.against(self._top, self._head, some, []):
-                files = [(c.path, c.new) for c in base.changes if c.new and self._counts(c.path)]
-                holders = self._holders(by_base[base.id], files)
-                found |= self._last_changes(base.id, holders) if holders else {}
+            for then in log.against(self._top, self._head, some, []):
+                files = [(c.path, c.new) for c in then.changes if c.new and self._counts(c.path)]
+                holders = self._holders(by_base[then.id], files)
+                found |= self._last_changes(then.id, holders) if holders else {}
         return found
 
     def _last_changes(self, base: str, holders: dict[Name, set[File]]) -> dict[Question, Commit]:

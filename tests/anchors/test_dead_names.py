@@ -45,6 +45,7 @@ def drop_pool(repo):
         ("Call open_pool, not **fetchAll**.", ["open_pool", "fetchAll"]),
         ("See `./src/db/` and `connect()`, or `make all`.", ["src/db/", "connect"]),
         ("Read https://example.com/a_b.html and `*.py` first.", []),
+        ("```py {line_numbers}\nopen_pool()\n```", ["open_pool"]),
         ("请用open_pool连接", ["open_pool"]),
     ],
 )
