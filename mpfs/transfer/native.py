@@ -14,7 +14,7 @@ from collections import defaultdict
 from typing import Any
 
 from mpfs import limits
-from mpfs.errors import FileError, VaultError
+from mpfs.errors import FileError, UsageError, VaultError
 from mpfs.index.catalog import Row
 from mpfs.model.fact import build_fact
 from mpfs.runtime import arguments
@@ -42,6 +42,12 @@ def export_rules(request: Request, named: object, check: object) -> dict[str, An
     project, is_check = request.layout.project, arguments.flag("check", check)
     given = named if isinstance(named, list | tuple) else [named] if named else []
     chosen = {arguments.choice("clients", name, *CLIENTS) for name in given}
+    top = os.path.realpath(f"{project}/.mpfs")
+    if os.path.isdir(top) and top != os.path.realpath(request.layout.root):
+        raise UsageError(
+            "the rule files belong to the vault at the top of the project, and this one would "
+            "replace its rules; export from there, or use --format agents-md with -o FILE"
+        )
     export.refresh_whole(request)
     files = sources.files_of(project)
     earlier = _exported(project, files)

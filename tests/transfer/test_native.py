@@ -193,3 +193,11 @@ def test_a_rule_for_a_hidden_folder_is_loaded_for_its_files(repo, vault):
     vault.remember("Pin each action.", scope="shared", applies_to=[".github"])
     files = written(repo, vault.export_rules("cursor"))
     assert "**/.github/**" in "".join(files.values())
+
+
+def test_a_nested_vault_does_not_replace_the_rules_of_the_top_one(repo, team):
+    team.export_rules()
+    nested = ("--vault", "web/.mpfs")
+    repo.mpfs("init", *nested)
+    assert "at the top" in repo.mpfs("export", "--format", "rules", *nested, code=2).err
+    assert "Never rebase main." in (repo.path / "AGENTS.md").read_text()
