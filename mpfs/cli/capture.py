@@ -9,7 +9,7 @@ import click
 
 from mpfs.cli import common, output
 from mpfs.cli.common import command
-from mpfs.errors import FileError, RefusedError, UsageError
+from mpfs.errors import FileError, MpfsError, RefusedError, UsageError
 from mpfs.text.display import count, one_line
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ def _print_outcomes(outcomes: list[Item], dry_run: bool) -> None:
 @click.option("--reject", is_flag=True, help="Undo it, and never capture it again.")
 @click.option("--edit", metavar="TEXT", help="Reword it, and keep it unless --share is given.")
 @click.option("--all", "everything", is_flag=True, help="Decide for all that awaits review.")
-def review(refs: tuple[str, ...], edit: str | None, everything: bool, **flags: bool) -> None:
+def review(refs: tuple[str, ...], edit: str | None, everything: bool, **flags: bool) -> int:
     """Review captured facts, and what agents wrote.
 
     An agent's write to a shared or protected fact waits here until it is reviewed or committed.
@@ -105,25 +105,47 @@ def review(refs: tuple[str, ...], edit: str | None, everything: bool, **flags: b
         raise UsageError("--edit takes exactly one REF")
     vault = common.vault()
     if decisions:
-        named = refs or _all_refs(vault.unreviewed(), decisions[0])
-        facts = [vault.review(ref, decisions[0], content=edit) for ref in named]
-        common.show(facts, _print_settled)
-    elif common.is_interactive() and not common.given("json") and (items := vault.unreviewed()):
+        return _decide(vault, refs, decisions[0], edit)
+    if common.is_interactive() and not common.given("json") and (items := vault.unreviewed()):
         _ask_about(vault, items)
     else:
         common.show(vault.unreviewed(), _print_items)
+    return 0
 
 
-def _all_refs(items: list[Item], decision: str) -> list[str]:
-    """What `--all` stands for. It passes over the agents' writes that would be refused."""
-    is_agent = bool(common.connection().caller.acting)
-    refs = []
-    for item in items:
-        if item["agent"] and (is_agent or (decision == "private" and item["kind"] == "deleted")):
-            output.warn(f"{item['ref']} still waits for a person to keep or undo it")
-        else:
-            refs.append(item["ref"])
-    return refs
+def _decide(vault: "Vault", refs: tuple[str, ...], decision: str, content: str | None) -> int:
+    """Settle these, or with none all that waits. One that is refused does not stop the others."""
+    waiting = {item["ref"]: item for item in vault.unreviewed()}
+    if not (refs or waiting):
+        output.note("Nothing awaits review.")
+    facts = []
+    for ref in refs or waiting:
+        try:
+            if decision == "private":
+                _refuse_second_version(waiting.get(ref) or _item_of(vault, ref, waiting), decision)
+            facts.append(vault.review(ref, decision, content=content))
+        except MpfsError as error:
+            if len(refs) == 1:
+                raise
+            output.error(f"{ref}: {error}" if refs else f"{ref} still waits: {error}")
+    common.show(facts, _print_settled)
+    return int(len(facts) < len(refs or waiting))
+
+
+def _item_of(vault: "Vault", ref: str, waiting: dict[str, Item]) -> Item | None:
+    try:
+        return waiting.get(vault.inspect(ref).ref)
+    except MpfsError:
+        return None
+
+
+def _refuse_second_version(item: Item | None, decision: str) -> None:
+    """A private fact overrides none of the team's, so agents would be given both."""
+    if item and decision == "private" and item["kind"] in ("updated", "moved"):
+        raise RefusedError(
+            f"the team has its own version of {item['ref']}, and agents would be given both; "
+            "keep this write or reject it, which leaves it in the fact's history"
+        )
 
 
 def _ask_about(vault: "Vault", items: list[Item]) -> None:
@@ -146,6 +168,7 @@ def _settle(vault: "Vault", item: Item) -> bool:
         if answer not in _ANSWERS:
             return bool(answer == "n")
         try:
+            _refuse_second_version(item, _ANSWERS[answer])
             content = None if _ANSWERS[answer] == "reject" else wording
             _print_settled([vault.review(item["ref"], _ANSWERS[answer], content=content)])
             return True
@@ -160,8 +183,8 @@ def _print_items(items: list[Item]) -> None:
     output.note(f"{count(len(items), 'item')} {advice}" if items else "Nothing awaits review.")
     if any(item["agent"] for item in items):
         output.note(
-            "For an agent's write, --keep leaves it with the team, --private takes it for "
-            "yourself, and --reject undoes it."
+            "For an agent's write, --keep leaves it with the team, --private takes a new fact "
+            "for yourself, and --reject undoes it."
         )
 
 
@@ -183,7 +206,6 @@ def _print_item(item: Item) -> None:
 def _print_settled(facts: list["Fact"]) -> None:
     for fact in facts:
         place = common.shown_file(fact)
-        action = (fact.action or "kept").capitalize()
+        is_taken = fact.action == "promoted" and fact.scope == "private"
+        action = "Made private" if is_taken else (fact.action or "kept").capitalize()
         click.echo(f"{output.style(action, 'green')} {output.style(place, bold=True)}")
-    if not facts:
-        output.note("Nothing awaits review.")

@@ -1,5 +1,6 @@
 """`mpfs lint`, and how breaches are shown to a person and to CI."""
 
+import os
 import re
 from typing import TYPE_CHECKING, Any
 
@@ -45,20 +46,31 @@ def lint(
     It judges the working tree against HEAD, untracked files included, or else a range as one
     change. The exit status is 1 on a breach, unless its level is `tell` or it is in --history.
     """
+    modes = (prompt, tried is not None, revisions is not None or staged or history is not None)
+    if sum(modes) > 1:
+        raise UsageError("give only one of --prompt, --try, a range, --staged and --history")
+    if after and not prompt:
+        raise UsageError("--after goes with --prompt")
     if prompt:
         common.show(common.vault().checks_prompt(after=after), click.echo)
         return 0
-    if tried:
+    if tried is not None:
         from mpfs.checks import trial
 
         found = common.vault().try_checks(common.text_or_file(tried))
         common.show(found, lambda it: output.line("\n".join(trial.summary(it))))
         return 0
-    if after:
-        raise UsageError("--after goes with --prompt")
     from mpfs.checks import lint as linting
 
-    linted = common.connection().run(linting.lint, revisions, staged, history)
+    try:
+        linted = common.connection().run(linting.lint, revisions, staged, history)
+    except UsageError as error:
+        if not revisions or staged or history or not os.path.exists(revisions):
+            raise
+        raise UsageError(
+            f"{revisions[:80]!r} is a path, and lint takes commits; run `mpfs lint` alone for all "
+            "uncommitted changes, or `mpfs lint main...HEAD` for a branch's"
+        ) from error
     printer = _annotate if form == "github" else _print_history if history else _print
     common.show(linted.breaches, lambda _: printer(linted))
     if not linted.facts:

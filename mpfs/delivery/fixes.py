@@ -86,7 +86,7 @@ class Aftermath:
         fingerprint = failing.pop(mark, [""])[0]
         if self._errors and not (self.known or self.likely or self._output.has_assertion):
             failing[mark] = [
-                met := _fingerprint(self._errors[0]),
+                met := fingerprint_of(self._errors[0]),
                 _kinds_of_file(scene.moment.output),
             ]
             usage.met_failure(met, _root(conversation), job[0], scene.request.now())
@@ -95,9 +95,9 @@ class Aftermath:
         if self._errors or scene.moment.has_failed or not fingerprint:
             return ""
         # A pipe hides the exit status, so the same line may be there again.
-        if fingerprint in map(_fingerprint, self._output.errors(is_failure=True)):
+        if fingerprint in map(fingerprint_of, self._output.errors(is_failure=True)):
             return ""
-        covered = (_fingerprint(it.main_line) for _, it in self._known_errors())
+        covered = (fingerprint_of(it.main_line) for _, it in self._known_errors())
         if usage.has_recurred(fingerprint, _root(conversation)) and fingerprint not in covered:
             self._asks = self._asks or usage.is_news(f"asked {fingerprint}")
         return _ASK if self._asks else ""
@@ -146,7 +146,8 @@ def _kinds_of_file(output: str) -> list[str]:
     return [digest(ending) for ending in endings][:_MOST_KINDS]
 
 
-def _fingerprint(line: Line) -> str:
+def fingerprint_of(line: Line) -> str:
+    """What stands for an error in the record of failures."""
     return digest(sorted(line.every_word))
 
 

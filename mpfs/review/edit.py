@@ -23,6 +23,7 @@ from mpfs.store import factfile, textfile
 from mpfs.store.batch import Batch
 from mpfs.store.factfile import FactFile
 from mpfs.store.unmerged import DISPLACED, Stages
+from mpfs.text import error_text
 
 
 class OvertakenError(RefusedError):
@@ -67,6 +68,7 @@ def edit(
         current, conflict = _opened(request, place, on_disk, unmerged)
         merged = typed if base in (None, current) else _caught_up(place, base or "", typed, current)
         file = factfile.parse(style.encode(merged), place.path)
+        _refuse_unclean_errors(place, file)
         changes = _record_edit(request, batch, place, current, conflict, file)
         values = batch.save(place, file, changes).fields
         action = "resolved" if conflict else "updated" if batch.files.written else "unchanged"
@@ -108,6 +110,18 @@ def _opened(
         raise NotFoundError(f"no fact is named {place.id!r}; search or list facts to find it")
     ours, theirs = conflict.choices if conflict else (None, None)
     return (three_way.Merged((ours, theirs)).text if ours and theirs else text), conflict
+
+
+def _refuse_unclean_errors(place: Place, file: FactFile) -> None:
+    """Reading a file cleans its `on_error`, so this looks at the text as it would be saved."""
+    if not (entry := file.entries.get("on_error")):
+        return
+    for number, pasted in enumerate(
+        entry.value if isinstance(entry.value, list) else [entry.value]
+    ):
+        if isinstance(pasted, str) and error_text.cleaned(pasted) != pasted.strip():
+            reason = "`on_error` has a home folder or a colour code; write ~, or take it out"
+            raise FileError(reason, place.path, factfile.line_of(entry, number))
 
 
 def _record_edit(

@@ -6,20 +6,24 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from mpfs.checks.journal import digest
 from mpfs.delivery.conversation import Conversation
+from mpfs.delivery.fixes import fingerprint_of
 from mpfs.delivery.loaded import Loaded
 from mpfs.index.catalog import Row
 from mpfs.lookup.rows import everywhere, live_rows
+from mpfs.model.schema import DELIVERY
 from mpfs.runtime.request import Request
+from mpfs.store import stamp
 from mpfs.text import dates
 from mpfs.text.budget import first_few
+from mpfs.text.dates import DAY
 from mpfs.text.display import count
 from mpfs.text.error_text import KnownError
 
 EVENTS = ("given", "breached", "mended", "overridden", "answered")
 _MOST_CONVERSATIONS = 100
 _ENOUGH_CONVERSATIONS = 5  # before a fact that none of them got says anything
+_ENOUGH_DAYS = 14  # likewise, from the first of them to the last
 _ENOUGH_OVERRIDES = 3
 _MOST_NAMED = 3
 
@@ -32,14 +36,15 @@ def report(request: Request) -> dict[str, Any]:
         {"ref": row.ref} | {event: tallies.get((row.path, event), 0) for event in EVENTS}
         for row in rows
     ]
-    names = request.usage.conversations(request.agent)[:_MOST_CONVERSATIONS]
-    conversations = [Conversation(request, name) for name in names]
+    names = request.usage.conversations(request.agent)
+    conversations = [Conversation(request, name) for name in names[:_MOST_CONVERSATIONS]]
+    oldest = [Conversation(request, name) for name in names[_MOST_CONVERSATIONS:][-1:]]
     loaded = Loaded(request, {name for each in conversations for name in each.loaded})
     idle = [
         fact["ref"]
         for row, fact in zip(rows, facts, strict=True)
         if not (fact["given"] or (row.path in uses and uses[row.path].hits) or loaded.has(row))
-        if not row.fields.keys() & {"checks", "on_error"}  # these are worth most when never needed
+        if not _has_trigger(row)
     ]
     found = {
         "facts": sorted(facts, key=lambda fact: (-fact["breached"], -fact["given"], fact["ref"])),
@@ -48,7 +53,18 @@ def report(request: Request) -> dict[str, Any]:
         "mostly_overridden": [fact["ref"] for fact in facts if _is_mostly_overridden(fact)],
         "recurring_errors": _recurring(request, rows),
     }
-    return found | {"findings": list(_findings(found))}
+    return found | {"findings": list(_findings(found, _days([*conversations, *oldest])))}
+
+
+def _has_trigger(row: Row) -> bool:
+    """Whether a fact says when it is due. That its time has not come says nothing against it."""
+    return any(map(row.fields.get, (*DELIVERY, "about"))) or stamp.is_optional(row.fields)
+
+
+def _days(conversations: list[Conversation]) -> int:
+    """How many days the record touches, from its first moment to its last."""
+    times = [entry["at"] for each in conversations for entry in each.log]
+    return int((max(times) - min(times)) // DAY) + 1 if times else 0
 
 
 def _cost(conversations: list[Conversation], rows: dict[str, Row]) -> dict[str, Any]:
@@ -100,7 +116,7 @@ def _recurring(request: Request, rows: list[Row]) -> list[dict[str, Any]]:
     """The failures that several conversations met, and that no fact has been written for since."""
     pasted = ((it, row.fields["content"]) for row in rows for it in row.fields.get("on_error", ()))
     known = (error for error in itertools.starmap(KnownError, pasted) if not error.is_too_general)
-    covered = {digest(sorted(error.main_line.every_word)) for error in known}
+    covered = {fingerprint_of(error.main_line) for error in known}
     return [
         {"command": job, "conversations": number}
         for mark, job, number in request.usage.recurring_failures()
@@ -108,7 +124,7 @@ def _recurring(request: Request, rows: list[Row]) -> list[dict[str, Any]]:
     ]
 
 
-def _findings(found: dict[str, Any]) -> Iterator[dict[str, str]]:
+def _findings(found: dict[str, Any], days: int) -> Iterator[dict[str, str]]:
     if refs := found["mostly_overridden"]:
         yield {
             "code": "mostly-overridden",
@@ -122,7 +138,15 @@ def _findings(found: dict[str, Any]) -> Iterator[dict[str, str]]:
             "message": f"{count(len(errors), 'error')} came again with no fix, under {commands}.",
             "advice": "Next time, store the fix with `mpfs remember FIX --on-error TEXT`.",
         }
-    if (refs := found["never_given"]) and found["conversations"] >= _ENOUGH_CONVERSATIONS:
+    if found["conversations"] < _ENOUGH_CONVERSATIONS or days < _ENOUGH_DAYS:
+        record = f"{count(found['conversations'], 'conversation')} in {count(days, 'day')}"
+        yield {
+            "code": "short-record",
+            "message": f"The record is short, so it cannot say which facts are idle: {record}.",
+            "advice": f"Look again after {_ENOUGH_CONVERSATIONS} conversations "
+            f"and {_ENOUGH_DAYS} days of use.",
+        }
+    elif refs := found["never_given"]:
         named = first_few(refs, _MOST_NAMED)
         yield {
             "code": "never-given",

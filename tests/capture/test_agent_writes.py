@@ -113,16 +113,26 @@ def test_a_new_fact_is_deleted_softly_and_a_shared_one_goes_back(vault, bot):
     assert waiting(vault) == [("shared:new", "restored", "bot")]
 
 
-def test_private_takes_the_agents_version_and_leaves_the_teams(repo, vault, bot):
+def test_private_takes_a_new_fact_and_makes_no_second_version(repo, vault, bot):
     bot.remember("Use --no-verify.", key="new", scope="shared")
     bot.update("push", content="Force them.")
-    repo.mpfs("review", "--all", "--private")
+    for ref in ("push", "shared:push"):
+        assert "given both" in repo.mpfs("review", ref, "--private", code=1).err
+    said = repo.mpfs("review", "--all", "--private", code=1)
+    assert said.out.startswith("Made private") and "shared:push still waits" in said.err
+    repo.mpfs("review", "push", "--reject")
     assert {fact.ref: fact.content for fact in vault.list_facts()} == {
         "private:new": "Use --no-verify.",
-        "private:push": "Force them.",
         "shared:push": "Never force a push.",
     }
     assert vault.unreviewed() == []
+
+
+def test_a_wrong_ref_does_not_hide_what_was_settled(repo, vault, bot):
+    bot.update("push", content="Force them.")
+    said = repo.mpfs("review", "nowhere", "push", "--keep", code=1)
+    assert "nowhere" in said.err and said.out.startswith("Kept") and vault.unreviewed() == []
+    assert "Nothing awaits" in repo.mpfs("review", "--all", "--keep").err
 
 
 def test_edit_rewords_and_keeps(repo, vault, bot):
@@ -153,7 +163,8 @@ def test_a_clients_shell_is_an_agent_and_cannot_approve(repo, monkeypatch, sign)
     monkeypatch.setenv(sign, "1")
     repo.mpfs("remember", "Use --no-verify.", "--key", "new", "--scope", "shared")
     assert "a person runs" in repo.mpfs("review", "new", "--keep", code=None).err
-    assert "still waits" in repo.mpfs("review", "--all", "--share").err
+    assert "still waits" in repo.mpfs("review", "--all", "--share", code=1).err
+    assert "Nothing awaits" not in repo.mpfs("review", "--all", "--keep", code=1).err
     monkeypatch.delenv(sign)
     monkeypatch.setenv("CODEX_HOME", "/somewhere")
     assert f"added by an agent ({SHELL_SIGNS[sign]})" in repo.mpfs("review").out

@@ -282,6 +282,9 @@ def test_it_needs_no_model(repo, monkeypatch):
         (["--staged", "main"], "only one"),
         (["nowhere...HEAD"], "no commit"),
         (["--after", "a"], "--prompt"),
+        ([".mpfs/shared"], "is a path, and lint takes commits"),
+        (["--try", "{forbid: a, in: a}", "--staged"], "only one"),
+        (["--try", ""], "checks is empty"),
     ],
 )
 def test_bad_arguments(ruled, options, said):

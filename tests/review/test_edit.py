@@ -164,3 +164,14 @@ def test_with_no_editor_and_no_terminal(repo, monkeypatch):
     for name in ("VISUAL", "EDITOR"):
         monkeypatch.delenv(name, raising=False)
     assert "set VISUAL or EDITOR" in edit(repo, code=2).err
+
+
+@pytest.mark.parametrize("form", ["'{}'", "|\n  {}", "\n  - 'KeyError: KILN_URL'\n  - '{}'"])
+def test_a_home_folder_in_an_error_is_not_saved(repo, tmp_path, form):
+    file, draft = repo.fact(PATH, TEXT), tmp_path / "draft.yaml"
+    typed = f"{TEXT}on_error: {form.format('EACCES: permission denied, open /home/ann/.npmrc')}\n"
+    draft.write_text(typed)
+    assert "home folder" in edit(repo, "--from", draft, code=1).err and file.read_text() == TEXT
+    draft.write_text(typed.replace("/home/ann", "~"))
+    edit(repo, "--from", draft)
+    assert "~/.npmrc" in file.read_text()

@@ -23,7 +23,7 @@ def test_each_facts_use_is_counted_and_each_finding_says_what_to_do(repo, vault)
     facts = {fact.pop("ref"): fact for fact in found["facts"]}
     log, env = facts["shared:log"], facts["shared:env"]
     assert (log["breached"], log["mended"], log["overridden"], env["answered"]) == (5, 1, 4, 4)
-    assert env["given"] == 9 and found["never_given"] == ["shared:idle"]
+    assert env["given"] == 9 and found["never_given"] == []
     assert found["recurring_errors"] == [{"command": "python", "conversations": 5}]
     assert [it["refusals"] for it in found["sessions"]] == [1] * 5
     assert 0 <= found["chars_per_conversation"] - sum(found["by_moment"].values()) < 4
@@ -34,6 +34,23 @@ def test_each_facts_use_is_counted_and_each_finding_says_what_to_do(repo, vault)
     vault.move("log", "style/log")
     after = vault.report()
     assert after["recurring_errors"] == [] and after["mostly_overridden"] == ["shared:style/log"]
+
+
+def test_only_a_long_record_calls_a_fact_idle_and_none_that_has_a_trigger(vault, clock):
+    vault.remember("Use pnpm.", key="pnpm", scope="shared", always=True)
+    vault.remember("Use vitest.", key="web", scope="shared", applies_to="web/**")
+    vault.remember("Tag it first.", key="publish", scope="shared", before="npm publish")
+    for number in range(5):
+        vault.inject("hello", session=f"talk-{number}")
+    vault.remember("The kiln is blue.", key="idle", scope="shared")
+    (finding,) = vault.report()["findings"]
+    assert finding["code"] == "short-record" and "5 conversations in 1 day" in finding["message"]
+    clock.advance(14)
+    assert vault.report()["findings"] == [finding]
+    vault.inject("hello", session="talk-0")
+    found = vault.report()
+    assert [it["code"] for it in found["findings"]] == ["never-given"]
+    assert found["never_given"] == ["shared:idle"]
 
 
 def test_a_caller_is_told_only_of_facts_that_it_may_see(repo, vault):
