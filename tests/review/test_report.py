@@ -2,6 +2,8 @@
 
 from agent import Agent
 
+from mpfs import Vault
+
 FAILING = "python -c 'import os; os.environ[\"{}\"]'"
 CHECK = {"forbid": r"print\(", "in": "*.py"}
 
@@ -51,6 +53,13 @@ def test_only_a_long_record_calls_a_fact_idle_and_none_that_has_a_trigger(vault,
     found = vault.report()
     assert [it["code"] for it in found["findings"]] == ["never-given"]
     assert found["never_given"] == ["shared:idle"]
+
+
+def test_a_fact_that_was_given_in_a_vault_below_is_not_idle(repo, vault):
+    vault.remember("Never force a push.", key="push", scope="shared")
+    Vault.init(repo.path / "web/.mpfs").close()
+    assert "Never force" in Agent(repo, cwd=str(repo.path / "web")).start()
+    assert vault.report()["never_given"] == []
 
 
 def test_a_caller_is_told_only_of_facts_that_it_may_see(repo, vault):
