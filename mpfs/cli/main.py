@@ -47,6 +47,7 @@ _COMMANDS = {
     "Look after the vault": {
         "status": "maintenance",
         "report": "report",
+        "ui": "ui",
         "watch": "serve",
         "gc": "maintenance",
         "reindex": "maintenance",

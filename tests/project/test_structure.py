@@ -32,7 +32,7 @@ LAYERS = [
     {"runtime"},
     *({feature} for feature in FEATURES),
     {"vault"},
-    {"cli", "servers", "__main__", "__init__"},
+    {"cli", "servers", "ui", "__main__", "__init__"},
 ]
 HEAVY = {"numpy", "tantivy", "yaml", "ruamel", "usearch", "model2vec", "model2vec_rs", "tiktoken"}
 HEAVY |= {"mcp", "watchdog", "huggingface_hub", "tokenizers", "markdown_it", "click"}

@@ -1,0 +1,112 @@
+"""What the buttons do. Each goes back to its view with a message, and if it can, an undo."""
+
+import functools
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+from starlette.datastructures import QueryParams
+from starlette.responses import Response
+
+from mpfs.errors import MpfsError, RefusedError, UsageError
+from mpfs.model.fact import Fact
+from mpfs.text.display import count
+from mpfs.ui.browse import browse
+from mpfs.ui.page import Page, Step
+from mpfs.ui.views import stamp
+
+Result = tuple[str, list[Step]]
+# By button: what is said afterwards, and the action and arguments of `Vault.bulk`.
+_CHANGES: dict[str, tuple[str, str, dict[str, Any]]] = {
+    "delete": ("Deleted {}.", "delete", {}),
+    "restore": ("Restored {}.", "restore", {}),
+    "verify": ("Verified {}.", "verify", {}),
+    "always": ("{} will always be given.", "update", {"always": True}),
+    "when-due": ("{} will be given only when due.", "update", {"always": False}),
+    "tag": ("Added the keyword to {}.", "update", {}),
+    "shared": ("Shared {}.", "promote", {"scope": "shared"}),
+    "protected": ("Made {} protected.", "promote", {"scope": "protected"}),
+    "private": ("Made {} private.", "promote", {"scope": "private", "confirm": True}),
+}
+
+
+def _button(work: Callable[[Page, QueryParams], Result]) -> Callable[[Page, QueryParams], Response]:
+    def handler(page: Page, given: QueryParams) -> Response:
+        back = given.get("back", "/")
+        try:
+            return page.done(back, *work(page, given))
+        except MpfsError as error:
+            return page.done(back, str(error), is_error=True)
+
+    return handler
+
+
+@_button
+def change(page: Page, given: QueryParams) -> Result:
+    """Change the ticked facts, or `every` one that the view's search and filters give."""
+    if (button := given.get("action", "")) not in _CHANGES:
+        raise UsageError(f"action must be one of {', '.join(_CHANGES)}")
+    refs, known = given.getlist("ref"), {it.ref: it for it in page.listed(afresh=True)}
+    if every := given.get("every"):
+        refs = [it.ref for it in browse(page, given).facts]
+        if every != stamp(refs):
+            raise RefusedError("the list has changed since it was shown; look at it again")
+    refs = list(dict.fromkeys(refs))
+    if not refs or not known.keys() >= set(refs):
+        raise UsageError("nothing was changed; select facts that are still there")
+    said, action, arguments = _CHANGES[button]
+    if button == "tag":
+        arguments = {"add_keywords": given.get("keyword", "")}
+    changed = zip(refs, page.vault.bulk(action, refs, **arguments), strict=True)
+    pairs = [(known[ref], new) for ref, new in changed if new.action != "unchanged"]
+    if not pairs:
+        return "Nothing needed changing.", []
+    return said.format(count(len(pairs), "fact")), _undoing(page, pairs)
+
+
+def _undoing(page: Page, pairs: list[tuple[Fact, Fact]]) -> list[Step]:
+    """The steps that put facts back as they were. Verifying has none, nor has ending an expiry."""
+    groups: dict[tuple[str, tuple[tuple[str, Any], ...]], list[str]] = defaultdict(list)
+    for old, new in pairs:
+        if old.scope != new.scope:
+            groups["promote", (("scope", old.scope), ("confirm", True))].append(new.ref)
+        elif old.always != new.always:
+            groups["update", (("always", old.always),)].append(new.ref)
+        elif added := tuple(word for word in new.keywords if word not in old.keywords):
+            groups["update", (("remove_keywords", added),)].append(new.ref)
+        elif old.status != new.status and "superseded" in (old.status, new.status):
+            groups["delete" if old.status == "superseded" else "restore", ()].append(new.ref)
+    return [
+        functools.partial(page.vault.bulk, action, refs, **dict(arguments))
+        for (action, arguments), refs in groups.items()
+    ]
+
+
+@_button
+def decide(page: Page, given: QueryParams) -> Result:
+    """Settle an item of the queue, unless it is no longer what the reviewer was shown."""
+    item = next((it for it in page.vault.unreviewed() if stamp(it) == given.get("stamp")), None)
+    if item is None:
+        raise RefusedError("this has changed since it was shown; look at it again")
+    decision, content = given.get("decision", ""), given.get("content", "").strip()
+    is_reworded = content and content != item["content"].strip() and decision != "reject"
+    fact = page.vault.review(item["ref"], decision, content=content if is_reworded else None)
+    return f"{(fact.action or 'kept').capitalize()} {fact.ref}.", []
+
+
+@_button
+def distinct(page: Page, given: QueryParams) -> Result:
+    record = functools.partial(page.vault.distinct, given.get("a", ""), given.get("b", ""))
+    record()
+    return "Recorded that both hold.", [functools.partial(record, undo=True)]
+
+
+@_button
+def undo(page: Page, given: QueryParams) -> Result:
+    message = page.messages.get(given.get("id", ""))
+    if not (message and message.undo):
+        raise RefusedError("that can no longer be undone here; each fact's history has its past")
+    while message.undo:
+        message.undo[-1]()
+        message.undo.pop()
+    return "Undone.", []

@@ -1,0 +1,113 @@
+"""Editing a fact, as a form or as its file. A save is refused if the file has changed meanwhile."""
+
+import functools
+from typing import Any
+
+from starlette.datastructures import QueryParams
+from starlette.responses import Response
+
+from mpfs.errors import MpfsError, RefusedError
+from mpfs.model.fact import Fact
+from mpfs.ui.markup import url
+from mpfs.ui.page import Page
+from mpfs.ui.views import stamp
+
+_FLAGS = ("always", "hold")
+_LISTS = ("applies_to", "before", "keywords")
+_CHANGED = "nothing was saved, as the file has changed since you opened it"
+
+
+def form(page: Page, given: QueryParams) -> Response:
+    """The form for the fact `ref`, or with none, for a new one."""
+    if not (ref := given.get("ref")):
+        return page.render("edit", given, values={})
+    file = page.vault.read_file(ref)
+    return page.render("edit", given, values=_values(page.vault.inspect(ref)), stamp=stamp(file))
+
+
+def save(page: Page, given: QueryParams) -> Response:
+    """Store a new fact, or the fields that differ from the fact's own."""
+    ref, typed = given.get("ref"), _typed(given)
+    try:
+        if not ref:
+            stated = {name: it for name, it in typed.items() if it or name == "content"}
+            fact = page.vault.remember(scope=given.get("scope") or None, **stated)
+            return _saved(page, fact)
+        file = _unchanged(page.vault.read_file(ref), given)
+        fact = page.vault.inspect(ref)
+        old = _values(fact)
+        changes = {name: it for name, it in typed.items() if it != old[name]}
+        return _saved(page, page.vault.update(ref, **changes) if changes else fact, file)
+    except MpfsError as error:
+        return _refused(page, "edit", given, error, values=typed)
+
+
+def file_form(page: Page, given: QueryParams) -> Response:
+    file = page.vault.read_file(given.get("ref", ""))
+    return page.render("file", given, text=file["text"], stamp=stamp(file))
+
+
+def save_file(page: Page, given: QueryParams) -> Response:
+    ref, text = given.get("ref", ""), given.get("text", "")
+    try:
+        file = _unchanged(page.vault.read_file(ref), given)
+        return _saved(page, page.vault.edit(ref, text, original=file["text"]), file)
+    except MpfsError as error:
+        return _refused(page, "file", given, error, text=text)
+
+
+class _OutdatedError(RefusedError):
+    def __init__(self, file: dict[str, str]) -> None:
+        super().__init__(_CHANGED)
+        self.file = file
+
+
+def _unchanged(file: dict[str, str], given: QueryParams) -> dict[str, str]:
+    if stamp(file) != given.get("stamp"):
+        raise _OutdatedError(file)
+    return file
+
+
+def _saved(page: Page, fact: Fact, before: dict[str, str] | None = None) -> Response:
+    """Go to the fact. Undoing an edit keeps what others have changed in its file since."""
+    view = url("/fact", ref=fact.ref)
+    if fact.action in (None, "unchanged"):
+        return page.done(view, "Nothing needed changing.")
+    said = "Saved." if before else f"{str(fact.action).capitalize()} {fact.ref}."
+    if fact.similar:
+        said += f" It is similar to {', '.join(fact.similar)}."
+    if not before:
+        return page.done(view, said)
+    now = page.vault.read_file(fact.ref)["text"]
+    undo = functools.partial(page.vault.edit, fact.ref, before["text"], original=now)
+    return page.done(view, said, [undo])
+
+
+def _refused(
+    page: Page, template: str, given: QueryParams, error: MpfsError, **typed: Any
+) -> Response:
+    """The form again, with what was typed. Beside a file that has changed, it may be sent again."""
+    current = error.file if isinstance(error, _OutdatedError) else None
+    return page.render(
+        template,
+        given,
+        409 if current else 400,
+        error=str(error),
+        current=current,
+        stamp=stamp(current) if current else given.get("stamp"),
+        **typed,
+    )
+
+
+def _values(fact: Fact) -> dict[str, Any]:
+    own = {name: getattr(fact, name) for name in (*_FLAGS, *_LISTS)}
+    return own | {"content": fact.content.strip()}
+
+
+def _typed(given: QueryParams) -> dict[str, Any]:
+    lines = {name: map(str.strip, given.get(name, "").split("\n")) for name in _LISTS}
+    return (
+        {"content": given.get("content", "").strip()}
+        | {name: name in given for name in _FLAGS}
+        | {name: [*filter(None, listed)] for name, listed in lines.items()}
+    )

@@ -1,0 +1,113 @@
+"""The views. None of them changes anything."""
+
+import math
+from typing import Any
+
+from starlette.datastructures import QueryParams
+from starlette.responses import Response
+
+from mpfs.errors import MpfsError
+from mpfs.model.fact import Place
+from mpfs.store import names
+from mpfs.ui.browse import STATES, browse
+from mpfs.ui.page import Page
+
+_PAGE = 50
+_OUTDATED = ("stale", "orphaned", "names-missing", "applies-to-nothing", "source-differs")
+_PAIRED = ("duplicate", "contradiction")
+
+
+def facts(page: Page, given: QueryParams) -> Response:
+    page.listed(afresh=True)
+    return page.render("facts", given, **_browsed(page, given))
+
+
+def results(page: Page, given: QueryParams) -> Response:
+    """The part of `facts` that changes as one types."""
+    return page.render("results", given, **_browsed(page, given))
+
+
+def _browsed(page: Page, given: QueryParams) -> dict[str, Any]:
+    found = browse(page, given)
+    last, asked = max(math.ceil(len(found.facts) / _PAGE), 1), given.get("page", "")[:9]
+    number = min(max(int(asked), 1), last) if asked.isdecimal() else 1
+    return {
+        "rows": found.facts[(number - 1) * _PAGE : number * _PAGE],
+        "total": len(found.facts),
+        "every": stamp([it.ref for it in found.facts]),
+        "counts": found.counts,
+        "chosen": found.chosen,
+        "number": number,
+        "last": last,
+        "states": STATES,
+        "is_empty": not page.listed(),
+    }
+
+
+def fact(page: Page, given: QueryParams) -> Response:
+    return page.render("fact", given, fact=page.vault.inspect(given.get("ref", "")))
+
+
+def use(page: Page, given: QueryParams) -> Response:
+    """The part of `fact` that needs the whole report, and so comes after the rest."""
+    latest = page.vault.given(ref=given.get("ref", ""))
+    counts = (it for it in page.vault.report()["facts"] if it["ref"] == latest["fact"]["ref"])
+    return page.render("use", given, counts=next(counts, None), latest=latest)
+
+
+def review(page: Page, given: QueryParams) -> Response:
+    findings = [it for it in page.vault.check(stale=True) if it["code"] not in _PAIRED]
+    own = {it.path: it for it in page.vault.list_facts(status="all")} if findings else {}
+    findings = [
+        it | {"fact": own.get(it["path"]), "is_fact": bool(Place.of(it["path"]))} for it in findings
+    ]
+    return page.render(
+        "review",
+        given,
+        waiting=[item | {"stamp": stamp(item)} for item in page.vault.unreviewed()],
+        outdated=[it for it in findings if it["code"] in _OUTDATED],
+        pairs=page.vault.similar_pairs(),
+        problems=[it for it in findings if it["code"] not in _OUTDATED],
+        most=_PAGE,
+    )
+
+
+def stamp(shown: object) -> str:
+    """A digest that a form carries, to tell later whether it showed what is there now."""
+    return names.digest(ascii(shown), 20)
+
+
+def report(page: Page, given: QueryParams) -> Response:
+    return page.render("report", given, report=page.vault.report(), texts=_texts(page))
+
+
+def conversation(page: Page, given: QueryParams) -> Response:
+    return page.render(
+        "conversation",
+        given,
+        record=page.vault.given(given.get("session")),
+        sessions=page.vault.report()["sessions"],
+        texts=_texts(page),
+    )
+
+
+def _texts(page: Page) -> dict[str, str]:
+    return {it.ref: it.content for it in page.listed(afresh=True)}
+
+
+def try_form(page: Page, given: QueryParams) -> Response:
+    return page.render("try", given)
+
+
+def tried(page: Page, given: QueryParams) -> Response:
+    """What the box for checks shows beneath itself."""
+    text, path = given.get("text") or None, given.get("path") or None
+    try:
+        trial = page.vault.try_checks(given.get("checks", ""), text=text, path=path)
+    except MpfsError as error:
+        return page.render("trial", given, 400, error=str(error))
+    return page.render("trial", given, trial=trial)
+
+
+def nowhere(page: Page, given: QueryParams) -> Response:
+    return page.failure("There is no view at this address.", 404)

@@ -1,0 +1,109 @@
+"""The page over HTTP: who may use it, what it shows, and what its forms change."""
+
+import pytest
+from agent import Agent
+from served import serving
+
+from mpfs import Vault
+
+KILN = "# Ask Ana.\ncontent: The kiln fires at noon.\nimportance: 0.9  # it burns\n"
+VIEWS = ("/", "/review", "/report", "/conversations", "/try", "/edit")
+OF_A_FACT = ("/fact", "/use", "/edit", "/file")
+
+
+@pytest.fixture
+def kiln(repo):
+    repo.fact("shared/clay/glaze.yaml", "content: Glazes dry overnight.\nalways: true\n")
+    return repo.fact("shared/kiln.yaml", KILN)
+
+
+def test_only_its_own_page_with_the_token_is_answered(repo, kiln):
+    with serving(repo) as page:
+        assert page.url.hostname == "127.0.0.1"
+        assert "default-src 'none'" in page.get("/").headers["Content-Security-Policy"]
+        deletion = "action=delete&ref=shared:kiln"
+        refused = [
+            page.get("/", Cookie=None),
+            page.get("/?token=%C3%A9", Cookie=None),
+            page.get("/", Host="example.com"),
+            page.get("/change", deletion, Origin="http://example.com"),
+            page.get("/change", deletion, Origin=None),
+            page.get("/change", deletion, Cookie=None),
+        ]
+        assert {(it.status, "kiln" in it.text) for it in refused} == {(403, False)}
+        taken = repo.process("ui", "--no-open", "--port", page.url.port, code=1)
+        assert f"cannot listen on port {page.url.port}" in taken.err
+    assert kiln.read_text() == KILN
+
+
+def test_a_missing_vault_is_an_error(repo, tmp_path):
+    repo.path = tmp_path
+    assert "mpfs init" in repo.process("ui", "--no-open", code=1).err
+
+
+def test_every_view_works_when_empty_and_shows_facts_as_text(repo, vault):
+    with serving(repo) as page:
+        assert [page.get(view).status for view in VIEWS] == [200] * len(VIEWS)
+        assert "No facts yet" in page.get("/").text
+        for key, port in (("a", 80), ("b", 81)):
+            text = f"The <xmp> server `<xmp>` listens on port {port}."
+            vault.remember(text, key=key, scope="shared", always=True, source='"><xmp>')
+        agent = Agent(repo, "<xmp>")
+        agent.start()
+        agent.prompt("<xmp>")
+        for view in (*VIEWS, "/?q=<xmp>&page=x", *(f"{it}?ref=shared:a" for it in OF_A_FACT)):
+            reply = page.get(view)
+            assert (reply.status, "<xmp" in reply.text) == (200, False), view
+        assert "<mark>81.</mark>" in page.get("/review").text
+        assert page.get("/fact?ref=none").status == page.get("/none").status == 404
+
+
+def test_an_agent_sees_only_its_own_and_read_only_changes_nothing(repo, kiln):
+    repo.fact("private/other/diary.yaml", "content: Zebras hum.\n")
+    repo.fact("protected/keys.yaml", "content: Zebras sign.\n")
+    with serving(repo, "--agent", "bot", "--read-only") as page:
+        named = (f"{it}?ref={ref}" for it in OF_A_FACT for ref in ("diary", "protected:keys"))
+        assert not any("Zebras" in page.get(it).text for it in (*VIEWS, "/?q=zeb", *named))
+        assert page.post("/change", action="delete", ref="shared:kiln").status == 403
+        tried = page.post("/try", checks="[{forbid: TODO, in: '*.py'}]", text="x\r\n# TODO")
+        assert "Line 2" in tried.text
+    assert kiln.read_text() == KILN
+
+
+def test_a_save_changes_its_own_lines_and_never_a_changed_file(repo, kiln):
+    with serving(repo) as page:
+        form = {"ref": "shared:kiln", "stamp": page.get("/edit?ref=shared:kiln").field("stamp")}
+        saved = page.post("/edit", content="The kiln fires at one.", **form)
+        assert kiln.read_text() == KILN.replace("noon", "one") + "version: 2\n"
+        for path in ("/edit", "/file"):
+            late = page.post(path, content="At dusk.", text="content: At dusk.", **form)
+            assert late.status == 409 and "At dusk." in late.text and "at one" in late.text
+        assert page.post("/file", ref="kiln", text="[", stamp=late.field("stamp")).status == 400
+        page.post("/undo", id=saved.field("id"))
+        assert kiln.read_text().startswith(KILN)
+
+
+def test_each_change_to_many_is_undone(repo, vault, kiln):
+    def state():
+        return [(it.ref, it.always, it.keywords) for it in vault.list_facts()]
+
+    before = state()
+    with serving(repo) as page:
+        for action in ("delete", "always", "when-due", "tag", "protected", "private"):
+            refs = ["shared:kiln", "shared:clay/glaze"]
+            done = page.post("/change", action=action, ref=refs, keyword="hot", back="//elsewhere")
+            assert state() != before, action
+            assert "Undone" in page.post("/undo", id=done.field("id")).text
+            assert state() == before, action
+
+
+def test_a_person_settles_what_they_saw_even_from_an_agents_shell(repo, vault, monkeypatch):
+    monkeypatch.setenv("CLAUDECODE", "1")
+    with serving(repo) as page, Vault.open(repo.vault, agent="bot") as bot:
+        bot.remember("Deploy on Monday.", key="deploy", scope="shared")
+        seen = page.get("/review").field("stamp")
+        bot.update("deploy", content="Deploy on Friday.")
+        assert "has changed" in page.post("/decide", stamp=seen, decision="keep").text
+        assert len(vault.unreviewed()) == 1
+        page.post("/decide", stamp=page.get("/review").field("stamp"), decision="keep")
+        assert vault.unreviewed() == []
