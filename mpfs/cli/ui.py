@@ -20,10 +20,10 @@ def ui(port: int, no_open: bool, read_only: bool) -> None:
     import threading
     import webbrowser
 
-    from mpfs.ui.page import Page
+    from mpfs.ui.page import WebPage
     from mpfs.ui.server import PageServer
 
-    page = Page(common.given("vault"), common.given("agent"), read_only=read_only)
+    page = WebPage(common.given("vault"), common.given("agent"), read_only=read_only)
     with page.vault:
         server = PageServer(page, port)
         click.echo(server.address)

@@ -12,7 +12,7 @@ from mpfs.errors import MpfsError, RefusedError, UsageError
 from mpfs.model.fact import Fact
 from mpfs.text.display import count
 from mpfs.ui.browse import browse
-from mpfs.ui.page import Page, Step
+from mpfs.ui.page import Step, WebPage
 from mpfs.ui.views import stamp
 
 Result = tuple[str, list[Step]]
@@ -30,8 +30,10 @@ _CHANGES: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-def _button(work: Callable[[Page, QueryParams], Result]) -> Callable[[Page, QueryParams], Response]:
-    def handler(page: Page, given: QueryParams) -> Response:
+def _button(
+    work: Callable[[WebPage, QueryParams], Result],
+) -> Callable[[WebPage, QueryParams], Response]:
+    def handler(page: WebPage, given: QueryParams) -> Response:
         back = given.get("back", "/")
         try:
             return page.done(back, *work(page, given))
@@ -42,7 +44,7 @@ def _button(work: Callable[[Page, QueryParams], Result]) -> Callable[[Page, Quer
 
 
 @_button
-def change(page: Page, given: QueryParams) -> Result:
+def change(page: WebPage, given: QueryParams) -> Result:
     """Change the ticked facts, or `every` one that the view's search and filters give."""
     if (button := given.get("action", "")) not in _CHANGES:
         raise UsageError(f"action must be one of {', '.join(_CHANGES)}")
@@ -64,7 +66,7 @@ def change(page: Page, given: QueryParams) -> Result:
     return said.format(count(len(pairs), "fact")), _undoing(page, pairs)
 
 
-def _undoing(page: Page, pairs: list[tuple[Fact, Fact]]) -> list[Step]:
+def _undoing(page: WebPage, pairs: list[tuple[Fact, Fact]]) -> list[Step]:
     """The steps that put facts back as they were. Verifying has none, nor has ending an expiry."""
     groups: dict[tuple[str, tuple[tuple[str, Any], ...]], list[str]] = defaultdict(list)
     for old, new in pairs:
@@ -83,7 +85,7 @@ def _undoing(page: Page, pairs: list[tuple[Fact, Fact]]) -> list[Step]:
 
 
 @_button
-def decide(page: Page, given: QueryParams) -> Result:
+def decide(page: WebPage, given: QueryParams) -> Result:
     """Settle an item of the queue, unless it is no longer what the reviewer was shown."""
     item = next((it for it in page.vault.unreviewed() if stamp(it) == given.get("stamp")), None)
     if item is None:
@@ -95,14 +97,14 @@ def decide(page: Page, given: QueryParams) -> Result:
 
 
 @_button
-def distinct(page: Page, given: QueryParams) -> Result:
+def distinct(page: WebPage, given: QueryParams) -> Result:
     record = functools.partial(page.vault.distinct, given.get("a", ""), given.get("b", ""))
     record()
     return "Recorded that both hold.", [functools.partial(record, undo=True)]
 
 
 @_button
-def undo(page: Page, given: QueryParams) -> Result:
+def undo(page: WebPage, given: QueryParams) -> Result:
     message = page.messages.get(given.get("id", ""))
     if not (message and message.undo):
         raise RefusedError("that can no longer be undone here; each fact's history has its past")

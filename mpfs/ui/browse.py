@@ -7,7 +7,7 @@ from typing import NamedTuple
 from starlette.datastructures import QueryParams
 
 from mpfs.model.fact import Fact
-from mpfs.ui.page import Page
+from mpfs.ui.page import WebPage
 
 STATES = {
     "active": "Active",
@@ -57,7 +57,7 @@ class Browsed(NamedTuple):
     chosen: dict[str, str]
 
 
-def browse(page: Page, given: QueryParams) -> Browsed:
+def browse(page: WebPage, given: QueryParams) -> Browsed:
     chosen = {name: given.get(name, "") for name in ("q", "meaning", *FACETS)}
     wanted = chosen | {"state": chosen["state"] or "active"}
     counts: dict[str, Counter[str]] = {name: Counter() for name in FACETS}
@@ -74,7 +74,7 @@ def browse(page: Page, given: QueryParams) -> Browsed:
     return Browsed(facts, counts, chosen)
 
 
-def _matching(page: Page, query: str, mode: str) -> list[Fact]:
+def _matching(page: WebPage, query: str, mode: str) -> list[Fact]:
     """The facts that hold all that was typed, which may be half a word, with the best first.
 
     What else a search finds is added only if it is by meaning, or if no fact holds it all.

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from mpfs.errors import MpfsError, RefusedError
 from mpfs.model.fact import Fact
 from mpfs.ui.markup import url
-from mpfs.ui.page import Page
+from mpfs.ui.page import WebPage
 from mpfs.ui.views import stamp
 
 _FLAGS = ("always", "hold")
@@ -17,7 +17,7 @@ _LISTS = ("applies_to", "before", "keywords")
 _CHANGED = "nothing was saved, as the file has changed since you opened it"
 
 
-def form(page: Page, given: QueryParams) -> Response:
+def form(page: WebPage, given: QueryParams) -> Response:
     """The form for the fact `ref`, or with none, for a new one."""
     if not (ref := given.get("ref")):
         return page.render("edit", given, values={})
@@ -25,7 +25,7 @@ def form(page: Page, given: QueryParams) -> Response:
     return page.render("edit", given, values=_values(page.vault.inspect(ref)), stamp=stamp(file))
 
 
-def save(page: Page, given: QueryParams) -> Response:
+def save(page: WebPage, given: QueryParams) -> Response:
     """Store a new fact, or the fields that differ from the fact's own."""
     ref, typed = given.get("ref"), _typed(given)
     try:
@@ -42,12 +42,12 @@ def save(page: Page, given: QueryParams) -> Response:
         return _refused(page, "edit", given, error, values=typed)
 
 
-def file_form(page: Page, given: QueryParams) -> Response:
+def file_form(page: WebPage, given: QueryParams) -> Response:
     file = page.vault.read_file(given.get("ref", ""))
     return page.render("file", given, text=file["text"], stamp=stamp(file))
 
 
-def save_file(page: Page, given: QueryParams) -> Response:
+def save_file(page: WebPage, given: QueryParams) -> Response:
     ref, text = given.get("ref", ""), given.get("text", "")
     try:
         file = _unchanged(page.vault.read_file(ref), given)
@@ -68,7 +68,7 @@ def _unchanged(file: dict[str, str], given: QueryParams) -> dict[str, str]:
     return file
 
 
-def _saved(page: Page, fact: Fact, before: dict[str, str] | None = None) -> Response:
+def _saved(page: WebPage, fact: Fact, before: dict[str, str] | None = None) -> Response:
     """Go to the fact. Undoing an edit keeps what others have changed in its file since."""
     view = url("/fact", ref=fact.ref)
     if fact.action in (None, "unchanged"):
@@ -84,7 +84,7 @@ def _saved(page: Page, fact: Fact, before: dict[str, str] | None = None) -> Resp
 
 
 def _refused(
-    page: Page, template: str, given: QueryParams, error: MpfsError, **typed: Any
+    page: WebPage, template: str, given: QueryParams, error: MpfsError, **typed: Any
 ) -> Response:
     """The form again, with what was typed. Beside a file that has changed, it may be sent again."""
     current = error.file if isinstance(error, _OutdatedError) else None

@@ -21,7 +21,7 @@ Step = Callable[[], object]
 _MOST_MESSAGES = 50
 
 
-class Message(NamedTuple):
+class Toast(NamedTuple):
     """What came of a change, and the steps that would undo it."""
 
     id: str
@@ -31,7 +31,7 @@ class Message(NamedTuple):
     is_error: bool
 
 
-class Page:
+class WebPage:
     """One caller's page. The shell that started it does not make that caller an agent."""
 
     def __init__(self, path: str | None, agent: str | None, *, read_only: bool) -> None:
@@ -39,7 +39,7 @@ class Page:
         connection = connect(PYTHON, path, agent, self._warnings.append)
         connection.layout.require_vault()
         self.vault, self.read_only = Vault(connection), read_only
-        self.messages: dict[str, Message] = {}
+        self.messages: dict[str, Toast] = {}
         self._listed: list[Fact] | None = None
         self._lock = threading.Lock()
         self._templates = jinja2.Environment(
@@ -91,7 +91,7 @@ class Page:
     ) -> Response:
         """Go `back` to a view of this page, which then shows `text`."""
         id = secrets.token_hex(4)
-        self.messages[id] = Message(id, text, [*self._warnings], [*undo], is_error)
+        self.messages[id] = Toast(id, text, [*self._warnings], [*undo], is_error)
         if len(self.messages) > _MOST_MESSAGES:
             del self.messages[next(iter(self.messages))]
         path, _, query = back.partition("?")

@@ -19,9 +19,9 @@ from starlette.staticfiles import StaticFiles
 
 from mpfs.errors import MpfsError, NotFoundError, RefusedError
 from mpfs.ui import actions, editor, views
-from mpfs.ui.page import Page
+from mpfs.ui.page import WebPage
 
-Handler = Callable[[Page, QueryParams], Response]
+Handler = Callable[[WebPage, QueryParams], Response]
 _VIEWS: dict[str, Handler] = {
     "/": views.facts,
     "/results": views.results,
@@ -56,7 +56,7 @@ _HEADERS = {
 class PageServer:
     """Listens from the moment that it is made, so its `address` works as soon as it is known."""
 
-    def __init__(self, page: Page, port: int) -> None:
+    def __init__(self, page: WebPage, port: int) -> None:
         try:
             self._socket = socket.create_server(("127.0.0.1", port))
         except OSError as error:

@@ -10,24 +10,24 @@ from mpfs.errors import MpfsError
 from mpfs.model.fact import Place
 from mpfs.store import names
 from mpfs.ui.browse import STATES, browse
-from mpfs.ui.page import Page
+from mpfs.ui.page import WebPage
 
 _PAGE = 50
 _OUTDATED = ("stale", "orphaned", "names-missing", "applies-to-nothing", "source-differs")
 _PAIRED = ("duplicate", "contradiction")
 
 
-def facts(page: Page, given: QueryParams) -> Response:
+def facts(page: WebPage, given: QueryParams) -> Response:
     page.listed(afresh=True)
     return page.render("facts", given, **_browsed(page, given))
 
 
-def results(page: Page, given: QueryParams) -> Response:
+def results(page: WebPage, given: QueryParams) -> Response:
     """The part of `facts` that changes as one types."""
     return page.render("results", given, **_browsed(page, given))
 
 
-def _browsed(page: Page, given: QueryParams) -> dict[str, Any]:
+def _browsed(page: WebPage, given: QueryParams) -> dict[str, Any]:
     found = browse(page, given)
     last, asked = max(math.ceil(len(found.facts) / _PAGE), 1), given.get("page", "")[:9]
     number = min(max(int(asked), 1), last) if asked.isdecimal() else 1
@@ -44,18 +44,18 @@ def _browsed(page: Page, given: QueryParams) -> dict[str, Any]:
     }
 
 
-def fact(page: Page, given: QueryParams) -> Response:
+def fact(page: WebPage, given: QueryParams) -> Response:
     return page.render("fact", given, fact=page.vault.inspect(given.get("ref", "")))
 
 
-def use(page: Page, given: QueryParams) -> Response:
+def use(page: WebPage, given: QueryParams) -> Response:
     """The part of `fact` that needs the whole report, and so comes after the rest."""
     latest = page.vault.given(ref=given.get("ref", ""))
     counts = (it for it in page.vault.report()["facts"] if it["ref"] == latest["fact"]["ref"])
     return page.render("use", given, counts=next(counts, None), latest=latest)
 
 
-def review(page: Page, given: QueryParams) -> Response:
+def review(page: WebPage, given: QueryParams) -> Response:
     findings = [it for it in page.vault.check(stale=True) if it["code"] not in _PAIRED]
     own = {it.path: it for it in page.vault.list_facts(status="all")} if findings else {}
     findings = [
@@ -77,11 +77,11 @@ def stamp(shown: object) -> str:
     return names.digest(ascii(shown), 20)
 
 
-def report(page: Page, given: QueryParams) -> Response:
+def report(page: WebPage, given: QueryParams) -> Response:
     return page.render("report", given, report=page.vault.report(), texts=_texts(page))
 
 
-def conversation(page: Page, given: QueryParams) -> Response:
+def conversation(page: WebPage, given: QueryParams) -> Response:
     return page.render(
         "conversation",
         given,
@@ -91,15 +91,15 @@ def conversation(page: Page, given: QueryParams) -> Response:
     )
 
 
-def _texts(page: Page) -> dict[str, str]:
+def _texts(page: WebPage) -> dict[str, str]:
     return {it.ref: it.content for it in page.listed(afresh=True)}
 
 
-def try_form(page: Page, given: QueryParams) -> Response:
+def try_form(page: WebPage, given: QueryParams) -> Response:
     return page.render("try", given)
 
 
-def tried(page: Page, given: QueryParams) -> Response:
+def tried(page: WebPage, given: QueryParams) -> Response:
     """What the box for checks shows beneath itself."""
     text, path = given.get("text") or None, given.get("path") or None
     try:
@@ -109,5 +109,5 @@ def tried(page: Page, given: QueryParams) -> Response:
     return page.render("trial", given, trial=trial)
 
 
-def nowhere(page: Page, given: QueryParams) -> Response:
+def nowhere(page: WebPage, given: QueryParams) -> Response:
     return page.failure("There is no view at this address.", 404)
