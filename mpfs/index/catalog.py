@@ -30,6 +30,8 @@ HAS_TRIGGER = """(instr(fields, '"always": ') OR instr(fields, '"applies_to": ')
 """A condition on `docs` that has an index, as every hook asks it."""
 
 HAS_ERRORS = """instr(fields, '"on_error": ')"""
+_PATIENCE = 3.0  # seconds without a sign of life from the lock's holder
+_HURRIED_WAIT = 2.5  # seconds in all; a hook gives up at 5
 
 _SCHEMA = f"""
 CREATE TABLE marks (name TEXT PRIMARY KEY, value INTEGER) WITHOUT ROWID;
@@ -139,14 +141,15 @@ class File(NamedTuple):
 class Catalog:
     """The SQLite file of one index. With no folder, it is kept in memory."""
 
-    def __init__(self, folder: str | None, patience: float) -> None:
-        """Open it, making its tables if it is new. `patience` is how long to wait for a lock."""
-        self.patience = patience
+    def __init__(self, folder: str | None, *, hurried: bool = False) -> None:
+        """Open it, making its tables if it is new. A hurried one waits only briefly for others."""
+        self._may_wait = _HURRIED_WAIT if hurried else float("inf")
+        self.patience = min(_PATIENCE, self._may_wait)
         self.is_new = False
         self._folder = folder or ""
         path = f"{folder}/catalog.db" if folder else ":memory:"
         self._db = sqlite3.connect(
-            path, timeout=patience, isolation_level=None, check_same_thread=False
+            path, timeout=self.patience, isolation_level=None, check_same_thread=False
         )
         try:
             self._prepare()
@@ -277,10 +280,11 @@ class Catalog:
 
     def _wait_to_begin(self) -> None:
         """Wait for the lock while its holder shows signs of life; in a hurry, only briefly."""
-        silence = Silence()
+        silence, deadline = Silence(), time.monotonic() + self._may_wait
         while not self._try_begin():
             sign = (self.query("PRAGMA data_version"), last_beat(self._folder))
-            if silence.length(self.patience >= 1 and sign) > self.patience:
+            self._may_wait = deadline - time.monotonic()
+            if self._may_wait < 0 or silence.length(sign) > _PATIENCE:
                 raise DamagedError(STALLED)
             time.sleep(0.002)
 

@@ -24,11 +24,11 @@ class Generations:
         self._number = 0
         self._inode: int | None = None
 
-    def open(self, patience: float) -> Catalog:
+    def open(self, *, hurried: bool) -> Catalog:
         """The newest catalog. With nowhere to write, it is in memory and `folder` is None."""
         if self.base is None:
             self.folder = None
-            return Catalog(None, patience)
+            return Catalog(None)
         self._number = self._newest()
         self.folder = f"{self.base}/{self._number}"
         os.makedirs(self.base, 0o700, exist_ok=True)
@@ -38,7 +38,7 @@ class Generations:
             os.path.exists(path) and os.path.getsize(path)
         ):
             raise DamagedError
-        catalog = Catalog(self.folder, patience)
+        catalog = Catalog(self.folder, hurried=hurried)
         self._inode = self._catalog_inode()
         return catalog
 

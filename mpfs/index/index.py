@@ -35,7 +35,7 @@ _NO_ROOM = ("FULL", "IOERR_WRITE", "IOERR_SHMSIZE")
 class Index:
     """A vault's catalog, trackers and engines. Not safe between threads; safe between processes.
 
-    A hurried index raises BusyError rather than do or wait for more than a moment's work.
+    A hurried index raises BusyError rather than do long work, or wait long for another's.
     """
 
     def __init__(
@@ -62,7 +62,7 @@ class Index:
     def catalog(self) -> Catalog:
         if self._catalog is None:
             try:
-                self._catalog = self.generations.open(0.3 if self._hurried else 3.0)
+                self._catalog = self.generations.open(hurried=self._hurried)
             except OSError as error:
                 raise DamagedError from error
             self._checked, self._overridden = -float("inf"), (None, {})

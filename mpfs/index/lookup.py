@@ -142,10 +142,11 @@ def triggers(catalog: Catalog, only: Filter) -> list[Triggers]:
     where, values = only.sql()
     said = "json_extract(fields, '$.always', '$.applies_to', '$.before')"
     sql = f"SELECT n, {said} FROM docs WHERE {HAS_TRIGGER} AND +status = 'active' AND +{where}"
-    found = ((n, *json.loads(text)) for n, text in catalog.query(sql, values))
+    found = catalog.query(sql, values)
+    parsed = json.loads(f"[{','.join(text for _, text in found)}]")  # much faster than one by one
     return [
         Triggers(n, bool(always), globs or [], patterns or [])
-        for n, always, globs, patterns in found
+        for (n, _), (always, globs, patterns) in zip(found, parsed, strict=True)
         if n not in only.without
     ]
 

@@ -26,6 +26,7 @@ Progress = Callable[[str, int, int], None]
 BATCH = 1000
 SCAN_EVERY = 0.25
 _SMALL = 500  # so few files are scanned faster than anyone can notice
+_SCANNED_AS_FAST = 100  # files, as a watcher settles
 _DOUBLE_CHECK_EVERY = 30.0
 _NEVER = -float("inf")
 
@@ -55,7 +56,7 @@ class Tracker:
         self._on_seen, self._progress, self._hurried = on_seen, progress, hurried
         self._scanned = _NEVER
         self._last_write: object = None
-        self._is_blind = False
+        self._is_blind = self._is_settled = False
         self._early: int | None = None  # the pipe from `scan_early`
 
     def wants_watcher(self, catalog: Catalog) -> bool:
@@ -97,8 +98,9 @@ class Tracker:
     def settle(self, catalog: Catalog) -> None:
         """Make the next refresh see every file that has been saved, as a command does."""
         is_writable = not self.mount or self.mount.kind != "linked"
-        if self.watcher and is_writable and self._is_large(catalog):
+        if self.watcher and is_writable and self._is_large(catalog, _SCANNED_AS_FAST):
             self.watcher.settle()
+            self._is_settled = True
         else:
             self.forget()
 
@@ -118,7 +120,8 @@ class Tracker:
             self._last_write, self._scanned = written, _NEVER
         scanned, self._scanned = self._scanned, _NEVER  # in case this is interrupted
         now = time.monotonic()
-        is_due = thorough or scanned == _NEVER or not self._is_large(catalog)
+        is_settled, self._is_settled = self._is_settled, False
+        is_due = thorough or scanned == _NEVER or not (is_settled or self._is_large(catalog))
         if reported is not None and not is_due and not self._is_blind:
             self.update(catalog, (path for path in reported if path.startswith(self._scopes)))
             if self.watcher and now - scanned > _DOUBLE_CHECK_EVERY:
@@ -160,8 +163,8 @@ class Tracker:
             if len(pending) > BATCH:
                 self._progress("reading facts", start + len(batch), len(pending))
 
-    def _is_large(self, catalog: Catalog) -> bool:
-        return catalog.marks().get(f"files{self.prefix}", 0) > _SMALL
+    def _is_large(self, catalog: Catalog, small: int = _SMALL) -> bool:
+        return catalog.marks().get(f"files{self.prefix}", 0) > small
 
     def _lease_stamp(self) -> object:
         """A value that changes with each write by mpfs. One too new to trust never repeats."""
