@@ -3,7 +3,7 @@
 import functools
 import itertools
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,9 +15,11 @@ from mpfs.index.catalog import Row
 from mpfs.lookup.rows import live_rows
 from mpfs.model import about_paths
 from mpfs.runtime.request import Request
+from mpfs.store import stamp
 from mpfs.text import dates, outline
 
 _MOST_RIVALS = 3
+_digest = functools.lru_cache(maxsize=1024)(stamp.text_digest)
 
 
 class Pair(NamedTuple):
@@ -30,19 +32,27 @@ class Pair(NamedTuple):
     """False if the files do not tell which is newer."""
 
 
-def among(request: Request, rows: Iterable[Row]) -> list[Pair]:
-    """The pairs among some rows, such as those that an agent is about to be given.
+def marks(request: Request, rows: Iterable[Row], earlier: Iterable[Row] = ()) -> dict[str, str]:
+    """By path, what to tell an agent of each row that another, or an `earlier` one, contradicts.
 
-    It takes about half a millisecond a row, and loads no index and no model.
+    Rules that stand as one file had them are taken to agree. It takes about half a millisecond for
+    each row that is read, and loads no index and no model.
     """
-    facts = sorted({r.path: r for r in rows if not r.is_chunk}.values(), key=lambda row: row.path)
-    return _open_pairs(request, facts, pairs.contradictions([text_of(row) for row in facts]))
-
-
-def marks(request: Request, rows: Iterable[Row]) -> dict[str, str]:
-    """By path, what to tell an agent of each row that another of the rows contradicts."""
+    new = {row.path: row for row in rows}
+    every = {row.path: row for row in earlier} | new
+    origins = {path: _origin(row) for path, row in every.items() if not row.is_chunk}
+    speakers: dict[str, set[object]] = defaultdict(set)
+    for path, origin in origins.items():
+        for glob in _confines(every[path]):
+            speakers[glob].add(origin)
+    disputed = {glob for glob, some in speakers.items() if len(some) > 1}
+    facts = [every[path] for path in sorted(origins) if disputed & _confines(every[path])]
+    involving = {place for place, row in enumerate(facts) if row.path in new}
+    found = pairs.contradictions([*map(text_of, facts)], involving) if involving else {}
+    sides = [origins[row.path] for row in facts]
+    found = {(a, b): clash for (a, b), clash in found.items() if sides[a] != sides[b]}
     rivals: dict[str, list[str]] = {}
-    for pair in among(request, rows):
+    for pair in _open_pairs(request, facts, found):
         for own, other, age in (
             (pair.older, pair.newer, "newer"),
             (pair.newer, pair.older, "older"),
@@ -50,6 +60,19 @@ def marks(request: Request, rows: Iterable[Row]) -> dict[str, str]:
             name = f"the {age} {other.ref}" if pair.is_dated else other.ref
             rivals.setdefault(own.path, []).append(name)
     return {path: f"contradicts {' and '.join(names)}" for path, names in rivals.items()}
+
+
+def _origin(row: Row) -> object:
+    """The file that an imported rule is from. Any other fact, or an edited rule, is its own."""
+    fields = row.fields
+    if stamp.is_rule(fields) and stamp.read(fields).get("text") == _digest(fields["content"]):
+        return row.layer, fields.get("source", row.path)
+    return row.path
+
+
+def _confines(row: Row) -> set[str]:
+    """The globs for which alone a fact holds, or the empty one if it holds everywhere."""
+    return set(row.fields["applies_to"]) if outline.is_restricted(row.fields) else {""}
 
 
 def in_vault(request: Request) -> list[Pair]:
@@ -71,11 +94,7 @@ def text_of(row: Row) -> Text:
 
 def can_meet(one: Row, other: Row) -> bool:
     """Whether two facts hold for the same files, as a folder's rule and the general one do not."""
-    ours, theirs = (
-        set(row.fields["applies_to"]) if outline.is_restricted(row.fields) else set()
-        for row in (one, other)
-    )
-    if (ours or theirs) and not ours & theirs:
+    if not _confines(one) & _confines(other):
         return False
     paths = itertools.product(one.fields.get("about", ()), other.fields.get("about", ()))
     verdicts = [_are_siblings(about_paths.path_of(a), about_paths.path_of(b)) for a, b in paths]

@@ -35,9 +35,8 @@ def with_warnings(request: Request, pairs: list[Pair], earlier: list[str]) -> li
     from mpfs.contradictions import alarms
 
     known = request.catalog.rows_among("path", earlier[-_MOST_COMPARED:])
-    rows = {row.n: row for row in live_rows(request, known)} if known and pairs else {}
-    rows |= {item.row.n: item.row for item, _ in pairs}
-    notes = alarms.marks(request, rows.values()) if len(rows) > 1 else {}
+    live = live_rows(request, known) if known and pairs else []
+    notes = alarms.marks(request, (item.row for item, _ in pairs), live)
     stale = [item.row.n for item, entry in pairs if entry.fact.stale][:_MOST_WITH_CHANGES]
     return [
         (

@@ -14,18 +14,17 @@ from mpfs.delivery.scene import Scene
 from mpfs.index import lookup
 from mpfs.index.catalog import Row
 from mpfs.search import find
+from mpfs.search.find import Found
 from mpfs.text import outline, wording
 
 _JUDGED = 12
 _MOST_QUESTIONS = 4
-_BLOCKS = 4  # of `inject_max_items` facts: the most that one question brings, over time
-_CLEAR = 1.0
-_ENOUGH = {"the prompt": 0.9, "the command": 0.95, "the path": 1.1}
+_ENOUGH = 0.9
+_ENOUGH_FOR_A_PATH = 1.1
 _SMALL = 300  # facts: few enough to see whether all have been given, before searching them
 _ORDER_BONUS = 0.15
 _USUAL_CHARS = 150
 _PER_TENFOLD_LONGER = 0.25
-_MOST_BACKGROUND = 0.7
 
 
 class Question(NamedTuple):
@@ -65,41 +64,43 @@ def _searches_rules(scene: Scene) -> bool:
 
 def retrieved(scene: Scene, question: Question) -> list[Item]:
     """The facts that bear on a question, the best first."""
-    if question.kind != "the prompt":
-        return _standing_out(scene, question)
-    request = scene.request
-    most = max(request.settings.inject_max_items, _JUDGED)
-    found = find.find(request, question.text, scene.only, most, weigh=True, judge=True)
-    clear = [
-        Item(each.row, f"bears on the prompt ({each.relevance:.2f})", score=each.relevance)
-        for each in found
-        if each.is_relevant and outline.STAMP not in each.row.fields
+    request, is_prompt = scene.request, question.kind == "the prompt"
+    found = find.nearest(request, question.text, scene.only)
+    items = []
+    if is_prompt:
+        items = [
+            Item(each.row, _why(question, each), score=each.relevance)
+            for each in found[: max(request.settings.inject_max_items, _JUDGED)]
+            if each.is_relevant and outline.STAMP not in each.row.fields
+        ]
+    standing_out = [
+        item
+        for item in _standing_out(question, found)
+        if outline.STAMP in item.row.fields or not is_prompt
     ]
-    if not any(outline.STAMP in each.row.fields for each in found):
-        return clear
-    rules = [item for item in _standing_out(scene, question) if outline.STAMP in item.row.fields]
-    return sorted(clear + rules, key=lambda item: -item.score)
+    if not standing_out:
+        return items
+    return sorted(items + standing_out, key=lambda item: -item.score)
 
 
-def _standing_out(scene: Scene, question: Question) -> list[Item]:
-    """The facts that fit a question better than most do.
+def _standing_out(question: Question, found: list[Found]) -> list[Item]:
+    """The facts that fit a question better than most do, the best first.
 
     Words that most facts share, such as the project's name in a path, single out none.
     """
-    request = scene.request
-    (judged,) = find.relevance(request, [question.text], scene.only)
-    background = min(sum(judged.values()) / (len(judged) + 10), _MOST_BACKGROUND)
-    enough = _ENOUGH[question.kind]
-    likely = [n for n, relevance in judged.items() if relevance - background > enough - 0.3]
+    background = sum(each.relevance for each in found) / (len(found) + 10)
+    enough = _ENOUGH_FOR_A_PATH if question.kind == "the path" else _ENOUGH
     items = []
-    for row in request.catalog.rows_among("n", likely):
-        score = judged[row.n] - background + _worth(row)
-        if score >= enough and (judged[row.n] >= 1 or outline.STAMP in row.fields):
-            can_wait = question.kind == "the prompt" and min(judged[row.n], score) < _CLEAR
-            why = f"bears on {question.kind} ({judged[row.n]:.2f})"
-            items.append(Item(row, why, score=score, needs_work=can_wait))
-    items.sort(key=lambda item: (-item.score, item.row.path))
-    return items[: _BLOCKS * request.settings.inject_max_items]
+    for each in found:
+        score = each.relevance - background + _worth(each.row)
+        if score >= enough and (each.is_relevant or outline.STAMP in each.row.fields):
+            can_wait = question.kind == "the prompt" and min(each.relevance, score) < 1
+            items.append(Item(each.row, _why(question, each), score=score, needs_work=can_wait))
+    return sorted(items, key=lambda item: (-item.score, item.row.path))
+
+
+def _why(question: Question, found: Found) -> str:
+    return f"bears on {question.kind} ({found.relevance:.2f})"
 
 
 def _worth(row: Row) -> float:

@@ -17,7 +17,6 @@ from mpfs.search import rank
 from mpfs.search.context_vectors import open_view
 from mpfs.search.rank import Match
 
-_JUDGED_WHOLE_UP_TO = 400
 _WORTH_READING = 0.7  # less than it takes to speak up unasked
 _ORDERING_FILES = 50  # matches whose scores order the facts about one file
 
@@ -114,28 +113,32 @@ def find(
 
             judged = dict(zip(rows, gate.relevance(view, asked, [*rows]), strict=True))
     if weigh:
-        uses = request.usage.of(row.path for row in rows.values())
-        matches = rank.weighed(matches, [*rows.values()], uses, request.now())
+        matches = _weighed(request, matches, rows)
     return [
         Found(rows[match.n], match, judged[match.n] >= 1, judged[match.n])
         for match in _best_counting_stale(request, matches, rows, limit)
     ]
 
 
-def relevance(request: Request, queries: list[str], only: Filter) -> list[dict[int, float]]:
-    """For each query, `Found.relevance` by row number: of every row, in a vault of up to 400."""
+def nearest(request: Request, query: str, only: Filter) -> list[Found]:
+    """The few dozen best matches, weighed and judged. Unlike `find`, it reads no anchored code."""
     from mpfs.search import candidates, gate
     from mpfs.search.query import read
 
-    found = []
     with open_view(request, only) as view:
-        for asked in (read(view, query) for query in queries):
-            if view.size <= _JUDGED_WHOLE_UP_TO:
-                numbers = [n for n, is_allowed in enumerate(view.allowed) if is_allowed]
-            else:
-                numbers = [match.n for match in candidates.find(view, asked, "hybrid", 1)]
-            found.append(dict(zip(numbers, gate.relevance(view, asked, numbers), strict=True)))
-    return found
+        asked = read(view, query)
+        matches = candidates.find(view, asked, "hybrid", 1)
+        rows = {row.n: row for row in view.rows([match.n for match in matches])}
+        judged = dict(zip(rows, gate.relevance(view, asked, [*rows]), strict=True))
+    return [
+        Found(rows[match.n], match, judged[match.n] >= 1, judged[match.n])
+        for match in _weighed(request, matches, rows)
+    ]
+
+
+def _weighed(request: Request, matches: list[Match], rows: dict[int, Row]) -> list[Match]:
+    uses = request.usage.of(row.path for row in rows.values())
+    return rank.weighed(matches, [*rows.values()], uses, request.now())
 
 
 def matches_well(found: list[Found]) -> bool:

@@ -18,7 +18,7 @@ from mpfs.embeddings.embedder import Matrix
 from mpfs.index.view import View
 from mpfs.search.query import Passage, Query
 from mpfs.search.signals import Likeness
-from mpfs.text import wording
+from mpfs.text import labels, wording
 from mpfs.text.wording import FILLERS
 
 _ENOUGH = 1.1
@@ -76,9 +76,10 @@ def _evidence(alike: Likeness, passage: Passage, gist: str, kept: list[str]) -> 
         weights.sum() + 1
     )
     understood = alike.understood[places]
+    counted = _counted(alike.exact[places], passage, kept)
     luck = _LUCK * np.log10(alike.sizes / _USUAL_CHARS).clip(0, 1) * understood[:, None]
-    words = shares @ ((alike.words[places] - luck) / (1 - luck))
-    exact = shares @ alike.exact[places]
+    words = counted * (shares @ ((alike.words[places] - luck) / (1 - luck)))
+    exact = counted * (shares @ alike.exact[places])
     if alike.is_encoded.all():
         evidence = words
     elif len(kept) < len(passage.words):
@@ -94,6 +95,18 @@ def _evidence(alike: Likeness, passage: Passage, gist: str, kept: list[str]) -> 
     else:
         encoded = exact + np.maximum(_WORDS_AGAIN * exact, _MEANING * (meaning - talk))
     return np.asarray(np.where(alike.is_encoded, encoded, evidence), np.float32)
+
+
+def _counted(has: Matrix, passage: Passage, kept: list[str]) -> Matrix:
+    """How far each row's words count. `has` tells which words of the passage it has.
+
+    Only English has a list of fillers. In other languages the short words are taken for fillers,
+    in a row that has none of the longer ones.
+    """
+    if labels.is_english(passage.text):
+        return np.ones(has.shape[1], np.float32)
+    is_long = [word in kept and len(word.encode()) >= _FULL_WORD for word in passage.words]
+    return np.where(has[is_long].any(axis=0), 1, _FILLER_WEIGHT).astype(np.float32)
 
 
 def _weight(word: str) -> float:

@@ -3,8 +3,9 @@
 Nothing here looks at other facts: a pointer is the same in every clone, and stays the same
 while the vault grows, so prompts that list pointers stay cacheable.
 
-A label never says the opposite of its text. Picking the most telling words would turn "Don't raise
-dependency floors" into an order to raise them. So three things hold, whatever the words are:
+A label names a fact, and does not state it: "Deploying on Fridays is off limits" is `deploying
+fridays`. But picking the most telling words would turn "Don't raise dependency floors" into an
+order to raise them, so three things hold, whatever the words are:
 
 - The opening word stays, since an order begins with its verb or its "never".
 - Words come from the opening sentence alone, and keep their order.
@@ -206,7 +207,7 @@ def _gist(text: str) -> str:
 
 
 def _of_sentence(sentence: str) -> str:
-    if not _is_english(sentence) and (quoted := _quoted(sentence)):
+    if not is_english(sentence) and (quoted := _quoted(sentence)):
         return quoted
     words = _words(sentence)
     at = next((n for n, word in enumerate(words) if is_negation(word.lower)), None)
@@ -222,7 +223,7 @@ def _headline(text: str) -> str:
     words = _spoken(text)
     if len(whole := " ".join(words)) <= _HEADLINE_CHARS:
         return (wording.sign(text) + whole).strip()
-    if wording.negations(text) or not _is_english(text):
+    if wording.negations(text) or not is_english(text):
         return _gist(text).replace("/", " ")
     telling = [word[:20] for word in words if word.lower() not in ("a", "an", "the")]
     ends = [telling[:2], telling[2:][-2:]] if telling[4:] else [telling]
@@ -232,7 +233,7 @@ def _headline(text: str) -> str:
 def _is_aside(text: str) -> bool:
     """Whether this is a long English sentence that forbids nothing."""
     is_long = len(text) > _ASIDE_CHARS
-    return is_long and _is_english(text) and not (wording.negations(text) or wording.sign(text))
+    return is_long and is_english(text) and not (wording.negations(text) or wording.sign(text))
 
 
 def _spoken(text: str) -> list[str]:
@@ -251,7 +252,7 @@ def _opening(text: str) -> str:
     return text
 
 
-def _is_english(sentence: str) -> bool:
+def is_english(sentence: str) -> bool:
     """Whether words can be picked from it one by one, as from English or from code."""
     prose = re.sub(r"`[^`]*`", " ", sentence).lower()
     words = wording.runs(prose)

@@ -105,18 +105,18 @@ def test_a_fact_with_a_key_stands_alone_unless_it_is_a_turn(vault):
     assert set(ids(vault.search("backup region"))) == {"notes-asked", "chat-asked", "chat-told"}
 
 
-def test_relevance_is_given_for_every_row_of_a_small_vault(transformer, vault):
+def test_relevance_is_given_for_each_of_the_nearest_rows(transformer, vault):
     vault.remember("Run the tests with pytest before every commit.", key="tests")
     vault.remember("The logo is green.", key="logo")
 
     def ask(request):
         request.refresh()
-        keys = {row.n: row.fields["key"] for row in request.visible.active()}
-        found = find.relevance(request, ["pytest tests/test_a.py", "ok"], filter_for(request))
-        return [{keys[n]: value for n, value in each.items()} for each in found]
+        asked = ("pytest tests/test_a.py", "ok")
+        found = (find.nearest(request, it, filter_for(request)) for it in asked)
+        return [{each.row.fields["key"]: each.relevance for each in some} for some in found]
 
     command, assent = vault._connection.run(ask)
-    assert command["tests"] > 1 > command["logo"] and assent == {"tests": 0, "logo": 0}
+    assert command["tests"] > 1 > command.get("logo", 0) and not any(assent.values())
 
 
 def test_recall_that_matches_nothing_well_gives_no_hit(transformer, vault):

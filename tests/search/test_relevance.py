@@ -138,3 +138,49 @@ def test_a_clearly_better_match_beats_every_other_factor(any_model, vault):
     factors = [hits[1].explain[name] for name in ("recency", "use", "importance", "confidence")]
     assert hits[1].score == pytest.approx(hits[1].explain["relevance"] * np.prod(factors), abs=1e-5)
     assert min(factors[:3]) > 1
+
+
+@pytest.mark.parametrize("models", ["none", "model", "transformer"])
+@pytest.mark.parametrize(
+    ("fact", "idle", "asking"),
+    [
+        (
+            "Die Tests laufen für jeden Commit in der Pipeline.",
+            ["Vielen Dank für die Mühe mit der Sache", "Die Blumen für den Garten der Nachbarn"],
+            "Wann laufen die Tests?",
+        ),
+        (
+            "Les tests tournent dans le pipeline pour tous les commits avec une base vide.",
+            ["Merci pour tous les conseils dans une telle affaire", "Une table pour les amis"],
+            "Quand tournent les tests ?",
+        ),
+        (
+            "Las pruebas corren para cada commit con una base que está vacía.",
+            ["Gracias por la paciencia con una cosa que está para llorar"],
+            "¿Cuándo corren las pruebas?",
+        ),
+    ],
+)
+def test_short_words_alone_do_not_make_a_foreign_fact_relevant(
+    request, repo, models, fact, idle, asking
+):
+    if models != "none":
+        request.getfixturevalue(models)
+    with Vault.open(repo.vault) as vault:
+        vault.remember(fact)
+        assert [prompt for prompt in idle if injected(vault, prompt)] == []
+        assert injected(vault, asking) == [fact]
+
+
+def test_rules_of_one_file_are_marked_as_contradicting_only_once_one_is_edited(repo, vault):
+    def marks():
+        return vault.inject("Are pull requests squash-merged?").text.count("contradicts")
+
+    rules = ["Pull requests are squash-merged.", "Pull requests are never squash-merged."]
+    file = repo.write("AGENTS.md", "".join(f"- {rule}\n" for rule in rules))
+    repo.mpfs("import", "AGENTS.md")
+    file.unlink()
+    assert len(vault.inject("Are pull requests squash-merged?").facts) == 2 and marks() == 0
+    (denial,) = (fact for fact in vault.list_facts() if "never" in fact.content)
+    vault.update(denial.ref, content="Pull requests are not squash-merged.")
+    assert marks() == 2
