@@ -15,6 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from pathlib import Path
 
 import quick_vectors
@@ -29,12 +30,14 @@ CALLS = 100
 MADE_UP_VECTORS_FROM = 20_000
 Figures = dict[str, float]
 BASELINE = "import numpy, click"
+RULE_HOOKS = ("start", "prompt", "read", "edit", "command")
 # Times differ between machines and moments, so the targets are for these quotients.
 RATIOS = [
     ("prompt hook beside a server", f"{BASELINE}, beside a server"),
     ("file hook beside a server", f"{BASELINE}, beside a server"),
     ("command hook beside a server", f"{BASELINE}, beside a server"),
     ("start hook beside a server", f"{BASELINE}, beside a server"),
+    *((f"{name} hook on rules", f"{BASELINE}, on rules") for name in RULE_HOOKS),
     ("prompt hook", BASELINE),
     ("mpfs search", BASELINE),
     ("MCP recall", "reference search"),
@@ -93,6 +96,43 @@ def hooks_beside_a_server(folder: Path, asked: list[str]) -> Figures:
     return figures | {"prompt hooks that gave a fact, %": 100 * answered}
 
 
+async def hooks_on_rules(folder: Path) -> Figures:
+    """Hooks beside a server, on imported rules with checks. Each round is a new conversation."""
+    asked = workload.rule_repository(folder)
+    process(folder, MPFS, "reindex")()
+    baseline, times, answers = process(folder, sys.executable, "-c", BASELINE), [], []
+
+    def timed(event: str, **payload: object) -> float:
+        sent = json.dumps({"session_id": session, "cwd": str(folder), **payload})
+        run = process(folder, MPFS, "hook", event, stdin=sent)
+        return milliseconds(lambda: answers.append(run()))
+
+    async with Client(server_in(folder)) as client:
+        await client.call_tool("recall", {"query": asked[0]})
+        await caught_up()
+        for prompt, topic in zip(asked, itertools.cycle(workload.TOPICS)):
+            session, file = uuid.uuid4().hex, {"file_path": f"{folder}/src/{topic}/client.py"}
+            edit = file | {"old_string": "return 7\n", "new_string": "return load(7)\n"}
+            command = {"command": f"pytest tests/{topic} -q"}
+            times.append(
+                [
+                    timed("SessionStart", source="startup"),
+                    timed("UserPromptSubmit", prompt=prompt),
+                    timed("PreToolUse", tool_name="Read", tool_input=file),
+                    timed("PreToolUse", tool_name="Edit", tool_input=edit),
+                    timed("PreToolUse", tool_name="Bash", tool_input=command),
+                    milliseconds(baseline),
+                ]
+            )
+    names = [*(f"{name} hook on rules, ms" for name in RULE_HOOKS), f"{BASELINE}, on rules, ms"]
+    figures = dict(zip(names, map(statistics.median, zip(*times, strict=True)), strict=True))
+    return figures | {"hooks on rules that gave one, %": 100 * statistics.mean(map(bool, answers))}
+
+
+def server_in(folder: Path) -> StdioServerParameters:
+    return StdioServerParameters(command=MPFS, args=["mcp-server"], cwd=folder, env={**os.environ})
+
+
 def checkout(folder: Path, made: list[tuple[str, str]]) -> Figures:
     """The first search after switching to a branch on which 100 facts differ."""
     workload.git(folder, "checkout", "-qB", "other")
@@ -135,12 +175,9 @@ async def caught_up() -> None:
 
 
 async def our_server(folder: Path, asked: list[str], new: list[str]) -> Figures:
-    server = StdioServerParameters(
-        command=MPFS, args=["mcp-server"], cwd=folder, env=dict(os.environ)
-    )
     queries: list[dict[str, object]] = [{"query": query} for query in asked]
     figures = {}
-    async with Client(server) as client:
+    async with Client(server_in(folder)) as client:
         await timed_calls(client, "recall", queries[-10:])
         await caught_up()
         figures["MCP recall, ms"] = await timed_calls(client, "recall", queries[:CALLS])
@@ -193,11 +230,24 @@ def measure(scratch: Path, size: int, reference: Path | None, is_quick: bool) ->
         figures |= asyncio.run(reference_server(reference, made, asked, new))
     if not is_quick:
         figures |= checkout(folder, made) | first_index(folder, size)
+    return with_ratios(figures)
+
+
+def with_ratios(figures: Figures) -> Figures:
     for ours, other in RATIOS:
         if f"{other}, ms" in figures:
-            label = f"{ours}, over {other.removesuffix(', beside a server')}"
+            label = f"{ours}, over {BASELINE if other.startswith(BASELINE) else other}"
             figures[label] = figures[f"{ours}, ms"] / figures[f"{other}, ms"]
     return figures
+
+
+def print_table(columns: dict[str, Figures]) -> None:
+    print(f"| | {' | '.join(columns)} |\n|-|" + "-:|" * len(columns))
+    for label in dict.fromkeys(label for figures in columns.values() for label in figures):
+        digits = 2 if ", over " in label else 1
+        cells = (f"{f[label]:,.{digits}f}" if label in f else "" for f in columns.values())
+        print(f"| {label} | {' | '.join(cells)} |")
+    print()
 
 
 def plot(results: dict[int, Figures], target: Path) -> None:
@@ -235,13 +285,9 @@ def main() -> None:
             reference = Path(name, "node_modules/.bin/mcp-server-memory")
         sizes = options.sizes or ([10_000] if options.quick else [1000, 10_000, 100_000])
         results = {size: measure(scratch, size, reference, options.quick) for size in sizes}
-    print(
-        "| |" + "".join(f" {size:,} facts |" for size in results) + "\n|-|" + "-:|" * len(results)
-    )
-    for label in dict.fromkeys(label for figures in results.values() for label in figures):
-        digits = 2 if ", over " in label else 1
-        cells = (f"{f[label]:,.{digits}f}" if label in f else "" for f in results.values())
-        print(f"| {label} | {' | '.join(cells)} |")
+        on_rules = with_ratios(asyncio.run(hooks_on_rules(scratch / "rules")))
+    print_table({f"{size:,} facts": figures for size, figures in results.items()})
+    print_table({"imported rules": on_rules})
     if options.plot:
         plot(results, options.plot)
 

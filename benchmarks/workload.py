@@ -12,6 +12,7 @@ import json
 import os
 import random
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -96,6 +97,50 @@ def repository(folder: Path, made: Iterable[tuple[str, str]]) -> None:
     mpfs.Vault.init(folder, default_scope="shared").close()
     write_facts(folder, made)
     commit(folder)
+
+
+def rule_files() -> dict[str, list[str]]:
+    """250 rules by file: at the top, in each topic's folder, and in two files with globs."""
+    chance, pool = random.Random(5), sentences()
+    sizes = {"AGENTS.md": 60, ".claude/rules/python.md": 25, ".claude/rules/tests.md": 13}
+    sizes |= {f"src/{topic}/AGENTS.md": 8 for topic in TOPICS}
+    leads = ("Always check this", "Never rely on this", "Prefer this", "Note", "Background")
+    return {
+        path: [f"{chance.choice(leads)}: {' '.join(chance.sample(pool, 2))}" for _ in range(size)]
+        for path, size in sizes.items()
+    }
+
+
+def rule_repository(folder: Path) -> list[str]:
+    """Make one whose rule files were imported and deleted, with 150 checks. Gives some prompts."""
+    shutil.rmtree(folder, ignore_errors=True)
+    repository(folder, [])
+    code = "".join(f"def step_{n}():\n    return {n}\n\n\n" for n in range(100))
+    files = {f"src/{topic}/client.py": code for topic in TOPICS}
+    globs = {".claude/rules/python.md": "**/*.py", ".claude/rules/tests.md": "tests/**"}
+    for path, rules in rule_files().items():
+        head = f"---\npaths: ['{globs[path]}']\n---\n" if path in globs else ""
+        lines = (f"\n## Part {n}\n\n" * (n % 6 == 0) + f"- {it}\n" for n, it in enumerate(rules))
+        files[path] = head + "".join(lines)
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text, encoding="utf-8")
+    process(folder, MPFS, "import", *rule_files())()
+    for path in rule_files():
+        (folder / path).unlink()
+    with mpfs.Vault.open(folder) as vault:
+        imported = vault.list_facts(limit=1000)
+        for number, fact in enumerate(random.Random(6).sample(imported, 150)):
+            vault.update(fact.ref, checks=[_check(number)])
+    commit(folder)
+    return questions([fact.content for fact in imported], 21)
+
+
+def _check(number: int) -> dict[str, object]:
+    if number % 5 == 0:
+        return {"command": rf"tool{number}\s.*--force", "bad": f"tool{number} --force"}
+    within = "**/*.py" if number % 2 else f"src/{TOPICS[number % len(TOPICS)]}/**"
+    return {"forbid": rf"\bold_{number}\(", "in": [within], "bad": f"old_{number}()"}
 
 
 def commit(folder: Path) -> None:
