@@ -62,6 +62,11 @@ def settle(request: Request, write: AgentWrite, decision: str, content: str | No
         if content or (decision == "private" and not is_private):
             raise RefusedError(f"the team no longer has {place.id}; keep that, or reject it")
     elif decision == "private":
+        if before and is_active(before):  # a private fact overrides none of the team's
+            raise RefusedError(
+                f"the team has its own version of {ref_of(place)}, and agents would be given "
+                "both; keep this write or reject it, which leaves it in the fact's history"
+            )
         fact = _take(request, write, now) if before else None
         fact = fact or promote(request, write.path, "private", confirm=True)
         return update(request, fact.path, content=content) if content else fact
@@ -185,7 +190,7 @@ def _kind(write: AgentWrite, old: Fields, now: Fields | None) -> str:
 
 
 def _take(request: Request, write: AgentWrite, now: Fields) -> Fact:
-    """Give the reviewer the agent's version as a private fact, and the team back its own."""
+    """Give the reviewer a fact that the agent restored, and the team back its deleted one."""
     own = _place(write.path)._replace(scope="private", owner=request.owner)
     if "key" in now:
         check_key_is_free(request, now["key"], own, Row(0, "", write.path, None, now))

@@ -115,37 +115,19 @@ def review(refs: tuple[str, ...], edit: str | None, everything: bool, **flags: b
 
 def _decide(vault: "Vault", refs: tuple[str, ...], decision: str, content: str | None) -> int:
     """Settle these, or with none all that waits. One that is refused does not stop the others."""
-    waiting = {item["ref"]: item for item in vault.unreviewed()}
-    if not (refs or waiting):
+    chosen = refs or [item["ref"] for item in vault.unreviewed()]
+    if not chosen:
         output.note("Nothing awaits review.")
     facts = []
-    for ref in refs or waiting:
+    for ref in chosen:
         try:
-            if decision == "private":
-                _refuse_second_version(waiting.get(ref) or _item_of(vault, ref, waiting), decision)
             facts.append(vault.review(ref, decision, content=content))
         except MpfsError as error:
             if len(refs) == 1:
                 raise
             output.error(f"{ref}: {error}" if refs else f"{ref} still waits: {error}")
     common.show(facts, _print_settled)
-    return int(len(facts) < len(refs or waiting))
-
-
-def _item_of(vault: "Vault", ref: str, waiting: dict[str, Item]) -> Item | None:
-    try:
-        return waiting.get(vault.inspect(ref).ref)
-    except MpfsError:
-        return None
-
-
-def _refuse_second_version(item: Item | None, decision: str) -> None:
-    """A private fact overrides none of the team's, so agents would be given both."""
-    if item and decision == "private" and item["kind"] in ("updated", "moved"):
-        raise RefusedError(
-            f"the team has its own version of {item['ref']}, and agents would be given both; "
-            "keep this write or reject it, which leaves it in the fact's history"
-        )
+    return int(len(facts) < len(chosen))
 
 
 def _ask_about(vault: "Vault", items: list[Item]) -> None:
@@ -168,7 +150,6 @@ def _settle(vault: "Vault", item: Item) -> bool:
         if answer not in _ANSWERS:
             return bool(answer == "n")
         try:
-            _refuse_second_version(item, _ANSWERS[answer])
             content = None if _ANSWERS[answer] == "reject" else wording
             _print_settled([vault.review(item["ref"], _ANSWERS[answer], content=content)])
             return True

@@ -118,6 +118,8 @@ def test_private_takes_a_new_fact_and_makes_no_second_version(repo, vault, bot):
     bot.update("push", content="Force them.")
     for ref in ("push", "shared:push"):
         assert "given both" in repo.mpfs("review", ref, "--private", code=1).err
+    with pytest.raises(RefusedError, match="given both"):
+        vault.review("push", "private")
     said = repo.mpfs("review", "--all", "--private", code=1)
     assert said.out.startswith("Made private") and "shared:push still waits" in said.err
     repo.mpfs("review", "push", "--reject")
