@@ -40,13 +40,11 @@ def report(request: Request) -> dict[str, Any]:
     conversations = [Conversation(request, name) for name in names[:_MOST_CONVERSATIONS]]
     oldest = [Conversation(request, name) for name in names[_MOST_CONVERSATIONS:][-1:]]
     loaded = Loaded(request, {name for each in conversations for name in each.loaded})
-    # A conversation in a vault below this one is logged here, but tallied there.
-    logged = {path for each in conversations for entry in each.log for path, *_ in entry["facts"]}
     idle = [
         fact["ref"]
         for row, fact in zip(rows, facts, strict=True)
         if not (fact["given"] or (row.path in uses and uses[row.path].hits) or loaded.has(row))
-        if not (row.path in logged or _has_trigger(row))
+        if not _has_trigger(row)
     ]
     found = {
         "facts": sorted(facts, key=lambda fact: (-fact["breached"], -fact["given"], fact["ref"])),

@@ -6,16 +6,11 @@ from typing import Any, NamedTuple
 
 from mpfs.model import layer
 from mpfs.model.lifetime import Use
+from mpfs.state.localdb import LocalDb
 from mpfs.state.usage import Usage, session_state
 
-_BY_PATH = {
-    "given",
-    "shortened",
-    "unsure",
-    "wordings",
-    "unmended",
-    "used",
-}  # parts of a conversation's state
+# The parts of a conversation's state that have a fact's path as their key.
+_BY_PATH = {"given", "shortened", "unsure", "wordings", "unmended", "used"}
 
 
 class Outermost(NamedTuple):
@@ -25,19 +20,19 @@ class Outermost(NamedTuple):
     its_prefix: str
     own_prefix: str
 
-    def sent(self, state: str) -> str:
-        return _renamed(state, add=self.own_prefix, remove=self.its_prefix)
+    def sent(self, path: str) -> str:
+        return _renamed(path, add=self.own_prefix, remove=self.its_prefix)
 
-    def received(self, state: str) -> str:
-        return _renamed(state, add=self.its_prefix, remove=self.own_prefix)
+    def received(self, path: str) -> str:
+        return _renamed(path, add=self.its_prefix, remove=self.own_prefix)
 
 
 class LayeredUsage(Usage):
     """Usage that sends each record to the vault that keeps it.
 
     A layer's private facts are counted in their own vault, where use keeps them alive.
-    Conversations are kept by the outermost vault, since an agent changes folder in the middle of
-    one, and with that its nearest vault.
+    Conversations and their tallies are kept by the outermost vault, since an agent changes folder
+    in the middle of one, and with that its nearest vault.
     """
 
     def __init__(self, owner: str | None, notify: Callable[[str], None]) -> None:
@@ -45,6 +40,11 @@ class LayeredUsage(Usage):
         self.layers: dict[str, Usage] = {}
         """By prefix."""
         self.outermost: Callable[[], Outermost | None] = lambda: None
+
+    @property
+    def common(self) -> LocalDb:
+        outer = self.outermost()
+        return outer.usage.db if outer else self.db
 
     def of(self, paths: Iterable[str] | None = None) -> dict[str, Use]:
         if paths is None or not self.layers:
@@ -65,29 +65,35 @@ class LayeredUsage(Usage):
         if (outer := self.outermost()) is None:
             return super().session_text(agent, name)
         text = outer.usage.session_text(agent, name)
-        return text and outer.received(text)
+        return text and _with_paths(text, outer.received)
 
     def swap_session(self, agent: str, name: str, old: str | None, new: str, now: float) -> bool:
         if (outer := self.outermost()) is None:
             return super().swap_session(agent, name, old, new, now)
-        return outer.usage.swap_session(agent, name, old and outer.sent(old), outer.sent(new), now)
+        old, new = old and _with_paths(old, outer.sent), _with_paths(new, outer.sent)
+        return outer.usage.swap_session(agent, name, old, new, now)
 
     def save_session(
         self, agent: str, name: str, state: dict[str, Any], now: float, *, keep_others: bool = True
     ) -> None:
         if (outer := self.outermost()) is None:
             return super().save_session(agent, name, state, now, keep_others=keep_others)
-        state = json.loads(outer.sent(json.dumps(state)))
+        state = json.loads(_with_paths(json.dumps(state), outer.sent))
         return outer.usage.save_session(agent, name, state, now, keep_others=keep_others)
 
-    def conversations(self, agent: str) -> list[str]:
+    def tally(self, events: Iterable[tuple[str, str]]) -> None:
         outer = self.outermost()
-        return outer.usage.conversations(agent) if outer else super().conversations(agent)
+        super().tally((outer.sent(path) if outer else path, event) for path, event in events)
 
-    def latest_session(self, agent: str, since: float) -> str | None:
+    def tallies(self) -> dict[tuple[str, str], int]:
         if (outer := self.outermost()) is None:
-            return super().latest_session(agent, since)
-        return outer.usage.latest_session(agent, since)
+            return super().tallies()
+        return {(outer.received(path), it): n for (path, it), n in outer.usage.tallies().items()}
+
+    def move_tallies(self, old: str, new: str | None) -> None:
+        if outer := self.outermost():
+            old, new = outer.sent(old), new and outer.sent(new)
+        super().move_tallies(old, new)
 
     def _divided(self, paths: Iterable[str]) -> tuple[list[str], dict[str, list[str]]]:
         own: list[str] = []
@@ -101,14 +107,15 @@ class LayeredUsage(Usage):
         return own, others
 
 
-def _renamed(text: str, *, add: str, remove: str) -> str:
-    """A conversation's JSON, with each fact's path as another vault's index has it."""
+def _renamed(path: str, *, add: str, remove: str) -> str:
+    """A fact's path as another vault's index has it."""
+    if remove and path.startswith(remove):
+        return path.removeprefix(remove)
+    return path if layer.prefix_of(path) else add + path
 
-    def moved(path: str) -> str:
-        if remove and path.startswith(remove):
-            return path.removeprefix(remove)
-        return path if layer.prefix_of(path) else add + path
 
+def _with_paths(text: str, moved: Callable[[str], str]) -> str:
+    """A conversation's JSON, with each fact's path renamed."""
     state = session_state(text)
     for name in state.keys() & _BY_PATH:
         state[name] = {moved(path): value for path, value in state[name].items()}

@@ -22,8 +22,7 @@ class Workspace:
         self.models = Models(options.fetching, opener.notices.warn, self.tip)
         self._opener, self._notices = opener, opener.notices
         self._layers: dict[str, Source] = {}
-        if layout.repository and layout.prefix not in ("", f"{DEFAULT_NAME}/"):
-            self.source.usage.outermost = self._outermost
+        self._nest(self.source)
 
     def close(self) -> None:
         with self.lock:
@@ -51,6 +50,8 @@ class Workspace:
         source = self._layers[mount.prefix] = Source(mount.layout, self.options, self._opener)
         source.name = mount.name
         self.source.usage.layers[mount.prefix] = source.usage
+        if mount.kind == "repository":
+            self._nest(source)
         return source
 
     def tip(self, message: str) -> None:
@@ -60,10 +61,14 @@ class Workspace:
             if self.source.usage.is_news(message):
                 self._notices.warn(message)
 
-    def _outermost(self) -> Outermost | None:
-        joined = Stack(self.source, self.source_of).joined
+    def _nest(self, source: Source) -> None:
+        if source.layout.repository and source.layout.prefix not in ("", f"{DEFAULT_NAME}/"):
+            source.usage.outermost = lambda: self._outermost(source)
+
+    def _outermost(self, source: Source) -> Outermost | None:
+        joined = Stack(source, self.source_of).joined
         above = [each for each in joined if each.mount.kind == "repository"]
         if not above:
             return None
-        own = mounts.of_repository(self.source.layout)
+        own = mounts.of_repository(source.layout)
         return Outermost(above[-1].source.usage, above[-1].mount.prefix, own.prefix)

@@ -39,6 +39,11 @@ class Usage:
     def __init__(self, owner: str | None, notify: Callable[[str], None]) -> None:
         self.db = LocalDb(owner, "usage", _SCHEMA, notify)
 
+    @property
+    def common(self) -> LocalDb:
+        """Where conversations are kept, with their tallies and failures."""
+        return self.db
+
     def of(self, paths: Iterable[str] | None = None) -> dict[str, Use]:
         sql, values = "SELECT path, hits, recalled, used, level FROM usage", []
         if paths is not None:
@@ -95,33 +100,37 @@ class Usage:
                     level = excluded.level""",
                 [(new, old)],
             )
-            self.db.write("UPDATE OR REPLACE tallies SET path = ? WHERE path = ?", [(new, old)])
-        for table in ("usage", "tallies"):
-            self.db.write(f"DELETE FROM {table} WHERE path = ?", [(old,)])
+        self.db.write("DELETE FROM usage WHERE path = ?", [(old,)])
+        self.move_tallies(old, new)
+
+    def move_tallies(self, old: str, new: str | None) -> None:
+        if new:
+            self.common.write("UPDATE OR REPLACE tallies SET path = ? WHERE path = ?", [(new, old)])
+        self.common.write("DELETE FROM tallies WHERE path = ?", [(old,)])
 
     def session(self, agent: str, name: str) -> dict[str, Any]:
         return session_state(self.session_text(agent, name))
 
     def session_text(self, agent: str, name: str) -> str | None:
         sql = "SELECT state FROM sessions WHERE agent = ? AND name = ?"
-        return next((state for (state,) in self.db.query(sql, (agent, name))), None)
+        return next((state for (state,) in self.common.query(sql, (agent, name))), None)
 
     def swap_session(self, agent: str, name: str, old: str | None, new: str, now: float) -> bool:
         """Store a session's state, unless it is no longer `old` or the database is held."""
         sql = """INSERT INTO sessions VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE
             SET used = excluded.used, state = excluded.state WHERE state IS ? RETURNING 1"""
-        return bool(self.db.query(sql, (agent, name, now, new, old)))
+        return bool(self.common.query(sql, (agent, name, now, new, old)))
 
     def conversations(self, agent: str) -> list[str]:
         """The sessions that delivery has seen, the latest first."""
         sql = """SELECT name FROM sessions WHERE agent = ? AND instr(state, '"log"')"""
-        return [name for (name,) in self.db.query(f"{sql} ORDER BY used DESC", (agent,))]
+        return [name for (name,) in self.common.query(f"{sql} ORDER BY used DESC", (agent,))]
 
     def latest_session(self, agent: str, since: float) -> str | None:
         sql = (
             "SELECT name FROM sessions WHERE agent = ? AND used > ? ORDER BY used DESC, rowid DESC"
         )
-        return next((name for (name,) in self.db.query(f"{sql} LIMIT 1", (agent, since))), None)
+        return next((name for (name,) in self.common.query(f"{sql} LIMIT 1", (agent, since))), None)
 
     def save_session(
         self, agent: str, name: str, state: dict[str, Any], now: float, *, keep_others: bool = True
@@ -131,42 +140,42 @@ class Usage:
             used = excluded.used, state = CASE WHEN ? AND json_valid(state)
                 THEN json_patch(json_patch(state, ?), excluded.state) ELSE excluded.state END"""
         cleared = json.dumps(dict.fromkeys(state))
-        self.db.write(sql, [(agent, name, now, json.dumps(state), keep_others, cleared)])
+        self.common.write(sql, [(agent, name, now, json.dumps(state), keep_others, cleared)])
 
     def collect_sessions(self, now: float, *, dry_run: bool) -> int:
         before = (now - _SESSION_DAYS * DAY,)
-        old = self.db.query("SELECT 1 FROM sessions WHERE used < ?", before)
+        old = self.common.query("SELECT 1 FROM sessions WHERE used < ?", before)
         if old and not dry_run:
-            self.db.write("DELETE FROM sessions WHERE used < ?", [before])
+            self.common.write("DELETE FROM sessions WHERE used < ?", [before])
         return len(old)
 
     def tally(self, events: Iterable[tuple[str, str]]) -> None:
         """Count once more that something, such as `given`, has happened to the fact at a path."""
         sql = "INSERT INTO tallies VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
-        self.db.write(sql, events)
+        self.common.write(sql, events)
 
     def tallies(self) -> dict[tuple[str, str], int]:
-        found = self.db.query("SELECT path, event, times FROM tallies")
+        found = self.common.query("SELECT path, event, times FROM tallies")
         return {(path, event): times for path, event, times in found}
 
     def recurring_failures(self) -> list[tuple[str, str, int]]:
         """Each fingerprint that several conversations met, with its command and their number."""
-        return self.db.query(
+        return self.common.query(
             """SELECT fingerprint, job, count(*) AS met FROM failures
             GROUP BY fingerprint HAVING met > 1 ORDER BY met DESC, job"""
         )
 
     def met_failure(self, fingerprint: str, session: str, job: str, now: float) -> None:
         """Only the latest few thousand are kept."""
-        self.db.write(
+        self.common.write(
             "INSERT OR IGNORE INTO failures VALUES (?, ?, ?, ?)", [(fingerprint, session, job, now)]
         )
         oldest = "(SELECT max(rowid) FROM failures) - ?"
-        self.db.write(f"DELETE FROM failures WHERE rowid <= {oldest}", [(_MOST_FAILURES,)])
+        self.common.write(f"DELETE FROM failures WHERE rowid <= {oldest}", [(_MOST_FAILURES,)])
 
     def has_recurred(self, fingerprint: str, session: str) -> bool:
         sql = "SELECT 1 FROM failures WHERE fingerprint = ? AND session != ?"
-        return bool(self.db.query(sql, (fingerprint, session)))
+        return bool(self.common.query(sql, (fingerprint, session)))
 
     def first(self, event: str, now: float) -> float:
         """When `event` first happened here; `now` if this is the first time."""

@@ -55,11 +55,22 @@ def test_only_a_long_record_calls_a_fact_idle_and_none_that_has_a_trigger(vault,
     assert found["never_given"] == ["shared:idle"]
 
 
-def test_a_fact_that_was_given_in_a_vault_below_is_not_idle(repo, vault):
+def test_nested_vaults_count_the_same_conversations_and_tallies(repo, vault):
     vault.remember("Never force a push.", key="push", scope="shared")
-    Vault.init(repo.path / "web/.mpfs").close()
-    assert "Never force" in Agent(repo, cwd=str(repo.path / "web")).start()
-    assert vault.report()["never_given"] == []
+    with Vault.init(repo.path / "web/.mpfs") as web:
+        web.remember("Use vitest.", key="vitest", scope="shared")
+        for folder in ("web", "."):
+            agent = Agent(repo, folder, cwd=str(repo.path / folder))
+            assert "Never force" in agent.start()
+            agent.run(FAILING.format("FLUE_URL"))
+        vault.move("web/.mpfs:vitest", "tests/")
+        web.move(".mpfs:push", "git/")
+        top, below = vault.report(), web.report()
+    assert [(it["ref"], it["given"]) for it in top["facts"]] == [("shared:git/push", 2)]
+    assert [it["given"] for it in below["facts"]] == [2, 1]
+    for found in (top, below):
+        assert (found["conversations"], found["never_given"]) == (2, [])
+        assert found["recurring_errors"] == [{"command": "python", "conversations": 2}]
 
 
 def test_a_caller_is_told_only_of_facts_that_it_may_see(repo, vault):
