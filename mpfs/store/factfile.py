@@ -118,6 +118,11 @@ def _delivery_fault(name: str, entry: Element, fields: Fields) -> str | None:
         return "does nothing without `before` or `applies_to`; name a command or files there"
     if fault := field_rules.delivery_faults({name: value}).get(name):
         return fault
+    if name == "on_error" and value:
+        from mpfs.text.error_text import home_in
+
+        if home := home_in(entry.value):
+            return f"has the home folder {home[:80]!r}, which names a person; write ~ for it"
     for each in value if isinstance(value, list) else ():
         for sign, advice in _SLIPS.get(name, {}).items():
             if re.search(sign, each):

@@ -75,6 +75,12 @@ class _Wanted(NamedTuple):
     named: frozenset[str]
 
 
+def home_in(pasted: object) -> str:
+    """The first home folder in a text or a list of them, if there is one."""
+    found = re.search(_HOME, "\n".join(map(str, pasted if isinstance(pasted, list) else [pasted])))
+    return found[0] if found else ""
+
+
 def cleaned(text: str) -> str:
     """Pasted text without colours, and with `~` for anybody's home folder."""
     return re.sub(_HOME, "~", re.sub(_COLOUR, "", text)).replace("\r\n", "\n").strip()

@@ -126,6 +126,12 @@ def test_no_credential_or_home_folder_reaches_the_file_and_the_reply_shows_what_
     assert FIX in repo.mpfs("inject", "--error", "-", stdin=again).out
 
 
+def test_check_warns_of_a_home_folder_that_was_typed_into_the_file(repo, vault):
+    for path, found in (("/home/kim/a.pid", [(2, "warning")]), ("~/a.pid", [])):
+        repo.fact("shared/a.yaml", f"content: Remove it.\non_error:\n  - stale lock in {path}\n")
+        assert [(it["line"], it["severity"]) for it in vault.check()] == found
+
+
 def test_the_fix_comes_each_time_but_not_for_a_file_that_quotes_the_error(repo, vault):
     vault.remember(FIX, scope="shared", on_error="KeyError: 'KILN_URL'")
     agent = Agent(repo)
