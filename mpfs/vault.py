@@ -499,8 +499,9 @@ class Vault:
 
         Without `clients`, they are those of the last export, else those that are set up, else
         Claude Code and Codex. Returns `clients`, `files` (each a `path` and an `action`), `facts`,
-        `changed`, and refs: `omitted` as they come only on request, and `overflow` beyond a
-        client's cap. With `check`, nothing is written.
+        `changed`, and refs: `omitted` as they come only on request, `overflow` beyond a client's
+        cap, and `unreviewed` for agents' writes that were left out. With `check`, nothing is
+        written.
         """
         from mpfs.transfer import native
 

@@ -12,14 +12,12 @@ from mpfs.text.display import to_json
 
 OPERATIONS = (
     "bulk", "check", "checks_prompt", "compact", "conflicts", "context", "diff", "distinct", "edit",
-    "expand", "export_rules", "lint",
-    "export", "export_agents_md", "extract", "extract_queued", "forget", "gc", "given",
-    "import_facts", "import_files", "inject", "inspect", "list_facts", "move", "narrow", "promote",
-    "pull", "purge", "read_file", "recall", "reindex",
-    "report", "similar_pairs", "try_checks",
-    "remember", "reset_compaction",
-    "reset_session", "resolve", "restore", "restore_missing", "review", "search", "setup_git",
-    "status", "unreviewed", "update", "verify",
+    "expand", "export", "export_agents_md", "export_rules", "extract", "extract_queued", "forget",
+    "gc", "given", "import_facts", "import_files", "inject", "inspect", "lint", "list_facts",
+    "move", "narrow", "promote", "pull", "purge", "read_file", "recall", "reindex", "remember",
+    "report", "reset_compaction", "reset_session", "resolve", "restore", "restore_missing",
+    "review", "search", "setup_git", "similar_pairs", "status", "try_checks", "unreviewed",
+    "update", "verify",
 )  # fmt: skip
 """The methods of `Vault` that other programs may call."""
 
