@@ -3,6 +3,7 @@
 The block is Markdown for hooks, and XML for programs.
 """
 
+import functools
 import itertools
 from typing import NamedTuple
 
@@ -80,16 +81,26 @@ def conditions(fact: Fact) -> list[str]:
     """When a fact holds, in short, for a prompt. An imported rule says that in its own text."""
     if outline.STAMP in fact.extra:
         return [f"for {_some(fact.applies_to)}"] if _is_confined_by_hand(fact) else []
-    return [f"{word} {_some(values)}" for word, values in _patterns(fact)]
+    said = [*_patterns(fact), ("on the error", _errors(fact, 100))]
+    return [f"{word} {_some(values)}" for word, values in said if values]
 
 
 def errors_kept(fact: Fact) -> list[str]:
     """For a fact's writer: what each of its errors is matched by."""
+    return [f"It is given when a command prints: {each}" for each in _errors(fact, 300)]
+
+
+def _errors(fact: Fact, length: int) -> list[str]:
+    lines = (_matched_line(pasted, fact.content) for pasted in fact.on_error)
+    return [clip(line, length) for line in lines if line]
+
+
+@functools.lru_cache(maxsize=2048)  # fitting a block renders each fact many times
+def _matched_line(pasted: str, fix: str) -> str:
     from mpfs.text.error_text import KnownError
 
-    known = (KnownError(pasted, fact.content) for pasted in fact.on_error)
-    shown = (clip(one_line(error.shown()), 300) for error in known if not error.is_too_general)
-    return [f"It is given when a command prints: {each}" for each in shown]
+    error = KnownError(pasted, fix)
+    return "" if error.is_too_general else one_line(error.shown())
 
 
 def label(name: str, remarks: list[str]) -> str:

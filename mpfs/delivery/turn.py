@@ -48,7 +48,8 @@ def _deliver(request: Request, moment: Moment) -> Delivery:
         ruling = guard.before(scene.call, can_ask=moment.can_ask)
     elif moment.has_run:
         ruling = guard.after(scene.call)
-    turn = _Turn(scene, _of_checks(request, guard, ruling, moment))
+    is_told = _was_just_refused(ruling, conversation)
+    turn = _Turn(scene, Delivery() if is_told else _of_checks(request, guard, ruling, moment))
     for _ in range(_ATTEMPTS):
         conversation.begin(moment)
         delivery = turn.decide(conversation)
@@ -70,6 +71,12 @@ def _deliver(request: Request, moment: Moment) -> Delivery:
     request.usage.touch((item.row.path for item in used), request.now(), hit=False)
     request.usage.tally(events)
     return delivery
+
+
+def _was_just_refused(ruling: Ruling, conversation: Conversation) -> bool:
+    """Whether this is the second try of a call, whose refusal named all that it breaks."""
+    is_retry = ruling.is_overridden and not ruling.decision
+    return is_retry and all(it.rule.path in conversation.unmended for it in ruling.breaches)
 
 
 def _events(

@@ -24,8 +24,7 @@ def test_an_edit_is_refused_once_and_only_the_same_call_goes_through(repo, agent
     assert refused.decision == "deny" and repo.changes() == []
     assert RULE in refused.text and f"[env] at app/a.ts:2: {BAD}" in refused.text
     assert agent.edit("app/a.ts", "let one = 1\n", BAD).decision == "deny"
-    again = agent.edit("app/a.ts", "let two = 2\n", BAD)
-    assert again.decision == "" and RULE in again.text and agent.after == Said()
+    assert agent.edit("app/a.ts", "let two = 2\n", BAD) == agent.after == Said()
     assert Agent(repo, "other").write("app/b.ts", BAD).decision == "deny"
 
 
@@ -431,3 +430,15 @@ def test_a_patch_that_deletes_a_file_and_adds_it_elsewhere_creates_nothing(repo,
     rule(repo, {"require": "Copyright", "in": "*.ts"})
     moving = "*** Delete File: app/a.ts\n*** Add File: app/b.ts\n+let one = 1\n+let two = 2\n"
     assert agent.call("apply_patch", command=PATCH.format(moving)) == Said()
+
+
+def test_a_call_that_went_through_is_told_of_its_breach_when_it_is_made_once_more(repo, agent):
+    said = []
+    for _ in range(3):
+        said.append(agent.write("app/b.ts", BAD))
+        repo.git("clean", "-qf", "app")
+    assert [(it.decision, RULE in it.text) for it in said] == [
+        ("deny", True),
+        ("", False),
+        ("", True),
+    ]

@@ -291,3 +291,8 @@ def test_home_folders_in_their_other_spellings(pasted, kept):
 def test_output_that_is_one_long_word_or_gap_does_not_hang_the_hook(repo):
     for filler in "a /":
         assert ended(Agent(repo), "make", f"fatal: {STUCK}\n{filler * 99_000}x", FAILED) == ""
+
+
+def test_a_fix_that_comes_at_the_start_says_which_error_it_is_for(repo, vault):
+    vault.remember(FIX, key="env", scope="shared", on_error="KeyError: 'KILN_URL'")
+    assert f"{FIX} [env; on the error `KeyError: 'KILN_URL'`]" in Agent(repo).start()

@@ -1,6 +1,7 @@
 """Hooks that meet another process at work on the catalog."""
 
 import contextlib
+import json
 import os
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
@@ -8,10 +9,13 @@ from pathlib import Path
 
 from support import hook
 
+from mpfs.servers.hooks import answer
+from mpfs.servers.hooks.call import Call
 
-def read(repo, number):
+
+def reading(repo, number):
     given = {"file_path": str(repo.write(f"src/part{number}.py", "pass"))}
-    return hook(repo, "PostToolUse", tool_name="Read", tool_input=given)
+    return {"tool_name": "Read", "tool_input": given}
 
 
 def pull(repo, size):
@@ -28,12 +32,20 @@ def locked_catalog():
 
 
 def test_six_hooks_at_once_all_deliver_what_has_just_arrived(repo):
+    """In threads, each with its own connection, as a process gives up on a busy machine."""
+
+    def answered(number):
+        call = Call("PostToolUse", None, None, None)
+        call.deadline = float("inf")
+        sent = {"session_id": "one", "cwd": str(repo.path)} | reading(repo, number)
+        return answer.alone(call, json.dumps(sent).encode())
+
     hook(repo, "SessionStart")
     pull(repo, 12)
     with ThreadPoolExecutor(6) as pool:
-        answers = list(pool.map(lambda number: read(repo, number), range(6)))
-    assert [answer.err for answer in answers] == [""] * 6
-    said = "".join(answer.out for answer in answers)
+        outputs, warnings = zip(*pool.map(answered, range(6)), strict=True)
+    assert warnings == ("",) * 6
+    said = "".join(outputs)
     assert [said.count(f"Shelf {n} is oak") for n in range(6)] == [1] * 6
 
 
@@ -41,7 +53,7 @@ def test_a_hook_outwaits_a_writer(repo):
     hook(repo, "SessionStart")
     pull(repo, 1)
     with ThreadPoolExecutor(1) as pool, locked_catalog():
-        answer = pool.submit(read, repo, 0)
+        waiting = pool.submit(hook, repo, "PostToolUse", **reading(repo, 0))
         with contextlib.suppress(TimeoutError):
-            answer.result(timeout=1.5)
-    assert "Shelf 0 is oak" in answer.result().out
+            waiting.result(timeout=1.5)
+    assert "Shelf 0 is oak" in waiting.result().out
