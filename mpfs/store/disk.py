@@ -91,14 +91,22 @@ def rename(source: str, target: str) -> None:
 
 
 def remove_tree(path: str) -> None:
-    """Remove a file or a folder, as far as that is possible. Links are not followed."""
+    """Remove a file or a folder, read-only or not, as far as possible. Links are not followed."""
     with contextlib.suppress(OSError):
-        if not stat.S_ISDIR(os.lstat(path).st_mode):
-            return os.unlink(path)
-        for name in os.listdir(path):
-            remove_tree(f"{path}/{name}")
-        os.rmdir(path)
-    return None
+        mode = os.lstat(path).st_mode
+        if stat.S_ISDIR(mode):
+            if mode & stat.S_IRWXU != stat.S_IRWXU:
+                os.chmod(path, mode | stat.S_IRWXU)
+            for name in os.listdir(path):
+                remove_tree(f"{path}/{name}")
+            os.rmdir(path)
+            return
+        try:
+            os.unlink(path)
+        except PermissionError:  # Windows keeps a read-only file, such as each of git's objects
+            if stat.S_ISREG(mode):
+                os.chmod(path, mode | stat.S_IWUSR)
+                os.unlink(path)
 
 
 def keep_mode(old: str, new: str) -> None:

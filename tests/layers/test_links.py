@@ -2,6 +2,7 @@
 
 import functools
 import http.server
+import os
 import shutil
 import subprocess
 import threading
@@ -158,6 +159,20 @@ def test_a_pull_that_is_killed_at_any_step_leaves_one_whole_copy(repo, org, link
         assert seen[-1] in (old, new)
         step += 2
     assert old in seen and found(repo, "kilns") == new
+
+
+def test_no_clone_is_left_where_read_only_files_cannot_be_deleted(repo, org, monkeypatch):
+    def as_on_windows(path, real=os.unlink, **how):
+        if not os.lstat(path, **how).st_mode & 0o200:
+            refused.append(path)
+            raise PermissionError(path)
+        real(path, **how)
+
+    refused = []
+    monkeypatch.setattr(os, "unlink", as_on_windows)
+    repo.mpfs("link", "org", org.url)
+    repo.mpfs("pull")
+    assert refused and not list(home().rglob("clone-*"))
 
 
 def test_only_link_and_pull_need_the_remote(repo, org, linked):
