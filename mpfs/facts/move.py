@@ -7,6 +7,7 @@ from mpfs.errors import RefusedError
 from mpfs.facts.recovery import lost_files
 from mpfs.facts.write import PlannedWrite, carry_out, check_key_is_free, plan_amending, saved_fact
 from mpfs.git import states
+from mpfs.index import generations
 from mpfs.lookup.refs import load_row, resolve_ref
 from mpfs.lookup.rows import facts_of
 from mpfs.model.fact import EXTENSIONS, Fact, Place
@@ -107,6 +108,8 @@ def purge(request: Request, ref: str, *, confirm: bool = False) -> Fact:
     request.write(write).drop_copies()
     request.usage.moved(row.path, None)
     request.catalog.empty_log()
+    # Another release's index would keep the text until that release next ran.
+    generations.remove_all(request.layout.root, but=request.index.generations.base)
     if row.place.committed:
         request.warn(f"{row.place.id} is purged; {_IN_GIT}")
     fact.action = "purged"

@@ -10,7 +10,7 @@ from typing import Any
 
 from mpfs.errors import StorageError
 from mpfs.git import objects, states
-from mpfs.index.generations import Generations
+from mpfs.index import generations
 from mpfs.index.project import READ_BYTES, Project, Version, blob_id_of, version_of
 from mpfs.model import about_paths
 from mpfs.model.fact import Place
@@ -194,5 +194,5 @@ def _collect(base: str) -> None:
         by_use = sorted((entry.stat().st_mtime, entry.path) for entry in os.scandir(base))
         for used, folder in by_use[:-_KEPT]:
             if time.time() - used > _IN_USE_FOR:
-                for each in filter(None, (Generations(_root(folder)).base, folder)):
-                    disk.remove_tree(each)
+                generations.remove_all(_root(folder))
+                disk.remove_tree(folder)

@@ -1,8 +1,9 @@
 """Where an index lives, and noticing that something else has changed its files.
 
-Each build has a numbered folder, and the highest number is in use. An index that is damaged, or
-locked by a process that has stopped, is never repaired or waited for: the next number is started
-beside it, and every process moves over when it notices.
+A vault has an index for each format, so releases that share a cache leave each other's alone.
+In it each build has a numbered folder, and the highest number is in use. An index that is
+damaged, or locked by a process that has stopped, is never repaired or waited for: the next number
+is started beside it, and every process moves over when it notices.
 
 Neither tantivy nor the vectors check what they read: a damaged file gives wrong answers, a panic,
 or a bus error. So a seal notes the sizes and times of their files after each update.
@@ -10,15 +11,18 @@ or a bus error. So a seal notes the sizes and times of their files after each up
 
 import contextlib
 import os
+import time
 from collections.abc import Iterator
 
-from mpfs.index.catalog import Catalog, DamagedError
+from mpfs.index.catalog import VERSION, Catalog, DamagedError
 from mpfs.store import disk, home
+
+_UNUSED_FOR = 30 * 24 * 3600.0
 
 
 class Generations:
     def __init__(self, root: str) -> None:
-        self._homes = home.writable("cache", "index", home.name_for(root))
+        self._homes = home.writable("cache", "index", f"{home.name_for(root)}-{VERSION}")
         self.base = next(self._homes, None)
         self.folder: str | None = None
         self._number = 0
@@ -40,6 +44,7 @@ class Generations:
             raise DamagedError
         catalog = Catalog(self.folder, hurried=hurried)
         self._inode = self._catalog_inode()
+        self._note_use()
         return catalog
 
     @property
@@ -74,6 +79,21 @@ class Generations:
         """Use the next place for an index, since this disk will not hold one."""
         self.base = next(self._homes, None)
 
+    def remove_unused(self) -> None:
+        """Remove the indexes, of any vault or release, in which nothing has changed for a month."""
+        self._note_use()
+        for index in _every_index():
+            builds = [f"{index}/{name}" for name in disk.names_in(index)]
+            files = (f"{build}/{name}" for build in builds for name in disk.names_in(build))
+            with contextlib.suppress(OSError):  # a file that has just gone is a sign of use
+                times = map(os.path.getmtime, (index, *builds, *files))
+                if all(time.time() - used > _UNUSED_FOR for used in times):
+                    disk.remove_tree(index)
+
+    def _note_use(self) -> None:
+        with contextlib.suppress(OSError):
+            os.utime(self.base or "")
+
     def _numbers(self) -> list[int]:
         return [int(name) for name in disk.names_in(self.base or "") if name.isdecimal()]
 
@@ -85,6 +105,18 @@ class Generations:
             return os.stat(f"{self.folder}/catalog.db").st_ino
         except OSError:
             return None
+
+
+def remove_all(root: str, *, but: str | None = None) -> None:
+    """Remove a vault's indexes of every format."""
+    for index in _every_index():
+        if os.path.basename(index).startswith(home.name_for(root)) and index != but:
+            disk.remove_tree(index)
+
+
+def _every_index() -> Iterator[str]:
+    for folder in home.candidates("cache", "index"):
+        yield from (os.path.join(folder, name) for name in disk.names_in(folder))
 
 
 def check_seal(folder: str | None) -> None:

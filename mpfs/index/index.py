@@ -72,6 +72,8 @@ class Index:
                 was_built = not self._is_news(f"index {self.generations.base}")
                 if was_built and self.generations.is_first:
                     self._notify("the index was missing; building it again")
+                if not self._hurried:
+                    self.generations.remove_unused()
         return self._catalog
 
     def close(self) -> None:

@@ -26,6 +26,7 @@ def gc(request: Request, *, dry_run: bool = False) -> dict[str, Any]:
             _expire(request, rows[start : start + _AT_ONCE])
         _restart_lost_clocks(request)
         lost_files(request)
+        request.index.generations.remove_unused()
         if request.index.is_bloated():
             request.index.start_again()
     expired = sorted(row.place.id for row in rows)
@@ -62,6 +63,7 @@ def prepare(request: Request) -> None:
     """Fetch the models and do all pending indexing."""
     deadline = time.monotonic() + _PREPARING_FOR
     catch_up(request)
+    request.index.generations.remove_unused()
     request.models.counter(request.settings.tokenizer)
     context_vectors.read(
         request, context_vectors.unread(request)[::-1], lambda: time.monotonic() < deadline

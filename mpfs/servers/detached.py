@@ -6,9 +6,9 @@ import sys
 import time
 
 from mpfs.errors import MpfsError
+from mpfs.index.generations import Generations
 from mpfs.runtime.connection import connect
 from mpfs.runtime.options import DETACHED
-from mpfs.store import home
 
 _ONE_PREPARATION_IN = 120.0
 _MARKERS = {"prepare": "preparing", "names": "searching"}
@@ -33,7 +33,7 @@ def start(job: str, vault: str, agent: str | None) -> None:
 
 
 def _marker(job: str, vault: str) -> str | None:
-    folder = next(home.writable("cache", "index", home.name_for(vault)), None)
+    folder = Generations(vault).base
     return folder and f"{folder}/{_MARKERS[job]}"
 
 
