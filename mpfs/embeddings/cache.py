@@ -23,6 +23,10 @@ _RETRY_AFTER = 24 * 3600.0
 # A bare name is never a folder: a cloned repository could hold one that is named like a model.
 _RELATIVE = ("./", "../", ".\\", "..\\")
 
+_RECIPES = {"encoder": "2"}
+"""Raise a kind's number when its default, its pin or its preparing changes. Releases share the
+cache, and each must find only models that it would have made."""
+
 
 class Prepared(NamedTuple):
     folder: str
@@ -51,7 +55,7 @@ class Slot:
         self.source = os.path.expanduser(source)
         self.is_local = os.path.isabs(self.source) or source.startswith(_RELATIVE)
         identity = _fingerprint(self.source) if self.is_local else source
-        self._name = f"{kind}-{zlib.crc32(os.fsencode(identity)):08x}"
+        self._name = f"{kind}{_RECIPES.get(kind, '')}-{zlib.crc32(os.fsencode(identity)):08x}"
 
     def ready(self) -> Prepared | None:
         return next(
@@ -132,6 +136,8 @@ def _complete(folder: str) -> Prepared | None:
 
 
 def _fingerprint(path: str) -> str:
+    """What changes when a model's files do, those in `onnx/` and `1_Pooling/` too."""
     files = [os.path.join(path, name) for name in sorted(disk.names_in(path))] or [path]
+    files += [f"{each}/{name}" for each in files for name in sorted(disk.names_in(each))]
     sizes = [(s.st_size, s.st_mtime_ns) for s in map(os.stat, filter(os.path.isfile, files))]
     return f"{os.path.realpath(path)} {sizes}"

@@ -10,12 +10,28 @@ from typing import Any
 import numpy as np
 
 from mpfs.embeddings.cache import Prepared
-from mpfs.embeddings.embedder import Matrix, unit
+from mpfs.embeddings.embedder import Matrix, Numbers, unit
 from mpfs.embeddings.wordpiece import WordPiece
 from mpfs.errors import ModelError
 from mpfs.index import graph
 
 MODEL_FILE = "model.ort"
+POOLINGS: dict[str, Callable[[Matrix], Any]] = {
+    "cls": lambda tokens: tokens[0],
+    "lasttoken": lambda tokens: tokens[-1],
+    "max": lambda tokens: tokens.max(axis=0),
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "mean_sqrt_len_tokens": lambda tokens: tokens.mean(axis=0),  # it differs only in length
+    "weightedmean": lambda tokens: np.arange(1, len(tokens) + 1) @ tokens,
+}
+"""From the vectors of a text's tokens to its own, by sentence-transformers' names."""
+
+INPUTS: dict[str, Callable[[Numbers], Numbers]] = {
+    "input_ids": lambda ids: ids,
+    "attention_mask": np.ones_like,
+    "token_type_ids": np.zeros_like,
+    "position_ids": lambda ids: np.arange(ids.size, dtype=np.int64)[None],
+}
 _CACHED_QUERIES = 64
 _PACKING_PAYS_AFTER = 12  # texts
 _MOST_CHARS = 4000  # more than the tokens that are read
@@ -79,11 +95,10 @@ class Encoder:
             with contextlib.suppress(ValueError):  # the cache may have been emptied since
                 self._session = _session(self._model, is_packed=True)
         ids = np.array([self.tokens(text)], np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids)}
-        inputs = {name: given.get(name, np.zeros_like(ids)) for name in self._inputs}
+        inputs = {name: INPUTS[name](ids) for name in self._inputs}
         output = self._session.run([self._model.facts["output"]], inputs)[0][0]
         if output.ndim > 1:
-            output = output[0] if self._model.facts["pooling"] == "first" else output.mean(axis=0)
+            output = POOLINGS[self._model.facts["pooling"]](output)
         return unit(np.asarray(output, np.float32))
 
     def tokens(self, text: str) -> list[int]:

@@ -5,16 +5,17 @@ import functools
 import json
 import logging
 import os
-import tempfile
 import threading
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any, TypeVar
 
 from mpfs.embeddings import wordpiece
 from mpfs.embeddings.cache import Builder, Notify, store
 from mpfs.errors import ModelError
+from mpfs.store import disk, secrets
 
 T = TypeVar("T")
 Layout = tuple[str, ...]
@@ -31,25 +32,48 @@ _LAYOUTS = (  # those that model2vec reads
     ),
     (*STAND_IN_FILES, "config_sentence_transformers.json"),
 )
+PINS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    STAND_IN_SOURCE: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    "openai-community/gpt2": "607a30d783dfa663caf39e06633721c8d4cfcd7e",
+}
+"""The revisions that mpfs is tested with."""
+
 _ANSWER_WITHIN = 5.0
+
+
+class UnfitError(ModelError):
+    """A model is whole, but cannot be run as its authors meant. A new download would not help."""
 
 
 def is_offline() -> bool:
     return os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on")
 
 
-def within(seconds: float, work: Callable[[], T]) -> T | None:
-    """The result of `work`, or None if it fails or is late. For calls that have no timeout."""
-    results: list[T] = []
+def within(seconds: float, work: Callable[[], T]) -> T:
+    """The result of `work`, or TimeoutError. For calls that have no timeout of their own."""
+    outcome: Future[T] = Future()
 
     def run() -> None:
-        with contextlib.suppress(Exception):
-            results.append(work())
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
 
-    thread = threading.Thread(target=run, daemon=True)
-    thread.start()
-    thread.join(seconds)
-    return results[0] if results else None
+    threading.Thread(target=run, daemon=True).start()
+    if not wait([outcome], seconds).done:
+        raise TimeoutError(f"no answer in {seconds:.0f} seconds")
+    return outcome.result()
+
+
+def cause(error: BaseException) -> str:
+    """Why a download failed, in one line."""
+    if isinstance(error, FileNotFoundError) and error.__cause__:  # the hub's word for any failure
+        error = error.__cause__
+    if (response := getattr(error, "response", None)) is not None and response.status_code >= 400:
+        advice = "; check the name and HF_TOKEN" if response.status_code in (401, 404) else ""
+        return f"HTTP status {response.status_code}{advice}"
+    return secrets.redact(str(error)).strip().partition("\n")[0][:200] or type(error).__name__
 
 
 def fetch(
@@ -60,64 +84,83 @@ def fetch(
     *,
     again: bool = False,
 ) -> Path:
-    """The folder that holds the first of `layouts` that the repository has.
+    """The folder of one revision, with the first of `layouts` and all `optional` files that it has.
 
-    The hub's own cache is used when it has all of one.
+    The hub's own cache is enough if it has a layout, and knows of each optional file.
     """
     import huggingface_hub as hub
-    from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 
-    def download(files: Layout, **how: Any) -> Path:
-        paths = [Path(str(hub.hf_hub_download(repository, name, **how))) for name in files]
-        return paths[0].parents[files[0].count("/")]
-
-    def ask(name: str) -> bool:
-        try:
-            return bool(hub.get_hf_file_metadata(hub.hf_hub_url(repository, name)))
-        except HfHubHTTPError as error:  # a mirror does not say which kind of 404 it is
-            if error.response.status_code != 404 or isinstance(error, RepositoryNotFoundError):
-                raise
-            return False
-
-    @functools.cache
-    def has(name: str) -> bool:
-        # The library retries for half a minute on a closed network, so ask once first.
-        answer = None if is_offline() else within(_ANSWER_WITHIN, lambda: ask(name))
-        if answer is None:
-            raise ModelError(f"{repository} cannot be fetched from the model hub")
-        return answer
-
+    pin, folder = PINS.get(repository), None
     with _quiet():
         for layout in () if again else layouts:
             with contextlib.suppress(Exception):
-                return download(layout, local_files_only=True)
-        files = next((layout for layout in layouts if all(map(has, layout))), None)
-        if files is None:
-            needed = ", ".join(layouts[-1])
-            raise ModelError(
-                f"{repository} lacks the files of that kind of model, such as {needed}"
-            )
-        files += tuple(filter(has, optional))
-        notify(f"downloading {repository}; this happens once")
+                folder = _download(repository, layout, revision=pin, local_files_only=True)
+                break
+        known = functools.partial(hub.try_to_load_from_cache, repository, revision=pin)
+        if folder and all(map(known, optional)):
+            return folder
         try:
-            return download(files, force_download=again)
+            for revision in dict.fromkeys((pin, None)):  # a mirror may have only the newest
+                has = functools.cache(functools.partial(_has, repository, revision))
+                if files := next((layout for layout in layouts if all(map(has, layout))), None):
+                    files += tuple(filter(has, optional))
+                    notify(f"downloading {repository}; this happens once")
+                    return _download(repository, files, revision=revision, force_download=again)
         except Exception as error:  # the hub and its HTTP client share no base class
-            raise ModelError(f"downloading {repository} failed ({type(error).__name__})") from None
+            problem = f"{repository} cannot be fetched from the model hub ({cause(error)})"
+            if folder:
+                problem += f"; its cached copy may lack files, but to use it anyway name {folder}"
+            raise ModelError(problem) from None
+    needed = ", ".join(layouts[-1])
+    raise ModelError(f"{repository} lacks the files of that kind of model, such as {needed}")
+
+
+def _has(repository: str, revision: str | None, name: str) -> bool:
+    """Ask once. The library's download retries for half a minute on a closed network."""
+    import huggingface_hub as hub
+    from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
+
+    if is_offline():
+        raise ModelError("HF_HUB_OFFLINE is set")
+    url = hub.hf_hub_url(repository, name, revision=revision)
+    try:
+        return bool(within(_ANSWER_WITHIN, lambda: hub.get_hf_file_metadata(url)))
+    except HfHubHTTPError as error:  # a mirror does not say which kind of 404 it is
+        if error.response.status_code != 404 or isinstance(error, RepositoryNotFoundError):
+            raise
+        return False
+
+
+def _download(repository: str, files: Layout, **how: Any) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    paths = {name: Path(str(hf_hub_download(repository, name, **how))) for name in files}
+    folders = {path.parents[name.count("/")] for name, path in paths.items()}
+    if len(folders) > 1:
+        raise ModelError("it changed during the download")
+    return folders.pop()
 
 
 def use(
     repository: str,
     layouts: Sequence[Layout],
     notify: Notify,
-    work: Callable[[Path], T],
+    prepare: Callable[[Path], dict[str, Any]],
     optional: Layout = (),
-) -> T:
-    """What `work` makes of the fetched folder. If it fails, the hub's cache may be damaged."""
+) -> dict[str, Any]:
+    """What `prepare` says of the fetched folder. If it fails, the hub's cache may be damaged."""
     folder = fetch(repository, layouts, notify, optional)
     try:
-        return work(folder)
-    except ModelError:
-        return work(fetch(repository, layouts, notify, optional, again=True))
+        facts = prepare(folder)
+    except ModelError as error:
+        if isinstance(error, UnfitError) or is_offline():
+            raise
+        folder = fetch(repository, layouts, notify, optional, again=True)
+        facts = prepare(folder)
+    if PINS.get(repository, folder.name) != folder.name:
+        notify(f"{repository} has changed since mpfs was tested with it, and may rank differently")
+        facts["name"] += f" (untested revision {folder.name[:7]})"
+    return facts
 
 
 def plain_tokenizer(path: Path) -> str:
@@ -133,14 +176,14 @@ def embedding_builder(source: str, is_local: bool) -> Builder:
             return _prepare(Path(source), target, source)
         if source:
             return use(source, _LAYOUTS, notify, lambda at: _prepare(at, target, source))
-        with contextlib.suppress(ModelError):
+        try:
             return embedding_builder(DEFAULT_MODEL, False)(target, notify)
+        except ModelError as error:
+            problem = str(error)
         try:
             return use(STAND_IN_SOURCE, [STAND_IN_FILES], notify, lambda at: _stand_in(at, target))
-        except ModelError:
-            raise ModelError(
-                f"neither {DEFAULT_MODEL} nor {STAND_IN_SOURCE} can be fetched"
-            ) from None
+        except ModelError as error:
+            raise ModelError(f"{problem}, and {error}") from None
 
     return build
 
@@ -148,12 +191,15 @@ def embedding_builder(source: str, is_local: bool) -> Builder:
 def _stand_in(source: Path, target: str) -> dict[str, Any]:
     from mpfs.embeddings import derive
 
-    with tempfile.TemporaryDirectory(dir=target) as built, _quiet():
-        try:
-            derive.build(source, plain_tokenizer(source / "tokenizer.json"), Path(built))
-        except Exception as error:  # safetensors and tokenizers raise bare exceptions
-            raise ModelError(f"{STAND_IN_SOURCE} cannot be read ({error})") from None
-        return _prepare(Path(built), target, f"static vectors built from {STAND_IN_SOURCE}")
+    built = Path(target, "built")
+    try:
+        with _quiet():
+            derive.build(source, plain_tokenizer(source / "tokenizer.json"), built)
+    except Exception as error:  # safetensors and tokenizers raise bare exceptions
+        raise ModelError(f"{STAND_IN_SOURCE} cannot be read ({error})") from None
+    facts = _prepare(built, target, f"static vectors built from {STAND_IN_SOURCE}")
+    disk.remove_tree(str(built))
+    return facts
 
 
 def _prepare(source: Path, target: str, name: str) -> dict[str, Any]:
@@ -178,7 +224,7 @@ def _prepare(source: Path, target: str, name: str) -> dict[str, Any]:
     files = {"tokenizer.json": tokenizer.encode()} | ({"wordpiece": light} if light else {})
     return {
         "name": name,
-        "id": f"{zlib.crc32(data):08x}",
+        "id": f"{zlib.crc32(data, zlib.crc32(files['tokenizer.json'])):08x}",
         "dimensions": table.shape[1],
         "checksums": store(target, files),
     }

@@ -59,16 +59,19 @@ def builder(name: str) -> Builder:
     def build(target: str, notify: Notify) -> dict[str, Any]:
         from mpfs.embeddings import hub
 
-        wanted = name or DEFAULT_ENCODING
-        skip = wanted == "gpt2" or (hub.is_offline() and not name)
-        encoding = None if skip else hub.within(_FETCH_WITHIN, lambda: _definition(wanted))
+        wanted, encoding = name or DEFAULT_ENCODING, None
+        if wanted != "gpt2" and (name or not hub.is_offline()):
+            try:
+                encoding = hub.within(_FETCH_WITHIN, lambda: _definition(wanted))
+            except Exception as error:  # tiktoken and its HTTP client share no base class
+                if name:
+                    problem = f"the tiktoken vocabulary {name} cannot be fetched"
+                    raise ModelError(f"{problem} ({hub.cause(error)})") from None
         if encoding:
             shown, pattern, ranks = wanted, encoding["pat_str"], encoding["mergeable_ranks"]
-        elif name in ("", "gpt2"):
+        else:
             pattern, ranks = _GPT2_PIECES, _gpt2_ranks(notify)
             shown = name or f"gpt2, as a high estimate for {wanted}, which cannot be fetched"
-        else:
-            raise ModelError(f"the tiktoken vocabulary {name} cannot be fetched")
         with open(f"{target}/ranks", "wb") as file:
             file.write(marshal.dumps(ranks, 2))
         return {"name": f"tiktoken {shown}", "pattern": pattern}
@@ -76,7 +79,7 @@ def builder(name: str) -> Builder:
     return build
 
 
-def _definition(name: str) -> dict[str, Any] | None:
+def _definition(name: str) -> dict[str, Any]:
     """An encoding's pattern and ranks, from tiktoken's plugins, of which its own are one."""
     import importlib
     import pkgutil
@@ -86,7 +89,7 @@ def _definition(name: str) -> dict[str, Any] | None:
     for plugin in pkgutil.iter_modules(tiktoken_ext.__path__, "tiktoken_ext."):
         if define := importlib.import_module(plugin.name).ENCODING_CONSTRUCTORS.get(name):
             return dict(define())
-    return None
+    raise ModelError("tiktoken has no encoding of that name")
 
 
 def _gpt2_ranks(notify: Notify) -> dict[bytes, int]:

@@ -1,15 +1,19 @@
 """Preparing a sentence transformer's ONNX export, from the hub or a folder, for `Encoder`."""
 
+import functools
 import json
+import posixpath
+import re
 import zlib
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from mpfs.embeddings import encoder, hub, small_talk, wordpiece
+from mpfs.embeddings import encoder, hub, recipe, small_talk, wordpiece
 from mpfs.embeddings.cache import Builder, Notify, Prepared, store
 from mpfs.errors import ModelError
+from mpfs.store import paths
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _WEIGHTS = (  # the quantised ones first
@@ -20,7 +24,9 @@ _WEIGHTS = (  # the quantised ones first
     "model.onnx",
 )
 _LAYOUTS = [(weights, "tokenizer.json") for weights in _WEIGHTS]
-_POOLING, _PROMPTS = "1_Pooling/config.json", "config_sentence_transformers.json"
+# An entry of a tensor's `external_data` in ONNX's protobuf, as far as the length of its value.
+_LOCATION = rb"\n\x08location\x12([\x01-\x7f])"
+_OUTPUTS = (recipe.POOLED, "last_hidden_state", "token_embeddings")
 _MOST_TOKENS = 256
 _UNRELATED = (
     "The ferry leaves the harbour at dawn.",
@@ -40,35 +46,55 @@ def builder(source: str, is_local: bool) -> Builder:
 
     def build(target: str, notify: Notify) -> dict[str, Any]:
         encoder.runtime()  # without it, there is no point in a download
+        prepare = functools.partial(_prepare, target=target, name=name)
         if is_local:
-            return _prepare(Path(source), target, name)
-        optional = (_POOLING, _PROMPTS) if source else ()
-        return hub.use(name, _LAYOUTS, notify, lambda at: _prepare(at, target, name), optional)
+            return prepare(Path(source))
+        notify = functools.cache(notify)  # both fetches may say the same
+        folder = hub.fetch(name, _LAYOUTS, notify)
+        layout = (*_weights(folder, name), "tokenizer.json")
+        optional = () if name == DEFAULT_MODEL else recipe.FILES
+        return hub.use(name, [layout], notify, prepare, optional)
 
     return build
 
 
-def _prepare(source: Path, target: str, name: str) -> dict[str, Any]:
-    weights = next((source / file for file in _WEIGHTS if (source / file).is_file()), None)
-    if weights is None or not (source / "tokenizer.json").is_file():
+def _weights(source: Path, name: str) -> list[str]:
+    """The model's file, and then the files of data that it names."""
+    model = next((file for file in _WEIGHTS if (source / file).is_file()), None)
+    if model is None or not (source / "tokenizer.json").is_file():
         raise ModelError(f"{name} is not an ONNX model: it needs model.onnx and tokenizer.json")
+    graph = (source / model).read_bytes()
+    found = {graph[at.end() : at.end() + at[1][0]] for at in re.finditer(_LOCATION, graph)}
+    data = [posixpath.normpath(each.decode(errors="replace")) for each in sorted(found)]
+    if not all(map(paths.is_plain, data)):
+        raise hub.UnfitError(f"{name} keeps weights outside its folder; choose another model")
+    return [model, *(posixpath.join(posixpath.dirname(model), each) for each in data)]
+
+
+def _prepare(source: Path, target: str, name: str) -> dict[str, Any]:
+    weights, checksum = _weights(source, name), 0
+    for file in weights:
+        if not (source / file).is_file():
+            raise ModelError(f"{name} lacks {file}, which holds its weights")
+        checksum = zlib.crc32((source / file).read_bytes(), checksum)
     try:
-        facts: dict[str, Any] = (
-            _tokenizer(source, target) | _usage(source) | _optimise(weights, target)
-        )
-        facts |= {"name": name, "id": "", "dimensions": 1, "chance": 0.0}
+        output = _optimise(source / weights[0], target)
+        facts = _tokenizer(source, target) | recipe.read(source, output)
+        facts |= {"output": output, "name": name, "id": "", "dimensions": 1, "chance": 0.0}
         model = encoder.Encoder(Prepared(target, facts))
         model.fact("long " * _MOST_TOKENS)  # it must not fail later, on a long fact
         asked = np.array([model.query(text) for text in _UNRELATED])
         cosines = asked @ np.array([model.fact(text) for text in _UNRELATED]).T
         talk = np.array([model.fact(it) for said in small_talk.phrases().values() for it in said])
+    except hub.UnfitError as error:
+        raise hub.UnfitError(f"{name} {error}; choose another context model") from None
     except Exception as error:  # onnxruntime and tokenizers raise bare exceptions
         reason = str(error).partition("\n")[0][:200]
         raise ModelError(f"{name} cannot be used as a sentence encoder ({reason})") from None
-    recipe = json.dumps(facts | {"name": ""}, sort_keys=True).encode()
+    how = json.dumps(facts | {"name": ""}, sort_keys=True).encode()
     return facts | {
         "checksums": facts["checksums"] | store(target, {"talk": talk.tobytes()}),
-        "id": f"{zlib.crc32(weights.read_bytes()):08x}{zlib.crc32(recipe):08x}",
+        "id": f"{checksum:08x}{zlib.crc32(how):08x}",
         "dimensions": asked.shape[1],
         "chance": min(float(cosines[~np.eye(len(asked), dtype=bool)].mean()), 0.99),
     }
@@ -88,27 +114,14 @@ def _tokenizer(source: Path, target: str) -> dict[str, Any]:
     return {"checksums": store(target, files), "marks": marks, "most_tokens": _MOST_TOKENS}
 
 
-def _usage(source: Path) -> dict[str, Any]:
-    """How the model's authors say to call it, in sentence-transformers' files."""
-    pooling, usage = _read(source / _POOLING), _read(source / _PROMPTS)
-    prompts = usage.get("prompts") or {}
-    is_first = pooling.get("pooling_mode_cls_token") or pooling.get("pooling_mode") == "cls"
-    return {
-        "pooling": "first" if is_first else "mean",
-        "query_prefix": prompts.get("query") or "",
-        "fact_prefix": prompts.get("document") or prompts.get("passage") or "",
-    }
-
-
-def _read(path: Path) -> dict[str, Any]:
-    return dict(json.loads(path.read_bytes())) if path.is_file() else {}
-
-
-def _optimise(weights: Path, target: str) -> dict[str, Any]:
-    """Save the model optimised, for no processor in particular. That takes longer than a search."""
+def _optimise(weights: Path, target: str) -> str:
+    """Save the model optimised, for no processor in particular, and name the output to use."""
     runtime, options = encoder.runtime(), encoder.session_options()
     options.graph_optimization_level = runtime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = f"{target}/{encoder.MODEL_FILE}"
     session = runtime.InferenceSession(str(weights), options, providers=["CPUExecutionProvider"])
+    for each in session.get_inputs():
+        if each.name not in encoder.INPUTS:
+            raise hub.UnfitError(f"needs the input {each.name}, which mpfs cannot give")
     outputs = [each.name for each in session.get_outputs()]
-    return {"output": "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]}
+    return str(next((each for each in _OUTPUTS if each in outputs), outputs[0]))

@@ -54,7 +54,7 @@ def test_with_no_model_search_is_by_words_and_says_so_once(repo, car, no_hub, mo
     assert "automobile" in first.out and first.out == second.out
     assert (first.err.count("\n"), "words only" in first.err, second.err) == (1, True, "")
     status = repo.process("status", "--json").json
-    assert status["model"] is None and "estimate" in status["tokenizer"]
+    assert "refused" in first.err and status["model"] is None and "estimate" in status["tokenizer"]
     assert "mpfs reindex" in repo.process("search", "x", "--mode", "vector", code=1).err
 
 

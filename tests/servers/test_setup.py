@@ -140,6 +140,7 @@ def test_codex_is_told_to_pass_our_variables_beside_those_it_had(repo):
     repo.mpfs("setup", "codex")
     mine, *ours = server(repo, "codex")["env_vars"]
     assert mine == "MINE" and {"MPFS_HOME", "MPFS_AGENT", "MPFS_LLM_URL"} <= set(ours)
+    assert {"HTTPS_PROXY", "https_proxy", "ALL_PROXY", "all_proxy", "no_proxy"} <= set(ours)
 
 
 def test_removing_copilot_leaves_the_files_that_other_clients_need(repo):
