@@ -95,7 +95,7 @@ def excerpt(code: "Code", fields: Fields) -> list[str]:
     shown, lines = changes[:_MOST_PLACES], []
     for change in shown:
         patch = _lines_of(change, fields["content"], max(_MOST_LINES // len(shown), 2))
-        how = change.get("error") or _HOW[change["change"]]
+        how = _HOW[change["change"]]
         if "now" in change:
             how += ", and now reads"
         lines.append(f"{one_line(change['path'])} {how}{':' if patch else ''}")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from mpfs import limits
-from mpfs.anchors import definitions, freshness, parts
+from mpfs.anchors import freshness, parts
 from mpfs.git import log, objects
 from mpfs.git.snapshot import is_code, versions
 from mpfs.index.project import Project, Version, blob_id_of
@@ -40,7 +40,9 @@ class Code:
             if not freshness.drift(self._project, fields | {"about": [anchor]}).stale:
                 continue
             if freshness.is_narrow(self._project, anchor, verified):
-                found[anchor] = self._part_change(anchor, verified.get(anchor))
+                found[anchor] = {
+                    "change": freshness.state(self._project, anchor, verified.get(anchor))
+                }
                 continue
             then, now = self.verified(anchor, fields), self._project.blobs(anchor)
             if not then:
@@ -63,8 +65,7 @@ class Code:
         narrow = [c for c in shown if freshness.is_narrow(self._project, c["path"], verified)]
         tracked = self._tracked([about_paths.path_of(change["path"]) for change in shown])
         for change in narrow:
-            if "error" not in change:
-                change |= self._part_diff(change["path"], verified.get(change["path"]), tracked)
+            change |= self._part_diff(change["path"], verified.get(change["path"]), tracked)
         self._add_file_diffs([change for change in shown if change not in narrow], fields, tracked)
         return changes
 
@@ -80,7 +81,7 @@ class Code:
             return text
         for version in self._versions(about_paths.path_of(anchor), record.blob):
             part = parts.follow(anchor, record, *version)
-            if part and part.record.digest == record.digest:
+            if part and parts.agree(str(part.record), str(record)):
                 return secrets.redact(part.text)
         return None
 
@@ -119,15 +120,6 @@ class Code:
                 old = _EMPTY if how == "added" else self.earlier(path, then[path])
                 if old and max(len(old.text), len(new.text)) <= limits.DOCUMENT_BYTES:
                     change["diff"] = _diff(old.text, new.text)
-
-    def _part_change(self, anchor: str, value: str | None) -> dict[str, Any]:
-        state, path = freshness.state(self._project, anchor, value), about_paths.path_of(anchor)
-        if state != "broken":
-            return {"change": state}
-        version = self._project.version(path)
-        found = definitions.of(path, version.text) if version else None
-        where = f" at line {found.faults[0]}" if found and found.faults else ""
-        return {"change": "modified", "error": f"does not parse{where}"}
 
     def _part_diff(self, anchor: str, value: str | None, tracked: set[str]) -> dict[str, Any]:
         """`diff`; or `now`, the part's text, if what it was is lost."""

@@ -48,7 +48,7 @@ def _part(
 
     project, record = request.project, parts.parse(value)
     state = freshness.state(project, anchor, value) if record else None
-    if not is_given and state in ("same", "broken", "removed"):
+    if not is_given and state == "removed":
         return anchor, value
     part, version = None, project.version(about_paths.path_of(anchor))
     if record and version:
@@ -57,10 +57,12 @@ def _part(
         part = parts.follow(anchor, record, *version, before)
         if part is None and not is_given:
             return anchor, value
-        if part and part.anchor != anchor:
-            request.warn(f"the lines of {anchor} are now {part.anchor}")
-        elif part and state == "same":
+        is_moved = part is not None and part.anchor != anchor
+        gains_place = part is not None and parts.gains_place(record, part.record)
+        if state == "same" and not (gains_place or (is_moved and is_given)):
             return anchor, value
+        if part and is_moved:
+            request.warn(f"the lines of {anchor} are now {part.anchor}")
     try:
         part = part or freshness.select(project, anchor)
     except UsageError:
@@ -89,11 +91,6 @@ def unconfirmed(request: Request, fields: Fields) -> str | None:
             "or else update the fact's `about` or delete the fact"
         )
     anchor = drift.changed[0]
-    if freshness.state(request.project, anchor, fields.get("verified", {}).get(anchor)) == "broken":
-        return (
-            f"{about_paths.path_of(anchor)} does not parse; fix it, "
-            "or if it is valid, remember the fact again with its `about`"
-        )
     return f"what became of {anchor} is unclear; update the fact's `about` with the new lines"
 
 

@@ -3,12 +3,14 @@
 tree-sitter is loaded on first use.
 """
 
+import bisect
 import functools
 import importlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from mpfs.anchors import pieces
 from mpfs.errors import VaultError
 
 if TYPE_CHECKING:
@@ -21,7 +23,9 @@ _PROSE = {
         *("string_content", "string_fragment", "multiline_string_fragment", "jsx_text"),
         *("interpreted_string_literal_content", "raw_string_literal_content"),
     ),
+    "multiline": ("string", "template_string", "string_literal", "raw_string_literal"),
 }
+_MEMBERS = ("assignment", "enum_assignment", "property_identifier", "enum_variant", "enum_constant")
 _DEEPEST = 12  # names in one dotted name
 Namer = Callable[["Node"], list[str]]
 
@@ -220,50 +224,74 @@ class Span(NamedTuple):
     padded: int = 0
 
 
+class Definition(NamedTuple):
+    name: str
+    span: Span
+    node: "Node"
+
+
 class Definitions:
     """One file's definitions. Those that share a name, such as overloads, count as one."""
 
     def __init__(self, language: Language, text: str) -> None:
-        self._source = text.encode()
+        self._source = source = text.encode()
         self._language = language
-        self._spans: dict[str, list[Span]] = {}
-        self._faults: list[int] = []
-        self._collect(_parse(language, self._source))
+        root = _parse(language, source)
+        self._at_once = found = self._collect(root)
+        self.fault = 0  # the line of the first syntax error, or of what the grammar takes for one
+        if root.has_error:
+            self.fault = source.count(b"\n", 0, pieces.faults_in(root)[0][0]) + 1
+            found = self._in_pieces(root)
+        self._found: dict[str, list[Definition]] = {}
+        for each in found:
+            self._found.setdefault(each.name, []).append(each)
 
     @property
     def names(self) -> list[str]:
-        return list(self._spans)
-
-    @property
-    def faults(self) -> list[int]:
-        """The line of each syntax error."""
-        return [self._source.count(b"\n", 0, offset) + 1 for offset in sorted(self._faults)]
+        return list(self._found)
 
     def matching(self, name: str) -> list[str]:
         """The definition of exactly that name, or else all whose names end in it."""
-        if name in self._spans:
+        if name in self._found:
             return [name]
-        return [known for known in self._spans if known.endswith(f".{name}")]
-
-    def is_whole(self, name: str) -> bool:
-        """Whether it exists and has no syntax error."""
-        spans = self._spans.get(name, [])
-        has_fault = any(span.start <= at <= span.end for span in spans for at in self._faults)
-        return bool(spans) and not has_fault
+        return [known for known in self._found if known.endswith(f".{name}")]
 
     def text(self, name: str) -> str:
         """Its source, without its own indentation or spaces at the ends of lines."""
-        return "\n".join(line for span in self._spans[name] for line in self._lines(span))
+        return self._text(self._found[name])
+
+    def text_at_once(self, name: str) -> str:
+        """Its text by one parse of the whole file, faults and all, which is how 1.1 read it."""
+        return self._text([each for each in self._at_once if each.name == name])
+
+    def counted(self, name: str) -> tuple[str, list[str]] | None:
+        """What an enum member's implicit value follows from. None for any other definition.
+
+        That is the nearest earlier member with a value of its own, if any, and those in between.
+        """
+        if not _is_counted(self._found[name][0].node):
+            return None
+        owner, start, between = name.rpartition(".")[0], "", []
+        for other in self.names[: self.names.index(name)]:
+            node = self._found[other][0].node
+            if other.rpartition(".")[0] == owner and node.type in _MEMBERS:
+                between.append(self.text(other))
+                if _sets_the_count(node):
+                    start, between = between[-1], []
+        return start, between
 
     def around(self, offset: int) -> str | None:
         """The smallest definition that holds the byte at `offset`."""
         holding = [
             (span.end - span.start, name)
-            for name, spans in self._spans.items()
-            for span in spans
+            for found in self._found.values()
+            for name, span, _ in found
             if span.start <= offset < span.end
         ]
         return min(holding)[1] if holding else None
+
+    def _text(self, found: list[Definition]) -> str:
+        return "\n".join(line for each in found for line in self._lines(each.span))
 
     def _lines(self, span: Span) -> Iterator[str]:
         start, end, padded = span
@@ -275,34 +303,52 @@ class Definitions:
         for line in source.split(b"\n"):
             yield line.removeprefix(indent).rstrip().decode(errors="replace")
 
-    def _collect(self, root: "Node") -> None:
-        language = self._language
+    def _collect(self, root: "Node") -> list[Definition]:
+        language, found = self._language, []
         pending: list[tuple[Node, str, bool]] = [(root, "", False)]
         while pending:
             node, owner, is_local = pending.pop()
-            kind = node.type
-            if node.has_error or (language.name == "Python" and kind in ("module", "block")):
-                self._faults += self._faults_of(node)
-            if kind in language.definitions and owner.count(".") < _DEEPEST:
-                owner = self._define(node, owner, is_local)
-            is_local = is_local or kind in language.functions
+            if node.type in language.definitions and owner.count(".") < _DEEPEST:
+                names = self._names(node, is_local)
+                if names and node.type != "impl_item":  # which only lends its type's name
+                    found += [Definition(owner + name, self._span(node), node) for name in names]
+                value = node.child_by_field_name("right")
+                is_chain = value is not None and value.type == node.type
+                owner += f"{names[0]}." if len(names) == 1 and not is_chain else ""
+            is_local = is_local or node.type in language.functions
             pending += [(child, owner, is_local) for child in reversed(node.named_children)]
+        return found
 
-    def _define(self, node: "Node", owner: str, is_local: bool) -> str:
-        """Record what `node` defines. Returns the prefix for the names inside it."""
+    def _names(self, node: "Node", is_local: bool) -> list[str]:
         language = self._language
         if is_local and node.type in language.variables:
             value = node.child_by_field_name("value") or node.child_by_field_name("right")
             if not value or value.type not in language.functions:
-                return owner
-        names = [n for n in language.definitions[node.type](node) if re.fullmatch(r"[\w$#.-]+", n)]
-        if names and node.type != "impl_item":  # which only lends its type's name
-            span = self._span(node)
-            for name in names:
-                self._spans.setdefault(owner + name, []).append(span)
-        value = node.child_by_field_name("right")
-        is_chain = value is not None and value.type == node.type
-        return f"{owner}{names[0]}." if len(names) == 1 and not is_chain else owner
+                return []
+        return [n for n in language.definitions[node.type](node) if re.fullmatch(r"[\w$#.-]+", n)]
+
+    def _in_pieces(self, root: "Node") -> list[Definition]:
+        """The definitions of a file with faults. What no piece shows is taken from the whole."""
+        sound = [each.node for each in self._at_once if not each.node.has_error]
+        sound += _captured(self._language, root, ("comments", "multiline"))
+        lines = pieces.lines_of(self._source, [node.byte_range for node in sound])
+        parse = functools.partial(_parse, self._language, self._source)
+        found = []
+        for piece in pieces.read(parse, [], [], lines):
+            mine = sorted(piece.own + piece.kept)
+            opening = None
+            for name, span, node in self._collect(piece.root):
+                at = bisect.bisect(mine, node.start_byte, key=lambda line: line.start)
+                if at and node.start_byte < mine[at - 1].end:
+                    opening = opening or span
+                    if span == opening and piece.own and span.start < piece.own[0].end:
+                        span = span._replace(end=_end_of(piece, span))
+                    found.append(Definition(name, span, node))
+        names, starts = {each.name for each in found}, {each.span.start for each in found}
+        found += [
+            it for it in self._at_once if it.name not in names and it.span.start not in starts
+        ]
+        return sorted(found, key=lambda each: each.node.start_byte)
 
     def _span(self, node: "Node") -> Span:
         if self._language.name == "Go" and node.type not in self._language.functions:
@@ -320,21 +366,30 @@ class Definitions:
             last = code[-1]
         return Span(first.start_byte, last.end_byte)
 
-    def _faults_of(self, node: "Node") -> list[int]:
-        """The offsets of a node's syntax errors. Python's grammar misses bad indentation."""
-        found = [node.start_byte] if node.is_error else []
-        found += [child.start_byte for child in node.children if child.is_missing]
-        if not found and node.has_error and not any(child.has_error for child in node.children):
-            found.append(node.start_byte)  # a missing token that the grammar hides
-        if self._language.name == "Python" and node.type in ("module", "block"):
-            starts = [child.start_byte for child in node.named_children if not child.is_extra]
-            leads = [self._source[self._source.rfind(b"\n", 0, at) + 1 : at] for at in starts]
-            indents = [len(lead.lstrip(b"\f")) if not lead.strip() else None for lead in leads]
-            usual = 0 if node.type == "module" else next(iter(indents), None)
-            found += [at for at, n in zip(starts, indents, strict=True) if n not in (usual, None)]
-            if node.type == "block" and not starts:
-                found.append(node.start_byte)
-        return found
+
+def _end_of(piece: pieces.Statement, span: Span) -> int:
+    """Where the definition that opens a piece ends, with what was left out of it or misread."""
+    if any(end >= span.start for _, end in pieces.faults_in(piece.root)):
+        return max(line.end for line in piece.own + piece.kept + piece.left_out)
+    return max([span.end, *(line.end for line in piece.left_out)])
+
+
+def _is_counted(node: "Node") -> bool:
+    """Whether it is an enum's member whose value is its place. Go's `iota` is in `_go_span`."""
+    if node.type == "assignment":
+        block = node.parent and node.parent.parent
+        bases = _field("superclasses")(block.parent) if block and block.parent else []
+        is_auto = re.fullmatch(r"(\w+\.)?auto\(\)", "".join(_field("right")(node)))
+        return bool(is_auto) and "StrEnum" not in "".join(bases)
+    has_more = any(map(node.child_by_field_name, ("value", "body", "arguments")))
+    return node.type in ("property_identifier", "enum_variant", "enum_constant") and not has_more
+
+
+def _sets_the_count(node: "Node") -> bool:
+    """Whether it is a member with a value of its own, from which later ones count."""
+    if node.type == "assignment":
+        return node.child_by_field_name("right") is not None and not _is_counted(node)
+    return node.child_by_field_name("value") is not None
 
 
 def _go_span(node: "Node") -> Span:
@@ -361,25 +416,34 @@ def blanked(path: str, text: str, parts: Sequence[str]) -> str:
     """
     if (language := _language(path)) is None:
         return text
-    import tree_sitter
-
-    source, grammar = bytearray(text.encode()), _grammar(language.name, language.grammar)
-    kinds = [
-        kind for part in parts for kind in _PROSE[part] if grammar.id_for_node_kind(kind, True)
-    ]
-    query = tree_sitter.Query(grammar, f"[{' '.join(f'({kind})' for kind in kinds)}] @prose")
-    found = tree_sitter.QueryCursor(query).captures(_parse(language, bytes(source)))
-    for node in found.get("prose", ()):
+    source = bytearray(text.encode())
+    for node in _captured(language, _parse(language, bytes(source)), parts):
         span = slice(node.start_byte, node.end_byte)
         source[span] = re.sub(rb"[^\n]", b" ", source[span])
     return source.decode(errors="replace")
 
 
-def _parse(language: Language, source: bytes) -> "Node":
+def _captured(language: Language, root: "Node", parts: Sequence[str]) -> list["Node"]:
+    import tree_sitter
+
+    grammar = _grammar(language.name, language.grammar)
+    kinds = [
+        kind for part in parts for kind in _PROSE[part] if grammar.id_for_node_kind(kind, True)
+    ]
+    query = tree_sitter.Query(grammar, f"[{' '.join(f'({kind})' for kind in kinds)}] @prose")
+    return tree_sitter.QueryCursor(query).captures(root).get("prose", [])
+
+
+def _parse(language: Language, source: bytes, lines: list[pieces.CodeLine] | None = None) -> "Node":
+    """The tree of `source`, or of only those of its lines. Offsets are into all of it."""
     grammar = _grammar(language.name, language.grammar)
     import tree_sitter
 
-    return tree_sitter.Parser(grammar).parse(source).root_node
+    parser = tree_sitter.Parser(grammar)
+    if lines is not None:
+        spans = sorted((line.start - line.indent, line.after) for line in lines) or [(0, 0)]
+        parser.included_ranges = [tree_sitter.Range((0, 0), (0, 0), *span) for span in spans]
+    return parser.parse(source).root_node
 
 
 @functools.cache

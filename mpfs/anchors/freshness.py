@@ -90,7 +90,7 @@ def state(project: Project, anchor: str, value: str | None) -> "State":
         return "removed"
     if value and f" {blob[:16]}" in value:
         return "same"
-    name = f"part {anchor} {value}"
+    name = f"state of {anchor} {value}"
     known: list[State] | None = project.memo(name)
     if known and known[1] == blob:
         return known[0]

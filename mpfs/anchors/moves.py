@@ -180,9 +180,7 @@ def _namesakes(request: Request, path: str, last: str) -> list[Part]:
         version = request.project.version(each)
         defined = definitions.of(each, version.text) if version else None
         if version and defined:
-            names = [
-                n for n in defined.names if n.rpartition(".")[2] == last and defined.is_whole(n)
-            ]
+            names = [name for name in defined.names if name.rpartition(".")[2] == last]
             found += [parts.select(f"{each}::{name}", *version) for name in names]
     return found
 

@@ -1,8 +1,12 @@
 """A narrow anchor against one version of its file: what `verified` records, and whether it holds.
 
-A record is `def DIGEST BLOB [SYNTAX ERRORS]` or `lines DIGEST BLOB ...`, followed by the rest of a
+A record is `def DIGEST BLOB [PLACE]` or `lines DIGEST BLOB ...`, followed by the rest of a
 `Trace`. BLOB starts the file's id, so an unchanged file need not be read. The first word is short
 because `API_TOKEN: <a long word>` would be taken for a credential.
+
+PLACE has nine digits, and stands for an enum member's implicit value. Release 1.1 has the number of
+the file's syntax errors there, and calls the fact stale if there are more. So a record from a file
+with errors always has a PLACE.
 """
 
 import hashlib
@@ -15,12 +19,13 @@ from mpfs.anchors import definitions
 from mpfs.errors import UsageError
 from mpfs.model import about_paths
 
-State = Literal["same", "modified", "removed", "broken"]
+State = Literal["same", "modified", "removed"]
 
 _ID = "([0-9a-f]{16})"
 _COUNT, _GAP = r"([1-9]\d{0,8})", r"(\w+)\+(\d{1,9})"
 _DEFINITION = rf"def {_ID} {_ID}(?: {_COUNT})?"
 _LINES = rf"lines {_ID} {_ID} {_COUNT} {_COUNT}/{_COUNT} {_GAP} {_GAP}"
+_LEAST_PLACE = 100_000_000
 _MOST_CANDIDATES = 12
 _EDGE = "edge"  # the landmark at either end of a file
 _ALIKE = 0.5
@@ -47,7 +52,7 @@ class Trace(NamedTuple):
 class Verified(NamedTuple):
     digest: str
     blob: str
-    faults: int = 0
+    place: int = 0
     trace: Trace | None = None
 
     def __str__(self) -> str:
@@ -55,7 +60,7 @@ class Verified(NamedTuple):
             counts = f"{trace.size} {trace.near}/{trace.copies}"
             gaps = f"{trace.above}+{trace.gap_above} {trace.below}+{trace.gap_below}"
             return f"lines {self.digest} {self.blob} {counts} {gaps}"
-        return f"def {self.digest} {self.blob}" + (f" {self.faults}" if self.faults else "")
+        return f"def {self.digest} {self.blob}" + (f" {self.place}" if self.place else "")
 
 
 class Part(NamedTuple):
@@ -81,7 +86,15 @@ def parse(value: str | None) -> Verified | None:
 def agree(one: str | None, other: str | None) -> bool:
     """Whether two records are of the same text, whatever else was in the file."""
     first, second = parse(one), parse(other)
-    return first is not None and second is not None and first.digest == second.digest
+    if first is None or second is None:
+        return False
+    places = {each.place for each in (first, second) if each.place > _LEAST_PLACE}
+    return first.digest == second.digest and len(places) < 2
+
+
+def gains_place(old: Verified, new: Verified) -> bool:
+    """Whether only the new record knows an enum member's place, as one by release 1.1 does not."""
+    return old.place <= _LEAST_PLACE < new.place
 
 
 def state(anchor: str, value: str | None, text: str) -> State:
@@ -100,13 +113,15 @@ def state(anchor: str, value: str | None, text: str) -> State:
     found = definitions.of(path, text)
     if found is None:
         return "removed"
-    if len(found.faults) > (record.faults if record else 0):
-        return "broken"
     if not record:
         return "same" if found.matching(_dotted(name)) else "removed"
+    if 0 < record.place < _LEAST_PLACE and _digest(found.text_at_once(name)) == record.digest:
+        return "same"
     if name not in found.names:
         return "removed"
-    return "same" if _digest(found.text(name)) == record.digest else "modified"
+    return (
+        "same" if agree(value, str(_defined(path, name, found, record.blob).record)) else "modified"
+    )
 
 
 def select(anchor: str, blob: str, source: str) -> Part:
@@ -124,17 +139,26 @@ def select(anchor: str, blob: str, source: str) -> Part:
     if len(names) > 1:
         listed = _listed([f"{path}::{each}" for each in names])
         raise UsageError(f"about: {anchor} is ambiguous; give one of {listed}")
-    if found.faults and not (names and found.is_whole(names[0])):
+    if not names and found.fault and _dotted(name).rpartition(".")[2] in source:
         raise UsageError(
-            f"about: {path} does not parse at line {found.faults[0]}; fix it, "
+            f"about: {path} does not parse at line {found.fault}; fix it, "
             f"or give lines instead, as in {path}:{_line_of(name, source)}"
         )
     if not names:
         advice = f"it has {_listed(_nearest(name, found.names))}" if found.names else "give lines"
         raise UsageError(f"about: {path} defines no {name}; {advice}")
-    text = found.text(names[0])
-    record = Verified(_digest(text), blob[:16], len(found.faults))
-    return Part(f"{path}::{names[0]}", record, text)
+    return _defined(path, names[0], found, blob)
+
+
+def _defined(path: str, name: str, found: definitions.Definitions, blob: str) -> Part:
+    """A definition as a part. An enum's member is shown with those that it is counted after."""
+    text = found.text(name)
+    digest, place = _digest(text), _LEAST_PLACE if found.fault else 0
+    if counted := found.counted(name):
+        start, between = counted
+        place = _LEAST_PLACE + 1 + (zlib.crc32(f"{start}+{len(between)}".encode()) >> 3)
+        text = "\n".join([start, *between, text]).lstrip("\n")
+    return Part(f"{path}::{name}", Verified(digest, blob[:16], place), text)
 
 
 def follow(
@@ -147,7 +171,7 @@ def follow(
         numbers = lines.find(record.trace) or lines.successor(record.trace, old)
         return _select_lines(path, *numbers, blob, source) if numbers else None
     found = definitions.of(path, source)
-    return select(anchor, blob, source) if found and found.is_whole(name) else None
+    return _defined(path, name, found, blob) if found and name in found.names else None
 
 
 def differs(anchor: str, value: str | None, one: str, other: str) -> bool:

@@ -43,8 +43,6 @@ def parts(path: str, text: str, content: str) -> list[str]:
         elif not (found and names):  # an import adds nothing to a definition
             ranges.append(_entry(text, at))
     inner = [name for name in names if not any(other.startswith(f"{name}.") for other in names)]
-    if found and not all(found.is_whole(name) for name in inner):
-        return []
     anchors = [f"{path}::{name}" for name in dict.fromkeys(inner)]
     anchors += [f"{path}:{a}" if a == b else f"{path}:{a}-{b}" for a, b in _joined(ranges)]
     return anchors if len(anchors) <= _MOST_PARTS else []

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any, Literal, NamedTuple
 
 from mpfs.anchors.code import Code
-from mpfs.anchors.freshness import drift_of
+from mpfs.anchors.freshness import drift_of, is_narrow
 from mpfs.checks import trial
 from mpfs.contradictions import alarms
 from mpfs.contradictions.claims import compare
@@ -73,6 +73,7 @@ def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[d
         *_changed_sources(request),
         *differing_sources(request),
         *_dead_names(request),
+        *_unverified(request),
         *(_stale(request) if stale else ()),
     ]
     return [each._asdict() for each in sorted(found, key=lambda f: (f.path, f.line or 0))]
@@ -232,13 +233,25 @@ def _dead_names(request: Request) -> Iterator[Finding]:
         yield Finding(path, _line(request.layout, row, field), code, message)
 
 
+def _unverified(request: Request) -> Iterator[Finding]:
+    """Parts with no record: written by hand, or dropped when release 1.0 changed the fact."""
+    for row in live_rows(request, request.visible.anchored()):
+        bare = [each for each in row.fields["about"] if each not in row.fields.get("verified", {})]
+        if parts := [each for each in bare if is_narrow(request.project, each, {})]:
+            message = (
+                f"`verified` has nothing for {first_few(parts, _MOST_FILES)}, so a change there "
+                f"goes unnoticed; reread the fact, then run `mpfs facts verify {row.place.id}`"
+            )
+            yield Finding(row.path, _line(request.layout, row, "about"), "unverified", message)
+
+
 def _stale(request: Request) -> Iterator[Finding]:
     code = Code(request.layout, request.project)
     for row in live_rows(request, request.visible.anchored()):
         drift = drift_of(request, row)
         if not (drift and drift.stale):
             continue
-        named = [f"{c['path']} ({c.get('error', c['change'])})" for c in code.changes(row.fields)]
+        named = [f"{c['path']} ({c['change']})" for c in code.changes(row.fields)]
         advice = f"reread the fact, then update it or run `mpfs facts verify {row.place.id}`"
         if drift.gone:
             advice = "run `mpfs check --fix` to follow a rename, or else update or delete the fact"

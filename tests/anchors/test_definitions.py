@@ -147,7 +147,7 @@ def changed_by(path, new):
 @pytest.mark.parametrize("path", SOURCES)
 def test_names(path):
     found = definitions.of(path, SOURCES[path])
-    assert (found.names, found.faults) == (NAMES[path].split(), [])
+    assert (found.names, found.fault) == (NAMES[path].split(), 0)
 
 
 @pytest.mark.parametrize(
@@ -188,22 +188,79 @@ def test_an_edit_makes_stale_just_what_it_touches(path, old, new, stale):
     assert changed_by(path, SOURCES[path].replace(old, new)) == set(stale.split())
 
 
+GAPS = {  # valid code that the grammar lacks, or is likely to lack for some time
+    "a.py": "def first[T = int](x: T):\n    return x\n",
+    "a.js": "let piped = 1 |> double(%);\n",
+    "a.ts": 'export type * from "./x";\nexport interface Box<in out T> {\n  item: T;\n}\n',
+    "a.tsx": "function Terms() {\n  return (\n    <p>Terms & conditions, it's R&D</p>\n  );\n}\n",
+    "a.go": "func (p *Pool[T]) Map[U any](u U) U {\n\treturn u\n}\n",
+    "a.rs": "pub macro twice($a:expr) { $a + $a }\n",
+    "A.java": "import module java.base;\n",
+}
+
+
 @pytest.mark.parametrize("path", SOURCES)
-@pytest.mark.parametrize("damage", ["\nclass ((( {\n", "\n<<<<<<< HEAD\n=======\n>>>>>>> x\n"])
-def test_a_file_that_does_not_parse_makes_every_definition_stale(path, damage):
-    assert changed_by(path, SOURCES[path] + damage) == set(NAMES[path].split())
+@pytest.mark.parametrize("damage", [None, "class ((( {\n", "<<<<<<< HEAD\n=======\n>>>>>>> x\n"])
+def test_what_does_not_parse_elsewhere_makes_nothing_stale(path, damage):
+    damage = damage or GAPS[path]
+    for source in (damage + SOURCES[path], SOURCES[path] + damage):
+        assert definitions.of(path, source).fault
+        assert changed_by(path, source) == set()
 
 
-@pytest.mark.parametrize("damage", ["def f():\nreturn 1\n", "def f():\n    a = 1\n  b = 2\n"])
-def test_wrong_indentation_does_not_parse(damage):
-    assert definitions.of("a.py", damage).faults
+@pytest.mark.parametrize(
+    ("path", "old", "new", "stale"),
+    [
+        ("a.py", "class Pool:", "class Pool[T = int]:", "Pool"),
+        ("a.py", "spare = 7\n", "spare = 7\n        a ? b\n", "Pool Pool.idle"),
+        ("a.ts", "class Pool {", "class Pool<in out T> {", "Pool"),
+        ("a.ts", "local = 5", 'local = f<typeof import("x")>()', "Pool Pool.connect"),
+        ("a.tsx", "{10}", "Terms & conditions", "Button"),
+        ("a.go", "return 12", "return *new(f(1) + 2)", "Open"),
+        ("a.rs", "close(11)", "do yeet 11", "Pool.drop"),
+        ("A.java", "wait(11)", "if (o instanceof a.B(int x)) f()", "Pool Pool.connect"),
+    ],
+)
+def test_a_definition_that_holds_a_gap_is_judged_by_its_own_text(path, old, new, stale):
+    source = SOURCES[path].replace(old, new)
+    assert definitions.of(path, source).fault
+    assert changed_by(path, source) == set(stale.split())
+    anchor = f"{path}::{stale.split()[-1]}"
+    part = parts.select(anchor, BLOB, source)
+    assert new.split("\n")[0] in part.text
+    assert parts.state(anchor, str(part.record), GAPS[path] + source + GAPS[path]) == "same"
+    assert parts.state(anchor, str(part.record), SOURCES[path]) == "modified"
 
 
-def test_syntax_that_the_grammar_lacks_does_not_bar_the_rest_of_a_file():
-    source = "function ok() { return 1; }\n\nlet piped = 1 |> double;\n"
-    record = str(parts.select("a.js::ok", BLOB, source).record)
-    assert parts.state("a.js::ok", record, "// new\n" + source) == "same"
-    assert parts.state("a.js::ok", record, source + "class ((( {") == "broken"
+ENUMS = {
+    "a.ts": ("enum E { %s }", ", ", "%s"),
+    "a.rs": ("enum E { %s }", ", ", "%s"),
+    "a.py": ("class E(Enum):\n    %s\n", "\n    ", "%s = enum.auto()"),
+    "A.java": ("enum E { %s }", ", ", "%s"),
+}
+
+
+def enum(path, members):
+    whole, joint, member = ENUMS[path]
+    return whole % joint.join(it if "=" in it else member % it for it in members.split())
+
+
+@pytest.mark.parametrize(
+    ("paths", "old", "new", "state"),
+    [
+        (ENUMS, "A M", "A B M", "modified"),
+        (ENUMS, "A M", "M A", "modified"),
+        (ENUMS, "A M", "Renamed M Z", "same"),
+        (["a.ts", "a.rs", "a.py"], "A=5 M", "A=6 M", "modified"),
+        (["a.ts", "a.rs", "a.py"], "A=5 M", "B A=5 M", "same"),
+        (["a.ts", "a.rs", "a.py"], "A M=5", "A B M=5", "same"),
+        (["a.rs", "A.java"], "A M(b)", "A B M(b)", "same"),
+    ],
+)
+def test_an_implicit_value_is_its_place(paths, old, new, state):
+    for path in paths:
+        record = parts.select(f"{path}::E.M", BLOB, enum(path, old)).record
+        assert parts.state(f"{path}::E.M", str(record), enum(path, new)) == state, path
 
 
 @pytest.mark.parametrize(
@@ -225,7 +282,7 @@ def test_a_name_is_spelled_in_full(given, spelled):
     [
         ("a.py::conect", SOURCES["a.py"], "a.py defines no conect; it has Pool.connect, "),
         ("a.py::f", "class A:\n  f = 1\nclass B:\n  f = 2\n", "one of a.py::A.f, a.py::B.f"),
-        ("a.py::f", "x = 1\ndef f(:\n", "a.py does not parse at line 2"),
+        ("a.py::f", "x = 1\ndef (f:\n", "a.py does not parse at line 2"),
         ("a.rb::open", "# db\ndef open\nend\n", "give lines instead, as in a.rb:2"),
         ("a.txt:3-9", "a\nb\nc\n", "from 1 to 3"),
         ("a.txt:3-2", "a\nb\nc\n", "the lower first"),

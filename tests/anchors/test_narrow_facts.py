@@ -1,5 +1,6 @@
 """Facts about a definition or lines, through every door."""
 
+import hashlib
 import shutil
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import sys
 import pytest
 from support import Repo, hook, ids, mcp_client
 
-from mpfs import RefusedError, UsageError, Vault
+from mpfs import UsageError, Vault
 from mpfs.anchors.changes import changed_lines, made_stale
 from mpfs.lookup.refs import resolve_ref
 from mpfs.lookup.rows import everywhere
@@ -170,16 +171,28 @@ def test_a_part_beside_its_folder(repo, vault, facts):
 
 
 def test_a_file_that_does_not_parse(repo, vault, facts):
-    repo.write("src/pool.py", POOL + "def broken(:\n")
-    assert lines_of(repo, "retry") == f"{CONNECT} does not parse at line 12"
-    assert "does not parse at line 12" in repo.mpfs("check", "--stale", "--fix", code=1).out
-    with pytest.raises(RefusedError, match="does not parse"):
-        vault.verify("retry")
+    repo.write("src/pool.py", "def first[T = int](x: T): ...\n" + POOL)
+    assert stale(repo) == [] and not vault.verify("retry").stale
+    edit(repo, "src/pool.py", "retries = 3", "retries = 5")
+    assert lines_of(repo, "retry") == RETRIES
+    assert not vault.verify("retry").stale
+    edit(repo, "src/pool.py", "connect", "open")
+    assert vault.inspect("retry").orphaned
     for data in (b"\0\xff", b"\xff\xfe(", b""):
         repo.write("src/pool.py", data)
         assert vault.inspect("retry").stale and lines_of(repo, "retry")
-    repo.write("src/pool.py", POOL + "def mended(): ...\n")
+
+
+def test_an_enum_member_recorded_by_1_1_holds_and_gains_its_place_when_verified(repo, vault):
+    repo.write("a.ts", "enum Mode {\n  Fast,\n  Slow,\n}\n")
+    record = f"def {hashlib.sha256(b'Slow').hexdigest()[:16]} {'0' * 16}"
+    anchor = "a.ts::Mode.Slow"
+    repo.fact("shared/a.yaml", f"content: A\nabout: {anchor}\nverified:\n  {anchor}: {record}\n")
     assert stale(repo) == []
+    vault.verify("a")
+    edit(repo, "a.ts", "Fast,", "Fast,\n  Medium,")
+    assert lines_of(repo, "a") == f"{anchor} changed:\n+ Medium"
+    assert not vault.verify("a").stale
 
 
 def test_hand_written_anchors(repo, vault, facts):
@@ -187,7 +200,10 @@ def test_hand_written_anchors(repo, vault, facts):
     repo.fact("shared/b.yaml", "content: B\nabout: src/pool.py::nothing\n")
     repo.fact("shared/c.yaml", "content: C\nabout: app.toml:2\nverified: {'app.toml:2': lines ?}\n")
     assert stale(repo) == ["b", "c"]
+    unverified = [each["path"] for each in vault.check() if each["code"] == "unverified"]
+    assert unverified == ["shared/a.yaml", "shared/b.yaml"]
     assert vault.verify("a").about == ["src/pool.py::Pool.close"]
+    assert [each["path"] for each in vault.check()] == ["shared/b.yaml"]
     assert not vault.verify("c").stale
 
 

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:21:04Z
 verified:
-  mpfs/anchors/definitions.py::_parse: def 7b109f71cf64276e 4e81bbf6466ff059
+  mpfs/anchors/definitions.py::_parse: def 32eb7062ed607408 b95f27691d0d60f8

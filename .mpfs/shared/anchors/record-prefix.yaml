@@ -7,4 +7,4 @@ version: 2
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:20:55Z
 verified:
-  mpfs/anchors/parts.py::Verified: def c3be1f5b7823b011 cea5d843d7c087c6
+  mpfs/anchors/parts.py::Verified: def 0dda3b6841353ded 61abbcdacfb33bb6

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:20:59Z
 verified:
-  mpfs/anchors/definitions.py::Definitions.text: def 63130b69ccf514ed 4e81bbf6466ff059
+  mpfs/anchors/definitions.py::Definitions.text: def ce9edcb399d1331d b95f27691d0d60f8
