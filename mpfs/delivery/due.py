@@ -17,7 +17,7 @@ from mpfs.index.catalog import Row
 from mpfs.lookup.triggers import precedence
 from mpfs.model import about_paths
 from mpfs.store import stamp
-from mpfs.text import outline
+from mpfs.text import outline, wording
 
 GENERAL = "holds for all work"
 _BEFORE, _STALE, _ALWAYS, _FOR_A_FILE = (
@@ -30,7 +30,6 @@ _LONGEST = 900  # characters: a longer passage is an example or an essay more of
 _ABOUT_OTHER_FILES = 2.5  # how many times longer a passage counts that only describes some files
 _LONG_FILE = 10_000
 _MOST_GENERAL_CHARS = 60_000
-_ORDER = r"(?i)\b(?:always|never|must|shall|do not|don't|only|required?|forbidden|avoid|prefer)\b"
 _LISTED_PATH = r"[\s|*+`│├└─-]*(?:[\w./@<>{}-]+(?:/\**|\.\w{1,5}))[`*\s]*(?:$|[#|:—–(-])"
 
 
@@ -57,7 +56,7 @@ def always(scene: Scene) -> list[Item]:
 def for_files(scene: Scene, paths: list[str]) -> list[Item]:
     """The facts whose globs cover these paths: the nearest folder's and the narrowest first.
 
-    The long passages of a long rule file come as summaries, so that its rules come in time.
+    The long passages of a long rule file come abridged, so that its rules come in time.
     """
     items = [
         Item(row, f"applies to {glob}", True, _FOR_A_FILE + _nearness(glob))
@@ -100,7 +99,7 @@ def is_general(row: Row) -> bool:
 
 def is_order(row: Row) -> bool:
     """Whether its English reads as an order. That only helps a fact; no language is left out."""
-    return re.search(_ORDER, row.fields["content"]) is not None
+    return wording.is_order(row.fields["content"])
 
 
 def is_listing(row: Row) -> bool:

@@ -9,7 +9,7 @@ from mpfs.lookup.rows import facts_of, live_rows
 from mpfs.model.fact import Fact
 from mpfs.model.results import LEVELS, Level
 from mpfs.runtime.request import Request
-from mpfs.text import budget, outline
+from mpfs.text import budget, labels, outline
 
 Pair = tuple[Item, Entry]
 Fits = Callable[[list[Pair]], bool]
@@ -22,9 +22,7 @@ def paired(request: Request, items: list[Item]) -> list[Pair]:
     first = {item.row.path: item for item in reversed(items)}
     distinct = [first[path] for path in dict.fromkeys(item.row.path for item in items)]
     facts = facts_of(request, [item.row for item in distinct])
-    return [
-        (item, Entry(fact, _level(item, fact))) for item, fact in zip(distinct, facts, strict=True)
-    ]
+    return [(item, _entry(item, fact)) for item, fact in zip(distinct, facts, strict=True)]
 
 
 def with_warnings(request: Request, pairs: list[Pair], earlier: list[str]) -> list[Pair]:
@@ -69,7 +67,8 @@ def fit_retrieved(kept: list[Pair], best: list[Pair], fits: Fits) -> list[Pair]:
 
 
 def _shortened(entry: Entry) -> Entry:
-    return entry._replace(level="summary" if entry.level == "full" else entry.level, changes="")
+    level: Level = "summary" if entry.level == "full" else entry.level
+    return entry._replace(level=level, changes="", abridged="")
 
 
 def within_reach(items: list[Item], room: int) -> list[Item]:
@@ -85,7 +84,7 @@ def within_reach(items: list[Item], room: int) -> list[Item]:
     return kept
 
 
-def _level(item: Item, fact: Fact) -> Level:
-    if item.is_brief:
-        return "summary"
-    return "full" if item.is_due else LEVELS[fact.compaction_level]
+def _entry(item: Item, fact: Fact) -> Entry:
+    if item.is_brief and len(short := labels.abridged(fact.content)) < 0.8 * len(fact.content):
+        return Entry(fact, "summary", abridged=short)
+    return Entry(fact, "full" if item.is_due else LEVELS[fact.compaction_level])

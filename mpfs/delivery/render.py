@@ -28,10 +28,11 @@ class Entry(NamedTuple):
     level: Level = "full"
     note: str = ""
     changes: str = ""
+    abridged: str = ""  # stands in for the summary
 
     @property
     def body(self) -> str:
-        texts = {"full": self.fact.content, "summary": self.fact.summary}
+        texts = {"full": self.fact.content, "summary": self.abridged or self.fact.summary}
         return texts.get(self.level, self.fact.pointer).strip()
 
     @property

@@ -30,6 +30,7 @@ SUMMARY_CHARS = 120
 _KEY_CHARS = 48
 _ENDING_CHARS = 40
 _STEPS = 8
+_FENCED = r"(?ms)^\s*```.*?(^\s*```|\Z)"
 _DIGEST = r"(?:^key)?--[a-z2-7]{10}$"
 # A person's topic is short. A derived one has no lower case, and may be in any script.
 _TOPIC = r"\w[\w ./-]{0,60}?|(?:[A-Z0-9_]|[^\x00-\x7f])(?:[A-Z0-9_ ./+'-]|[^\x00-\x7f]){0,400}?"
@@ -89,6 +90,21 @@ def summary(content: str) -> str:
     return "".join(f"{_shortened(step)} › " for step in trail[:_STEPS]) + lead + _shortened(text)
 
 
+def abridged(content: str) -> str:
+    """A long rule without its examples and reasons: the whole sentences that open it or one of its
+    items, are in bold, give an order or say no. `…` stands for the others."""
+    trail, body = outline.split(content)
+    kept: list[str] = []
+    for said in wording.sentences(re.sub(_FENCED, "", body)):
+        opens = not kept or re.match(r"\s*(?:[-*+] |\d+[.)] |\|)", said)
+        if opens or "**" in said or wording.is_order(said) or wording.negations(said):
+            kept.append(said)
+        elif said.strip():
+            gap = said[len(said.rstrip()) :]
+            kept[-1] = f"{kept[-1].rstrip().removesuffix(' …')} …{gap}"
+    return outline.join(trail, "".join(kept).strip()) if kept else summary(content)
+
+
 def _introduced(body: str) -> tuple[list[str], str]:
     """For one item of a list, the sentences that introduce it, and the item. Else all of `body`."""
     text = body[:4000]
@@ -138,7 +154,7 @@ def _ending(sentence: str, cut: int) -> str:
 def _prose(markdown: str) -> str:
     """Markdown as one line, without code blocks, with headings and list items run together."""
     prose = re.sub(r"(?ms)(?<=:\n)\s*```.*?(^\s*```|\Z)", "…", markdown)
-    prose = re.sub(r"(?ms)^\s*```.*?(^\s*```|\Z)", "", prose).strip()
+    prose = re.sub(_FENCED, "", prose).strip()
     prose = re.sub(r"(?m)^#+\s+(.*?):?$", r"\1:", prose)
     prose = re.sub(r"(?<=[^\s:;.])\n\s*[-*]\s+", "; ", prose)
     return " ".join(re.sub(r"(?m)^\s*[-*]\s+", "", prose).split())

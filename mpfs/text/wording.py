@@ -66,6 +66,7 @@ không đừng не ни ні нет нельзя никогда ніколи δ
 VERDICTS = listed("""
 forbidden prohibited banned disallowed avoided deprecated discouraged obsolete unsupported
 """)
+_ORDER = r"(?i)\b(?:always|never|must|shall|do not|don't|only|required?|forbidden|avoid|prefer)\b"
 NO_SIGN = "❌ "
 # In scripts without spaces, and in Korean, a negation is part of a longer run of letters.
 UNSPACED_NEGATION = "[不别勿禁莫未无無]|避免|切忌|ห้าม|อย่า|ไม่|금지|않|없"
@@ -84,6 +85,11 @@ def negations(text: str) -> list[int]:
     words = re.finditer(r"[\w'’]+", text)
     spaced = [word.start() for word in words if is_negation(word[0].lower().replace("’", "'"))]
     return sorted([*spaced, *(each.start() for each in re.finditer(UNSPACED_NEGATION, text))])
+
+
+def is_order(text: str) -> bool:
+    """Whether it has one of the commonest English words of a rule."""
+    return re.search(_ORDER, text) is not None
 
 
 def sign(text: str) -> str:

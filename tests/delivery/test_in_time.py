@@ -196,3 +196,12 @@ def test_a_hold_that_several_parts_of_a_call_meet_is_said_once(repo, vault):
     vault.remember("Ask first.", scope="shared", before="git push", hold=True)
     said = Agent(repo).run("git push a && git push b", really=False)
     assert said.decision == "deny" and said.text.count("Ask first.") == 1
+
+
+def test_a_long_passage_of_a_long_file_loses_its_reasons_and_keeps_its_orders(repo):
+    story = "The clock was once read in many places. " * 30
+    passage = f"Time comes from `now`. {story}Never call `DateTime.now()` here. {story}"
+    agent = adopt(repo, pkg=f"{passage}\n\n## Parts\n{bullets('outer', 160)}")
+    told = agent.read("pkg/m.py") + agent.read("pkg/n.py")
+    assert "Time comes from `now`. … Never call `DateTime.now()` here. … [" in told
+    assert "expand it for the rest" in told and "many places" not in told
