@@ -61,9 +61,8 @@ def test_links_lead_somewhere_and_the_readme_lists_every_page():
         text = page.read_text(encoding="utf-8")
         for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
             file = page.parent / target if target else page
-            headings = (
-                re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8")) if file.is_file() else []
-            )
+            has_headings = anchor and file.is_file()
+            headings = re.findall(r"(?m)^#+ (.*)", file.read_text("utf-8")) if has_headings else []
             anchors = [
                 re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in headings
             ]
