@@ -7,4 +7,4 @@ about:
 version: 3
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/index/generations.py: "7671e4e413220f3545cba189e422d82a2b0e6027"
+  mpfs/index/generations.py: df0d3980c6dc0a5e8d3c168cb340af897275c6bb

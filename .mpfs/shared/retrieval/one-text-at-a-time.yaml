@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:58:24Z
 verified:
-  mpfs/embeddings/encoder.py::Encoder._encode: def b36b28add041cb68 d4e7f3e62ffd5981
+  mpfs/embeddings/encoder.py::Encoder._encode: def d056e7ca652762c3 7c97066f2f67cca5
