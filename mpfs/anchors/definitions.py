@@ -367,7 +367,7 @@ class Definitions:
         return Span(first.start_byte, last.end_byte)
 
 
-def _end_of(piece: pieces.Statement, span: Span) -> int:
+def _end_of(piece: pieces.Reading, span: Span) -> int:
     """Where the definition that opens a piece ends, with what was left out of it or misread."""
     if any(end >= span.start for _, end in pieces.faults_in(piece.root)):
         return max(line.end for line in piece.own + piece.kept + piece.left_out)

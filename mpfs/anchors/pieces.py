@@ -28,7 +28,7 @@ class CodeLine(NamedTuple):
     text: bytes = b""
 
 
-class Statement(NamedTuple):
+class Reading(NamedTuple):
     """A statement, parsed inside its parents, and without the faulty statements that it holds.
 
     `own` are its lines at its own indentation, and `kept` those of the sound statements.
@@ -69,7 +69,7 @@ def read(
     own: list[CodeLine],
     inner: list[CodeLine],
     depth: int = 0,
-) -> Iterator[Statement]:
+) -> Iterator[Reading]:
     """The piece whose lines are `own` and `inner`, and then each faulty one inside it."""
     frame, kept, faulty = parents + own, [], []
     for statement in _grouped(inner):
@@ -78,7 +78,7 @@ def read(
             faulty.append(statement)
         else:
             kept += statement
-    yield Statement(parse(frame + kept), own, kept, [line for each in faulty for line in each])
+    yield Reading(parse(frame + kept), own, kept, [line for each in faulty for line in each])
     for statement in faulty if depth < _DEEPEST else ():
         yield from read(parse, frame, *_split(statement), depth + 1)
 

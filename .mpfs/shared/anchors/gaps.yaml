@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-31T15:20:51Z
 verified:
-  mpfs/anchors/pieces.py::read: def 2fd58506fa27deda f0dcce2e912b508a
+  mpfs/anchors/pieces.py::read: def 328fe8a506dadc14 68475a5671d6760b
