@@ -84,6 +84,7 @@ def _cost(conversations: list[Conversation], rows: dict[str, Row]) -> dict[str, 
                 {
                     "name": name,
                     "at": dates.from_timestamp(log[0]["at"]),
+                    "prompt": next((it["detail"] for it in log if it["moment"] == "prompt"), ""),
                     "chars": sum(entry.get("chars", 0) for entry in log),
                     "refusals": sum(entry["moment"] == "hold" for entry in log),
                 }

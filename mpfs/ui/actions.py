@@ -2,20 +2,20 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
 from mpfs.errors import MpfsError, RefusedError, UsageError
+from mpfs.model import layer
 from mpfs.model.fact import Fact
 from mpfs.text.display import count
 from mpfs.ui.browse import browse
 from mpfs.ui.page import Step, WebPage
 from mpfs.ui.views import stamp
 
-Result = tuple[str, list[Step]]
 # By button: what is said afterwards, and the action and arguments of `Vault.bulk`.
 _CHANGES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "delete": ("Deleted {}.", "delete", {}),
@@ -30,8 +30,14 @@ _CHANGES: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
+class Outcome(NamedTuple):
+    text: str
+    undo: Sequence[Step] = ()
+    undo_label: str = "Undo"
+
+
 def _button(
-    work: Callable[[WebPage, QueryParams], Result],
+    work: Callable[[WebPage, QueryParams], Outcome],
 ) -> Callable[[WebPage, QueryParams], Response]:
     def handler(page: WebPage, given: QueryParams) -> Response:
         back = given.get("back", "/")
@@ -44,11 +50,11 @@ def _button(
 
 
 @_button
-def change(page: WebPage, given: QueryParams) -> Result:
+def change(page: WebPage, given: QueryParams) -> Outcome:
     """Change the ticked facts, or `every` one that the view's search and filters give."""
     if (button := given.get("action", "")) not in _CHANGES:
         raise UsageError(f"action must be one of {', '.join(_CHANGES)}")
-    refs, known = given.getlist("ref"), {it.ref: it for it in page.listed(afresh=True)}
+    refs, known = given.getlist("ref"), {it.ref: it for it in page.listed()}
     if every := given.get("every"):
         refs = [it.ref for it in browse(page, given).facts]
         if every != stamp(refs):
@@ -59,19 +65,30 @@ def change(page: WebPage, given: QueryParams) -> Result:
     said, action, arguments = _CHANGES[button]
     if button == "tag":
         arguments = {"add_keywords": given.get("keyword", "")}
-    changed = zip(refs, page.vault.bulk(action, refs, **arguments), strict=True)
+    elif button == "verify":
+        refs = [ref for ref in refs if known[ref].stale]
+    # No other change takes back a verification, or the end of an expiry date.
+    whole = [it for it in refs if button == "verify" or _is_past_date(button, known[it])]
+    files = {ref: page.vault.read_file(ref)["text"] for ref in whole}
+    changed = zip(refs, page.vault.bulk(action, refs, **arguments) if refs else [], strict=True)
     pairs = [(known[ref], new) for ref, new in changed if new.action != "unchanged"]
     if not pairs:
-        return "Nothing needed changing.", []
-    return said.format(count(len(pairs), "fact")), _undoing(page, pairs)
+        return Outcome("Nothing needed changing.")
+    steps = [page.putting_back(ref, text) for ref, text in files.items()]
+    return Outcome(said.format(count(len(pairs), "fact")), steps + _undoing(page, pairs))
+
+
+def _is_past_date(button: str, fact: Fact) -> bool:
+    return button == "restore" and fact.status == "expired" and bool(fact.expires)
 
 
 def _undoing(page: WebPage, pairs: list[tuple[Fact, Fact]]) -> list[Step]:
-    """The steps that put facts back as they were. Verifying has none, nor has ending an expiry."""
+    """The changes to many facts that put these back as they were."""
     groups: dict[tuple[str, tuple[tuple[str, Any], ...]], list[str]] = defaultdict(list)
     for old, new in pairs:
-        if old.scope != new.scope:
-            groups["promote", (("scope", old.scope), ("confirm", True))].append(new.ref)
+        if old.ref != new.ref:
+            scope = old.scope if old.vault == new.vault else layer.PERSONAL
+            groups["promote", (("scope", scope), ("confirm", True))].append(new.ref)
         elif old.always != new.always:
             groups["update", (("always", old.always),)].append(new.ref)
         elif added := tuple(word for word in new.keywords if word not in old.keywords):
@@ -85,30 +102,36 @@ def _undoing(page: WebPage, pairs: list[tuple[Fact, Fact]]) -> list[Step]:
 
 
 @_button
-def decide(page: WebPage, given: QueryParams) -> Result:
+def decide(page: WebPage, given: QueryParams) -> Outcome:
     """Settle an item of the queue, unless it is no longer what the reviewer was shown."""
     item = next((it for it in page.vault.unreviewed() if stamp(it) == given.get("stamp")), None)
     if item is None:
         raise RefusedError("this has changed since it was shown; look at it again")
     decision, content = given.get("decision", ""), given.get("content", "").strip()
     is_reworded = content and content != item["content"].strip() and decision != "reject"
+    is_in_place = item["kind"] not in ("deleted", "withdrawn", "moved", "proposal")
+    file = page.vault.read_file(item["ref"]) if decision == "reject" and is_in_place else None
     fact = page.vault.review(item["ref"], decision, content=content if is_reworded else None)
-    return f"{(fact.action or 'kept').capitalize()} {fact.ref}.", []
+    said = f"{(fact.action or 'kept').capitalize()} {fact.ref}."
+    if not file or fact.ref != item["ref"]:
+        return Outcome(said)
+    # It cannot go back into the queue, so the button says what it does instead.
+    return Outcome(said, [page.putting_back(fact.ref, file["text"])], "Keep it after all")
 
 
 @_button
-def distinct(page: WebPage, given: QueryParams) -> Result:
+def distinct(page: WebPage, given: QueryParams) -> Outcome:
     record = functools.partial(page.vault.distinct, given.get("a", ""), given.get("b", ""))
     record()
-    return "Recorded that both hold.", [functools.partial(record, undo=True)]
+    return Outcome("Recorded that both hold.", [functools.partial(record, undo=True)])
 
 
 @_button
-def undo(page: WebPage, given: QueryParams) -> Result:
+def undo(page: WebPage, given: QueryParams) -> Outcome:
     message = page.messages.get(given.get("id", ""))
     if not (message and message.undo):
         raise RefusedError("that can no longer be undone here; each fact's history has its past")
     while message.undo:
         message.undo[-1]()
         message.undo.pop()
-    return "Undone.", []
+    return Outcome("Undone." if message.undo_label == "Undo" else "Kept.")

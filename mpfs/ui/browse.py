@@ -1,7 +1,7 @@
 """Narrowing the list of facts to what an address asks for."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from starlette.datastructures import QueryParams
@@ -15,6 +15,8 @@ STATES = {
     "checked": "With checks",
     "errors": "Known errors",
     "stale": "Stale",
+    "dead": "With dead names",
+    "idle": "Never given",
     "unreviewed": "By an agent",
     "expired": "Expired",
     "superseded": "Deleted",
@@ -22,17 +24,19 @@ STATES = {
 _MOST_HITS = 30
 
 
-def _states(fact: Fact) -> Iterator[str]:
-    yield fact.status
-    if fact.status == "active":
-        marks = {
-            "always": fact.always,
-            "checked": fact.checks,
-            "errors": fact.on_error,
-            "stale": fact.stale or fact.orphaned,
-            "unreviewed": fact.by_agent,
-        }
-        yield from (state for state, mark in marks.items() if mark)
+def _states(fact: Fact) -> list[str]:
+    if fact.status != "active":
+        return [fact.status]
+    marks = {
+        "active": True,
+        "always": fact.always,
+        "checked": fact.checks,
+        "errors": fact.on_error,
+        "stale": fact.stale or fact.orphaned,
+        "dead": fact.missing_names,
+        "unreviewed": fact.by_agent,
+    }
+    return [state for state, mark in marks.items() if mark]
 
 
 def _folders(fact: Fact) -> list[str]:
@@ -41,7 +45,7 @@ def _folders(fact: Fact) -> list[str]:
 
 
 FACETS: dict[str, Callable[[Fact], list[str]]] = {
-    "state": lambda fact: [*_states(fact)],
+    "state": _states,
     "scope": lambda fact: [fact.scope],
     "vault": lambda fact: [fact.vault],
     "folder": _folders,
@@ -55,15 +59,19 @@ class Browsed(NamedTuple):
     facts: list[Fact]
     counts: dict[str, Counter[str]]
     chosen: dict[str, str]
+    is_vault_empty: bool
 
 
 def browse(page: WebPage, given: QueryParams) -> Browsed:
     chosen = {name: given.get(name, "") for name in ("q", "meaning", *FACETS)}
     wanted = chosen | {"state": chosen["state"] or "active"}
     counts: dict[str, Counter[str]] = {name: Counter() for name in FACETS}
-    facts = []
-    for fact in _matching(page, chosen["q"], "hybrid" if chosen["meaning"] else "text"):
+    listed, facts = page.listed(), []
+    idle = set(page.vault.report()["never_given"] if chosen["state"] == "idle" else ())
+    for fact in _matching(page, listed, chosen["q"], "hybrid" if chosen["meaning"] else "text"):
         values = {name: of(fact) for name, of in FACETS.items()}
+        if idle and fact.ref in idle:
+            values["state"].append("idle")
         unmet = [name for name in FACETS if wanted[name] and wanted[name] not in values[name]]
         if not unmet:
             facts.append(fact)
@@ -71,15 +79,15 @@ def browse(page: WebPage, given: QueryParams) -> Browsed:
             for name in unmet or FACETS:
                 for value in values[name]:
                     counts[name][value] += 1
-    return Browsed(facts, counts, chosen)
+    return Browsed(facts, counts, chosen, not listed)
 
 
-def _matching(page: WebPage, query: str, mode: str) -> list[Fact]:
+def _matching(page: WebPage, listed: list[Fact], query: str, mode: str) -> list[Fact]:
     """The facts that hold all that was typed, which may be half a word, with the best first.
 
     What else a search finds is added only if it is by meaning, or if no fact holds it all.
     """
-    listed, words = page.listed(), query.casefold().split()
+    words = query.casefold().split()
     if not words:
         return listed
     hits = page.vault.search(query, limit=_MOST_HITS, mode=mode)

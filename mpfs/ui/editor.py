@@ -1,6 +1,7 @@
 """Editing a fact, as a form or as its file. A save is refused if the file has changed meanwhile."""
 
 import functools
+import re
 from typing import Any
 
 from starlette.datastructures import QueryParams
@@ -13,7 +14,7 @@ from mpfs.ui.page import WebPage
 from mpfs.ui.views import stamp
 
 _FLAGS = ("always", "hold")
-_LISTS = ("applies_to", "before", "keywords")
+_LISTS = ("applies_to", "before", "about", "keywords")
 _CHANGED = "nothing was saved, as the file has changed since you opened it"
 
 
@@ -32,12 +33,12 @@ def save(page: WebPage, given: QueryParams) -> Response:
         if not ref:
             stated = {name: it for name, it in typed.items() if it or name == "content"}
             fact = page.vault.remember(scope=given.get("scope") or None, **stated)
-            return _saved(page, fact)
+            return _saved(page, given, fact)
         file = _unchanged(page.vault.read_file(ref), given)
         fact = page.vault.inspect(ref)
         old = _values(fact)
         changes = {name: it for name, it in typed.items() if it != old[name]}
-        return _saved(page, page.vault.update(ref, **changes) if changes else fact, file)
+        return _saved(page, given, page.vault.update(ref, **changes) if changes else fact, file)
     except MpfsError as error:
         return _refused(page, "edit", given, error, values=typed)
 
@@ -51,7 +52,7 @@ def save_file(page: WebPage, given: QueryParams) -> Response:
     ref, text = given.get("ref", ""), given.get("text", "")
     try:
         file = _unchanged(page.vault.read_file(ref), given)
-        return _saved(page, page.vault.edit(ref, text, original=file["text"]), file)
+        return _saved(page, given, page.vault.edit(ref, text, original=file["text"]), file)
     except MpfsError as error:
         return _refused(page, "file", given, error, text=text)
 
@@ -68,19 +69,20 @@ def _unchanged(file: dict[str, str], given: QueryParams) -> dict[str, str]:
     return file
 
 
-def _saved(page: WebPage, fact: Fact, before: dict[str, str] | None = None) -> Response:
-    """Go to the fact. Undoing an edit keeps what others have changed in its file since."""
-    view = url("/fact", ref=fact.ref)
+def _saved(
+    page: WebPage, given: QueryParams, fact: Fact, before: dict[str, str] | None = None
+) -> Response:
+    """Go to the fact, or `back` to the view that asked for the edit."""
+    view = given.get("back") or url("/fact", ref=fact.ref)
     if fact.action in (None, "unchanged"):
         return page.done(view, "Nothing needed changing.")
     said = "Saved." if before else f"{str(fact.action).capitalize()} {fact.ref}."
     if fact.similar:
         said += f" It is similar to {', '.join(fact.similar)}."
-    if not before:
-        return page.done(view, said)
-    now = page.vault.read_file(fact.ref)["text"]
-    undo = functools.partial(page.vault.edit, fact.ref, before["text"], original=now)
-    return page.done(view, said, [undo])
+    if before:
+        return page.done(view, said, [page.putting_back(fact.ref, before["text"])])
+    is_new = fact.action in ("added", "restored")
+    return page.done(view, said, [functools.partial(page.vault.forget, fact.ref)] if is_new else [])
 
 
 def _refused(
@@ -101,7 +103,7 @@ def _refused(
 
 def _values(fact: Fact) -> dict[str, Any]:
     own = {name: getattr(fact, name) for name in (*_FLAGS, *_LISTS)}
-    return own | {"content": fact.content.strip()}
+    return own | {"content": re.sub(r"\r\n?", "\n", fact.content).strip()}  # as a form sends it
 
 
 def _typed(given: QueryParams) -> dict[str, Any]:

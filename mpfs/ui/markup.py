@@ -1,6 +1,7 @@
 """Text as the templates show it. Only these functions make markup, and they escape all text."""
 
 import re
+import textwrap
 from collections.abc import Callable, Collection
 from typing import Any
 from urllib.parse import urlencode
@@ -8,13 +9,18 @@ from urllib.parse import urlencode
 from markupsafe import Markup, escape
 
 from mpfs.cli import output
+from mpfs.store.yaml import scalars
 from mpfs.text import outline
 from mpfs.text.display import clip, count, one_line, printable, to_json
 
+_FENCED = re.compile(r"(?ms)\n?^( *```[^`\n]*\n.*?\n *```)$\n?")
+_DECORATION = re.compile(
+    r"(?m)^ *```\w*$|(?<![\w/*])\*\*(?=[\w`])(.{1,300}?)(?<![\s/])\*\*(?![\w/])"
+)
 _CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
 
 
-def url(path: str, **query: object) -> str:
+def url(path: str, /, **query: object) -> str:
     """An address within the page. Empty values are left out."""
     said = urlencode({name: it for name, it in query.items() if it}, safe=":/", errors="replace")
     return f"{path}?{said}" if said else path
@@ -22,12 +28,22 @@ def url(path: str, **query: object) -> str:
 
 def prose(text: str, words: Collection[str] = ()) -> Markup:
     """Text with what stands between backticks set as code, and `words` marked in any case."""
-    pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return _every_other([_marked(part, words) for part in _CODE.split(printable(text))], "code")
 
-    def marked(part: str) -> Markup:
-        return _every_other(re.split(f"(?i)({pattern})", part), "mark") if words else escape(part)
 
-    return _every_other([marked(part) for part in _CODE.split(printable(text))], "code")
+def document(text: str, words: Collection[str] = ()) -> Markup:
+    """As `prose`, with what stands between fences set as a block."""
+    parts = _FENCED.split(text.strip("\n"))
+    shown = (
+        _marked(printable(it), words) if n % 2 else prose(it, words) for n, it in enumerate(parts)
+    )
+    return _every_other([*shown], "pre")
+
+
+def gist(content: str, width: int) -> str:
+    """The start of a fact on one line, without its trail, fences and stars."""
+    body = outline.split(content)[1][: 4 * width]
+    return clip(one_line(_DECORATION.sub(r"\1", body)), width)
 
 
 def differing(text: str, words: Collection[str]) -> Markup:
@@ -38,6 +54,11 @@ def differing(text: str, words: Collection[str]) -> Markup:
     )
 
 
+def _marked(text: str, words: Collection[str]) -> Markup:
+    pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    return _every_other(re.split(f"(?i)({pattern})", text), "mark") if words else escape(text)
+
+
 def _every_other(parts: list[Any], tag: str) -> Markup:
     wrapped = Markup(f"<{tag}>{{}}</{tag}>")
     return Markup().join(wrapped.format(it) if n % 2 else it for n, it in enumerate(parts))
@@ -45,15 +66,18 @@ def _every_other(parts: list[Any], tag: str) -> Markup:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "prose": prose,
+    "document": document,
     "differing": differing,
     "trail": lambda content: " › ".join(outline.split(content)[0]),
+    "gist": gist,
     "body": lambda content: outline.split(content)[1],
     "printable": printable,
     "brief": lambda text, width=240: clip(one_line(text), width),
     "counted": count,
     "number": "{:,}".format,
     "sentence": lambda text: text[:1].upper() + text[1:],
-    "json": lambda value: to_json(value, indent=2),
+    "json": to_json,
+    "yaml": lambda checks: textwrap.dedent(scalars.field("checks", checks)).strip(),
     "value": output.shown_value,
     "patch": lambda changes: [*output.patch_lines(changes)],
 }

@@ -1,6 +1,7 @@
 """What the views share: the vault, the templates, and what the last changes have to say."""
 
 import contextlib
+import functools
 import os
 import secrets
 import threading
@@ -11,14 +12,18 @@ import jinja2
 from starlette.datastructures import URL, QueryParams
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
+from mpfs.errors import MpfsError
 from mpfs.model.fact import Fact
+from mpfs.review import dead_names
 from mpfs.runtime.connection import connect
 from mpfs.runtime.options import PYTHON
 from mpfs.ui import markup
+from mpfs.ui.listing import Listing
 from mpfs.vault import Vault
 
 Step = Callable[[], object]
 _MOST_MESSAGES = 50
+_OPTIONS = PYTHON._replace(fetching="background")
 
 
 class Toast(NamedTuple):
@@ -28,6 +33,7 @@ class Toast(NamedTuple):
     text: str
     warnings: list[str]
     undo: list[Step]
+    undo_label: str
     is_error: bool
 
 
@@ -36,11 +42,15 @@ class WebPage:
 
     def __init__(self, path: str | None, agent: str | None, *, read_only: bool) -> None:
         self._warnings: list[str] = []
-        connection = connect(PYTHON, path, agent, self._warnings.append)
+        self._connection = connection = connect(_OPTIONS, path, agent, self._warnings.append)
         connection.layout.require_vault()
         self.vault, self.read_only = Vault(connection), read_only
+        self._slow = connect(_OPTIONS, path, agent, lambda warning: None)
+        self.checker = Vault(self._slow)
+        """The vault again, for reads that may take seconds, so that no other view waits."""
+        self.name = connection.workspace.source.name
         self.messages: dict[str, Toast] = {}
-        self._listed: list[Fact] | None = None
+        self._listing = Listing()
         self._lock = threading.Lock()
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader("mpfs.ui"),
@@ -53,26 +63,30 @@ class WebPage:
         self._templates.globals.update(
             url=markup.url,
             read_only=read_only,
+            nearest=self.name,
             project=os.path.basename(connection.layout.project),
             agent=connection.caller.acting,
         )
 
     @contextlib.contextmanager
-    def turn(self, *, writes: bool) -> Iterator[None]:
-        """Answer one request at a time, so that the vault's warnings are that request's own."""
+    def writing(self) -> Iterator[None]:
+        """Make one change at a time, so that the vault's warnings are that change's own."""
         with self._lock:
             self._warnings.clear()
-            try:
-                yield
-            finally:
-                if writes:
-                    self._listed = None
+            yield
 
-    def listed(self, *, afresh: bool = False) -> list[Fact]:
-        """Every fact that the caller may see. Typing and browsing reuse what the view was given."""
-        if afresh or self._listed is None:
-            self._listed = self.vault.list_facts(status="all", all_vaults=True)
-        return self._listed
+    def listed(self) -> list[Fact]:
+        return self._connection.run(self._listing.facts)
+
+    def putting_back(self, ref: str, text: str) -> Step:
+        """The step that gives a fact's file this text again, and keeps later changes by others."""
+        now = self.vault.read_file(ref)["text"]
+        return functools.partial(self.vault.edit, ref, text, original=now)
+
+    def mark_dead_names(self) -> None:
+        """Search history, as an idle server does. If that fails, the Review view says why."""
+        with contextlib.suppress(MpfsError):
+            dead_names.catch_up(self._slow)
 
     def render(
         self, template: str, given: QueryParams, status: int = 200, **values: Any
@@ -87,11 +101,17 @@ class WebPage:
         return self.render("failure", QueryParams(), status, error=str(error))
 
     def done(
-        self, back: str, text: str, undo: Sequence[Step] = (), *, is_error: bool = False
+        self,
+        back: str,
+        text: str,
+        undo: Sequence[Step] = (),
+        undo_label: str = "Undo",
+        *,
+        is_error: bool = False,
     ) -> Response:
         """Go `back` to a view of this page, which then shows `text`."""
         id = secrets.token_hex(4)
-        self.messages[id] = Toast(id, text, [*self._warnings], [*undo], is_error)
+        self.messages[id] = Toast(id, text, [*self._warnings], [*undo], undo_label, is_error)
         if len(self.messages) > _MOST_MESSAGES:
             del self.messages[next(iter(self.messages))]
         path, _, query = back.partition("?")

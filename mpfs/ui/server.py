@@ -1,8 +1,10 @@
 """Serving the page on loopback, to whoever has its token."""
 
+import contextlib
 import os
 import secrets
 import socket
+import threading
 from collections.abc import Awaitable, Callable
 from urllib.parse import parse_qsl
 
@@ -30,6 +32,9 @@ _VIEWS: dict[str, Handler] = {
     "/edit": editor.form,
     "/file": editor.file_form,
     "/review": views.review,
+    "/findings": views.findings,
+    "/gone": views.gone,
+    "/said": views.said,
     "/report": views.report,
     "/conversations": views.conversation,
     "/try": views.try_form,
@@ -86,6 +91,7 @@ class PageServer:
         config = uvicorn.Config(
             app, log_level="error", lifespan="off", ws="none", proxy_headers=False
         )
+        threading.Thread(target=self._page.mark_dead_names, daemon=True).start()
         uvicorn.Server(config).run([self._socket])
 
     async def _guard(self, request: Request, proceed: RequestResponseEndpoint) -> Response:
@@ -116,7 +122,7 @@ class PageServer:
         def answer(given: QueryParams) -> Response:
             if writes and page.read_only:
                 return page.failure("This page was started with --read-only.", 403)
-            with page.turn(writes=writes):
+            with page.writing() if writes else contextlib.nullcontext():
                 try:
                     return handler(page, given)
                 except MpfsError as error:

@@ -18,7 +18,6 @@ _PAIRED = ("duplicate", "contradiction")
 
 
 def facts(page: WebPage, given: QueryParams) -> Response:
-    page.listed(afresh=True)
     return page.render("facts", given, **_browsed(page, given))
 
 
@@ -40,7 +39,7 @@ def _browsed(page: WebPage, given: QueryParams) -> dict[str, Any]:
         "number": number,
         "last": last,
         "states": STATES,
-        "is_empty": not page.listed(),
+        "is_empty": found.is_vault_empty,
     }
 
 
@@ -55,21 +54,36 @@ def use(page: WebPage, given: QueryParams) -> Response:
     return page.render("use", given, counts=next(counts, None), latest=latest)
 
 
+def gone(page: WebPage, given: QueryParams) -> Response:
+    """The part of `fact` that says which commits removed its names."""
+    found = (it for it in page.checker.check() if it["path"] == given.get("path"))
+    return page.render("gone", given, found=[it for it in found if it["code"] == "names-missing"])
+
+
 def review(page: WebPage, given: QueryParams) -> Response:
-    findings = [it for it in page.vault.check(stale=True) if it["code"] not in _PAIRED]
-    own = {it.path: it for it in page.vault.list_facts(status="all")} if findings else {}
-    findings = [
-        it | {"fact": own.get(it["path"]), "is_fact": bool(Place.of(it["path"]))} for it in findings
+    waiting = [item | {"stamp": stamp(item)} for item in page.vault.unreviewed()]
+    return page.render("review", given, waiting=waiting)
+
+
+def findings(page: WebPage, given: QueryParams) -> Response:
+    """The part of `review` that checks the whole vault, and so comes after the rest."""
+    checked = [it for it in page.checker.check(stale=True) if it["code"] not in _PAIRED]
+    own = {it.path: it for it in page.listed() if it.vault == page.name}
+    found = [
+        it | {"fact": own.get(it["path"]), "is_fact": bool(Place.of(it["path"]))} for it in checked
     ]
     return page.render(
-        "review",
+        "findings",
         given,
-        waiting=[item | {"stamp": stamp(item)} for item in page.vault.unreviewed()],
-        outdated=[it for it in findings if it["code"] in _OUTDATED],
-        pairs=page.vault.similar_pairs(),
-        problems=[it for it in findings if it["code"] not in _OUTDATED],
-        most=_PAGE,
+        outdated=[it for it in found if it["code"] in _OUTDATED],
+        pairs=page.checker.similar_pairs(),
+        problems=[it for it in found if it["code"] not in _OUTDATED],
     )
+
+
+def said(page: WebPage, given: QueryParams) -> Response:
+    """Only the message about a change, for a view that stays as it is."""
+    return page.render("toast", given)
 
 
 def stamp(shown: object) -> str:
@@ -92,7 +106,7 @@ def conversation(page: WebPage, given: QueryParams) -> Response:
 
 
 def _texts(page: WebPage) -> dict[str, str]:
-    return {it.ref: it.content for it in page.listed(afresh=True)}
+    return {it.ref: it.content for it in page.listed()}
 
 
 def try_form(page: WebPage, given: QueryParams) -> Response:

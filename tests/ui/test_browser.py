@@ -6,6 +6,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from served import serving
 
+from mpfs import Vault
+
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 pytestmark = pytest.mark.skipif(not CHROMIUM, reason="Chromium is not installed")
 expect.set_options(timeout=30_000)
@@ -52,12 +54,31 @@ def test_a_whole_folder_is_deleted_and_brought_back(tab, vault):
     expect(tab.locator(".bar")).to_contain_text("60 facts")
     tab.check("#all")
     tab.check("[name=every]")
-    tab.select_option("[name=action]", "delete")
+    tab.keyboard.press("a")
+    tab.keyboard.type("Del")
     with tab.expect_navigation():
         tab.click("text=Apply")
     assert [fact.id for fact in vault.list_facts()] == ["kiln"]
     tab.keyboard.press("u")
     expect(tab.locator(".bar")).to_contain_text("60 facts")
+
+
+def test_the_queue_is_settled_in_place(tab, repo, vault):
+    vault.bulk("delete", [it.ref for it in vault.list_facts(namespace="pots")])
+    for key, port in (("a", 80), ("b", 81)):
+        vault.remember(f"The server listens on port {port}.", key=key, scope="shared")
+    with Vault.open(repo.vault, agent="bot") as bot:
+        bot.remember("Glazes dry overnight.", scope="shared")
+    tab.goto("/review")
+    expect(tab.locator("[data-count]")).to_have_text(["1", "0", "1", "0"])
+    tab.get_by_role("button", name="Keep for the team").press("Enter")
+    expect(tab.locator("#pairs .card")).to_be_focused()
+    tab.keyboard.press("Tab")
+    tab.keyboard.press("Enter")
+    expect(tab.get_by_text("Nothing awaits review")).to_be_visible()
+    assert vault.unreviewed() == vault.similar_pairs() == []
+    tab.keyboard.press("u")
+    expect(tab.locator("[data-count]")).to_have_text(["0", "0", "1", "0"])
 
 
 def test_each_view_fits_a_narrow_window(tab):

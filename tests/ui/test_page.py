@@ -1,5 +1,8 @@
 """The page over HTTP: who may use it, what it shows, and what its forms change."""
 
+import html
+import re
+
 import pytest
 from agent import Agent
 from served import serving
@@ -7,7 +10,7 @@ from served import serving
 from mpfs import Vault
 
 KILN = "# Ask Ana.\ncontent: The kiln fires at noon.\nimportance: 0.9  # it burns\n"
-VIEWS = ("/", "/review", "/report", "/conversations", "/try", "/edit")
+VIEWS = ("/", "/?state=idle", "/review", "/findings", "/report", "/conversations", "/try", "/edit")
 OF_A_FACT = ("/fact", "/use", "/edit", "/file")
 
 
@@ -15,6 +18,10 @@ OF_A_FACT = ("/fact", "/use", "/edit", "/file")
 def kiln(repo):
     repo.fact("shared/clay/glaze.yaml", "content: Glazes dry overnight.\nalways: true\n")
     return repo.fact("shared/kiln.yaml", KILN)
+
+
+def listed(page, query=""):
+    return re.findall(r'name="ref" value="(?:shared:)?([^"]*)"', page.get(f"/?{query}").text)
 
 
 def test_only_its_own_page_with_the_token_is_answered(repo, kiln):
@@ -54,7 +61,7 @@ def test_every_view_works_when_empty_and_shows_facts_as_text(repo, vault):
         for view in (*VIEWS, "/?q=<xmp>&page=x", *(f"{it}?ref=shared:a" for it in OF_A_FACT)):
             reply = page.get(view)
             assert (reply.status, "<xmp" in reply.text) == (200, False), view
-        assert "<mark>81.</mark>" in page.get("/review").text
+        assert "<mark>81.</mark>" in page.get("/findings").text
         assert page.get("/fact?ref=none").status == page.get("/none").status == 404
 
 
@@ -97,6 +104,66 @@ def test_each_change_to_many_is_undone(repo, vault, kiln):
             assert state() == before, action
 
 
+def test_verifying_restoring_sharing_and_adding_are_undone(repo, vault, kiln):
+    def state():
+        facts = vault.list_facts(all_vaults=True)
+        return [(it.ref, it.stale) for it in facts]
+
+    repo.mpfs("init", "--personal")
+    repo.write("fire.py", "HEAT = 1\n")
+    vault.remember("Heat is set once.", key="heat", scope="shared", about="fire.py")
+    vault.remember("I like tea.", key="tea", personal=True)
+    repo.write("fire.py", "HEAT = 2\n")
+    repo.fact("shared/old.yaml", "content: Sale on.\nexpires: 2001-01-01\n")
+    repo.fact("shared/gone.yaml", "content: Wheels creak.\nstatus: superseded\n")
+    (tea,) = (it.ref for it in vault.list_facts(all_vaults=True) if it.key == "tea")
+    before = state()
+    with serving(repo) as page:
+        for path, form in (
+            ("/change", {"action": "verify", "ref": ["shared:heat", "shared:kiln"]}),
+            ("/change", {"action": "restore", "ref": "shared:old"}),
+            ("/change", {"action": "restore", "ref": "shared:gone"}),
+            ("/change", {"action": "shared", "ref": tea}),
+            ("/edit", {"content": "Clay shrinks.", "scope": "shared", "about": "fire.py"}),
+        ):
+            done = page.post(path, **form)
+            assert state() != before, form
+            assert "Undone" in page.post("/undo", id=done.field("id")).text
+            assert state() == before, form
+
+
+def test_the_list_follows_files_code_commits_and_use(repo, vault, kiln):
+    repo.write("fire.py", "def stoke_kiln(): ...\n")
+    vault.remember("Call `stoke_kiln` first.", key="stoke", scope="shared", about="fire.py")
+    repo.commit()
+    with serving(repo) as page, Vault.open(repo.vault, agent="bot") as bot:
+        assert listed(page) == ["clay/glaze", "kiln", "stoke"]
+        assert listed(page, "state=idle") == ["kiln"]
+        assert listed(page, "state=stale") == listed(page, "state=dead") == []
+        bot.update("kiln", content="The oven is cold.")
+        assert listed(page, "q=ove+col") == listed(page, "state=unreviewed") == ["kiln"]
+        repo.write("fire.py", "def light(): ...\n")
+        assert listed(page, "state=stale") == ["stoke"]
+        repo.commit("Light it")
+        assert "Light it" in page.get("/gone?path=shared/stoke.yaml").text
+        assert (listed(page, "state=dead"), listed(page, "state=unreviewed")) == (["stoke"], [])
+        assert "<mark>stoke_kiln</mark>" in page.get("/fact?ref=stoke").text
+
+
+def test_a_search_is_by_meaning_when_asked(model, repo, kiln):
+    repo.fact("shared/puppy.yaml", "content: The puppy sleeps in the kitchen.\n")
+    with serving(repo) as page:
+        assert (listed(page, "q=dog"), listed(page, "q=dog&meaning=1")[0]) == ([], "puppy")
+
+
+def test_a_facts_own_checks_are_ready_to_try(repo, vault):
+    checks = [{"forbid": r"\bprint\('", "in": ["*.py"], "bad": "x\nprint('a')"}]
+    vault.remember("Log, and never print.", key="log", checks=checks)
+    with serving(repo) as page:
+        box = re.search(r'(?s)name="checks"[^>]*>(.*?)</', page.get("/fact?ref=log").text)[1]
+        assert "Line 1" in page.post("/try", checks=html.unescape(box), text="print('b')").text
+
+
 def test_a_person_settles_what_they_saw_even_from_an_agents_shell(repo, vault, monkeypatch):
     monkeypatch.setenv("CLAUDECODE", "1")
     with serving(repo) as page, Vault.open(repo.vault, agent="bot") as bot:
@@ -107,3 +174,8 @@ def test_a_person_settles_what_they_saw_even_from_an_agents_shell(repo, vault, m
         assert len(vault.unreviewed()) == 1
         page.post("/decide", stamp=page.get("/review").field("stamp"), decision="keep")
         assert vault.unreviewed() == []
+        bot.update("deploy", content="Deploy on Sunday.")
+        done = page.post("/decide", stamp=page.get("/review").field("stamp"), decision="reject")
+        assert vault.inspect("deploy").content == "Deploy on Friday."
+        page.post("/undo", id=done.field("id"))
+        assert vault.inspect("deploy").content == "Deploy on Sunday."

@@ -23,6 +23,37 @@ async function load(element, address, options) {
     one("#lost").hidden = false;
   }
   element.ariaBusy = null;
+  countQueue();
+}
+
+function countQueue() {
+  for (const count of all("[data-count]")) {
+    const part = document.getElementById(count.dataset.count);
+    if (part) count.textContent = all("[data-item]", part).length + Number(part.dataset.more);
+  }
+}
+
+/** Settle an item of the queue in place, since checking the vault again may take seconds. */
+async function settle(form, button) {
+  const card = form.closest("[data-item]");
+  const body = new URLSearchParams(new FormData(form, button));
+  const at = all("[data-item]").indexOf(card);
+  const said = document.createElement("div");
+  body.set("back", "/said");
+  card.inert = true;
+  await load(said, form.getAttribute("action"), { method: "POST", body });
+  card.inert = false;
+  one("#said").replaceChildren(said);
+  if (!one("[role=status]", said)) return card.focus();
+  card.remove();
+  if (["delete", "reject", "private"].includes(button.value)) {
+    for (const other of all("[data-refs]")) {
+      if (JSON.parse(other.dataset.refs).includes(body.get("ref"))) other.remove();
+    }
+  }
+  countQueue();
+  const left = all("[data-item]");
+  (left[at] ?? left.at(-1))?.focus();
 }
 
 function showTimes(within) {
@@ -94,7 +125,8 @@ document.addEventListener("keydown", (event) => {
   else if (key === "j" || (key === "ArrowDown" && target.closest(".row"))) step(1);
   else if (key === "k" || (key === "ArrowUp" && target.closest(".row"))) step(-1);
   else if (key === "x") target.closest(".row")?.querySelector("input")?.click();
-  else if (key === "/") button ? button.select() : location.assign("/");
+  else if (key === "/") button ? button.select() : location.assign("/#q");
+  else if (button?.matches("select")) button.focus();
   else if (button) button.click();
   else return;
   event.preventDefault();
@@ -131,11 +163,14 @@ document.addEventListener("submit", (event) => {
     event.preventDefault();
     const body = new URLSearchParams(new FormData(form));
     load(document.getElementById(form.dataset.into), "/try", { method: "POST", body });
+  } else if (form.closest("#queue")) {
+    event.preventDefault();
+    settle(form, event.submitter);
   } else {
     isUnsaved = false;
+    form.ariaBusy = "true";
     for (const field of all("[data-here]", form)) field.value = here();
-    const item = all("[data-item]").indexOf(form.closest("[data-item]"));
-    sessionStorage.setItem("place", JSON.stringify({ view: location.pathname, scrollY, item }));
+    sessionStorage.setItem("place", JSON.stringify({ view: location.pathname, scrollY }));
   }
 });
 
@@ -157,10 +192,8 @@ history.replaceState(null, "", address);
 // After a button, carry on where it was pressed.
 const place = JSON.parse(sessionStorage.getItem("place"));
 sessionStorage.removeItem("place");
-if (place?.view === location.pathname && one("form.toast")) {
-  scrollTo(0, place.scrollY);
-  all("[data-item]")[place.item]?.focus({ preventScroll: true });
-}
+if (place?.view === location.pathname && one("form.toast")) scrollTo(0, place.scrollY);
 
 showTimes(document);
+countQueue();
 for (const element of all("[data-load]")) load(element, element.dataset.load);
