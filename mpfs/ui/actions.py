@@ -30,14 +30,14 @@ _CHANGES: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-class Outcome(NamedTuple):
+class Done(NamedTuple):
     text: str
     undo: Sequence[Step] = ()
     undo_label: str = "Undo"
 
 
 def _button(
-    work: Callable[[WebPage, QueryParams], Outcome],
+    work: Callable[[WebPage, QueryParams], Done],
 ) -> Callable[[WebPage, QueryParams], Response]:
     def handler(page: WebPage, given: QueryParams) -> Response:
         back = given.get("back", "/")
@@ -50,7 +50,7 @@ def _button(
 
 
 @_button
-def change(page: WebPage, given: QueryParams) -> Outcome:
+def change(page: WebPage, given: QueryParams) -> Done:
     """Change the ticked facts, or `every` one that the view's search and filters give."""
     if (button := given.get("action", "")) not in _CHANGES:
         raise UsageError(f"action must be one of {', '.join(_CHANGES)}")
@@ -73,9 +73,9 @@ def change(page: WebPage, given: QueryParams) -> Outcome:
     changed = zip(refs, page.vault.bulk(action, refs, **arguments) if refs else [], strict=True)
     pairs = [(known[ref], new) for ref, new in changed if new.action != "unchanged"]
     if not pairs:
-        return Outcome("Nothing needed changing.")
+        return Done("Nothing needed changing.")
     steps = [page.putting_back(ref, text) for ref, text in files.items()]
-    return Outcome(said.format(count(len(pairs), "fact")), steps + _undoing(page, pairs))
+    return Done(said.format(count(len(pairs), "fact")), steps + _undoing(page, pairs))
 
 
 def _is_past_date(button: str, fact: Fact) -> bool:
@@ -102,7 +102,7 @@ def _undoing(page: WebPage, pairs: list[tuple[Fact, Fact]]) -> list[Step]:
 
 
 @_button
-def decide(page: WebPage, given: QueryParams) -> Outcome:
+def decide(page: WebPage, given: QueryParams) -> Done:
     """Settle an item of the queue, unless it is no longer what the reviewer was shown."""
     item = next((it for it in page.vault.unreviewed() if stamp(it) == given.get("stamp")), None)
     if item is None:
@@ -114,24 +114,24 @@ def decide(page: WebPage, given: QueryParams) -> Outcome:
     fact = page.vault.review(item["ref"], decision, content=content if is_reworded else None)
     said = f"{(fact.action or 'kept').capitalize()} {fact.ref}."
     if not file or fact.ref != item["ref"]:
-        return Outcome(said)
+        return Done(said)
     # It cannot go back into the queue, so the button says what it does instead.
-    return Outcome(said, [page.putting_back(fact.ref, file["text"])], "Keep it after all")
+    return Done(said, [page.putting_back(fact.ref, file["text"])], "Keep it after all")
 
 
 @_button
-def distinct(page: WebPage, given: QueryParams) -> Outcome:
+def distinct(page: WebPage, given: QueryParams) -> Done:
     record = functools.partial(page.vault.distinct, given.get("a", ""), given.get("b", ""))
     record()
-    return Outcome("Recorded that both hold.", [functools.partial(record, undo=True)])
+    return Done("Recorded that both hold.", [functools.partial(record, undo=True)])
 
 
 @_button
-def undo(page: WebPage, given: QueryParams) -> Outcome:
+def undo(page: WebPage, given: QueryParams) -> Done:
     message = page.messages.get(given.get("id", ""))
     if not (message and message.undo):
         raise RefusedError("that can no longer be undone here; each fact's history has its past")
     while message.undo:
         message.undo[-1]()
         message.undo.pop()
-    return Outcome("Undone." if message.undo_label == "Undo" else "Kept.")
+    return Done("Undone." if message.undo_label == "Undo" else "Kept.")

@@ -8,7 +8,7 @@ from mpfs.model.fact import Fact
 from mpfs.runtime.request import Request
 
 
-class Listing:
+class KeptFacts:
     """Makes a `Fact` again only if its row or its state has changed. Its counts of use may lag."""
 
     def __init__(self) -> None:

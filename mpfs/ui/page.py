@@ -18,7 +18,7 @@ from mpfs.review import dead_names
 from mpfs.runtime.connection import connect
 from mpfs.runtime.options import PYTHON
 from mpfs.ui import markup
-from mpfs.ui.listing import Listing
+from mpfs.ui.listing import KeptFacts
 from mpfs.vault import Vault
 
 Step = Callable[[], object]
@@ -50,7 +50,7 @@ class WebPage:
         """The vault again, for reads that may take seconds, so that no other view waits."""
         self.name = connection.workspace.source.name
         self.messages: dict[str, Toast] = {}
-        self._listing = Listing()
+        self._listing = KeptFacts()
         self._lock = threading.Lock()
         self._templates = jinja2.Environment(
             loader=jinja2.PackageLoader("mpfs.ui"),
