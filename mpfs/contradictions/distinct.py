@@ -115,6 +115,24 @@ def from_import(batch: "Batch", place: Place, content: str, given: object) -> No
             batch.files.put(record.path(place.folder), record.data)
 
 
+def carry_over(request: Request, texts: dict[str, str]) -> None:
+    """Make the records about each key of `texts` hold for its value too, which says the same."""
+    new = {digest(old): digest(text) for old, text in texts.items()}
+    records = [
+        (folder, BothHold(*sorted((new[one], new.get(other, other)))))
+        for folder in (request.audiences if new else ())
+        for one, others in _partners(request.layout, folder).items()
+        for other in (others if one in new else ())
+    ]
+
+    def write(batch: "Batch") -> None:
+        for folder, record in records:
+            batch.files.put(record.path(folder), record.data)
+
+    if records:
+        request.write(write)
+
+
 def _folders(request: Request, one: Row, other: Row) -> list[str]:
     """Where a record about two facts counts. It is made in the first: that of the stricter fact.
 

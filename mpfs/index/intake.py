@@ -19,6 +19,7 @@ from mpfs.model.fields import SCOPES, Fields, value_of
 from mpfs.store import disk, history, names, paths
 from mpfs.store.layout import Layout
 from mpfs.text import dates
+from mpfs.text.outline import STAMP
 
 _BY_DESCRIPTOR = os.scandir in os.supports_fd
 
@@ -225,7 +226,7 @@ def _fact(
         same=names.text_hash(fields["content"]),
         keywords=f" {' '.join(fields.get('keywords', ())).lower()} ",
         source=fields.get("source"),
-        created=created,
+        created=0 if STAMP in fields else created,  # `seq` alone orders an imported file's facts
         seq=fields.get("seq"),
         changed=dates.timestamp(updated) or created,
         expires=dates.timestamp(fields.get("expires")),

@@ -30,6 +30,7 @@ from mpfs.runtime.layers import Layer
 from mpfs.runtime.request import Request
 from mpfs.text import labels
 from mpfs.text.display import clip, one_line
+from mpfs.text.outline import STAMP
 
 if TYPE_CHECKING:
     from mpfs.store.batch import Batch, Stored
@@ -356,7 +357,7 @@ def _under_topic(request: Request, name: str) -> list[Row]:
 def _is_generated(row: Row) -> bool:
     """Whether mpfs made the fact's name up, from a label and a digest."""
     has_digest = re.search(r".-(?:[a-z2-7]{4})+$", row.place.id) is not None
-    return has_digest and "key" not in row.fields and "created" in row.fields
+    return has_digest and "key" not in row.fields and bool({"created", STAMP} & row.fields.keys())
 
 
 def addressed(request: Request, ref: str) -> tuple[Layer | None, str]:

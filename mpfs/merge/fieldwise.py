@@ -10,6 +10,7 @@ from mpfs.merge.lines import SIDES, Side, pick
 from mpfs.model import about_paths, checks
 from mpfs.model.checks import Spec
 from mpfs.model.fields import DEFAULTS, READERS, Fields, essential, same_text
+from mpfs.store import stamp
 from mpfs.text import dates
 from mpfs.text.outline import STAMP
 
@@ -30,6 +31,8 @@ def merge(base: Fields, sides: Sides) -> Sides:
         else:
             merged |= {"summary": _summary(base, sides, lean, merged["content"])}
             merged |= {} if base else _provenance(sides)
+        if all(STAMP in side for side in sides) and sides[0][STAMP] != sides[1][STAMP]:
+            merged[STAMP] = stamp.merged(base, sides, merged)
         if merged.get("verified") and all(s.get("verified") != merged["verified"] for s in sides):
             merged["verified"] = _covered(merged["verified"], merged.get("about") or [])
     return essential(ours), essential(theirs)
@@ -69,8 +72,6 @@ def _field(name: str, old: Any, values: tuple[Any, Any], lean: Side) -> Any:
     if name == "checks":
         lists: list[Any] = [[] if value is _ABSENT else value for value in (old, *values)]
         return _checks(lists[0], lists[1], lists[2], lean)
-    if name == STAMP and all(isinstance(value, str) for value in (old, *values)):
-        return _stamp(old, values, lean)
     if name == "seq" and _ABSENT not in (old, *values):
         return max(values)  # each side added rules above this one
     if name in ("confidence", "version"):
@@ -131,15 +132,6 @@ def _keys(old: Spec, sides: tuple[Spec, Spec], lean: Side) -> Spec:
         key: pick(old.get(key), (ours.get(key), theirs.get(key)), lean) for key in ours | theirs
     }
     return {key: value for key, value in values.items() if value is not None}
-
-
-def _stamp(old: str, values: tuple[str, str], lean: Side) -> str:
-    """Merge an import's stamp by its parts, as the fields that they describe are."""
-    was, ours, theirs = (
-        {part.partition(":")[0]: [part] for part in stamp.split()} for stamp in (old, *values)
-    )
-    merged = _value(was, (ours, theirs), lean)
-    return " ".join(merged[name][0] for name in sorted(merged, key=lambda n: (n != "text", n)))
 
 
 def _globs(old: list[str], ours: list[str], theirs: list[str]) -> list[str] | None:

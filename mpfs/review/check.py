@@ -35,7 +35,7 @@ from mpfs.store.layout import Layout
 from mpfs.text import outline
 from mpfs.text.budget import first_few
 from mpfs.text.display import clip, count, one_line
-from mpfs.transfer import comparison
+from mpfs.transfer import comparison, survey
 from mpfs.transfer.notices import changed_sources
 
 Severity = Literal["error", "warning", "fixed"]
@@ -199,7 +199,7 @@ def differing_sources(request: Request) -> Iterator[Finding]:
     """Imported facts that were edited, while their files go on saying what was imported."""
     imported = comparison.by_source(request.visible.all())
     edited = {row.path for rows in imported.values() for row in rows if stamp.is_edited(row.fields)}
-    for document in comparison.imported_documents(request, imported) if edited else ():
+    for document in survey.imported_documents(request, imported) if edited else ():
         compared = comparison.compare(request, document, imported, None)
         for index, fact in compared.matching.facts.items():
             in_file = stamp.text_digest(compared.rules[index].fields["content"])

@@ -58,6 +58,11 @@ def only_in(globs: Sequence[str], most: int | None = 6) -> str:
     return _ONLY_IN + shown[1:] + (f" and {more} more" if more > 0 else "")
 
 
+def is_only_in(content: str) -> bool:
+    """Whether a text starts with a step that `only_in` made."""
+    return content.startswith(_ONLY_IN)
+
+
 def is_restricted(fields: Mapping[str, Any]) -> bool:
     """Whether a fact holds only for the files in its `applies_to`.
 
@@ -66,7 +71,7 @@ def is_restricted(fields: Mapping[str, Any]) -> bool:
     """
     if not fields.get("applies_to"):
         return False
-    return STAMP not in fields or fields["content"].startswith(_ONLY_IN)
+    return STAMP not in fields or is_only_in(fields["content"])
 
 
 def render(contents: Iterable[str], level: int = 2) -> str:

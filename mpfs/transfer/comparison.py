@@ -1,30 +1,24 @@
 """A file beside the facts imported from it: which fact each rule is, and in what order."""
 
 import bisect
-import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
 
 from mpfs.errors import MpfsError
 from mpfs.index.catalog import Row
 from mpfs.model.fields import Fields, Scope, is_active, same_text
 from mpfs.runtime.request import Request
-from mpfs.store import history, paths, stamp
+from mpfs.store import history, stamp
 from mpfs.text import outline, wording
 from mpfs.text.outline import STAMP
 from mpfs.transfer.formats import records, rule_files, sources
 from mpfs.transfer.formats.records import Raw, Record, Skip
-from mpfs.transfer.formats.sources import Document, SourceFile
+from mpfs.transfer.formats.sources import Document
 from mpfs.transfer.holdings import Holdings
 
 _GAP = 10  # between `seq`s, so that a new rule changes no other fact's file
-_ALIKE_IN_PLACE = 0.3
-_ALIKE_ELSEWHERE = 0.6
-_MOST_COMPARED = 30
 _TELLING_CHARS = 60  # of words that would not stand in a file by chance
 
 
@@ -45,6 +39,10 @@ class Known:
         return is_active(self.row.fields)
 
     @property
+    def source(self) -> str:
+        return str(self.row.fields["source"])
+
+    @property
     def stamp(self) -> dict[str, str]:
         return stamp.read(self.row.fields)
 
@@ -54,22 +52,45 @@ class Matching:
     """How rules and facts pair up.
 
     `facts` has the fact of each rule that has one, by the rule's index. The text of a `merged` fact
-    is still in the file, but within another fact. That of a `gone` one is not.
+    is still in the file, but within another fact. That of a `gone` one is not, and that of an
+    `exported` one has given way to an export. The rules in `followed` were reworded or moved.
     """
 
     facts: dict[int, Known] = field(default_factory=dict)
     merged: list[Known] = field(default_factory=list)
     gone: list[Known] = field(default_factory=list)
+    exported: list[Known] = field(default_factory=list)
+    followed: set[int] = field(default_factory=set)
 
 
-class Comparison(NamedTuple):
-    """A file's sound records, `rules`, each at its entry in `lines`, and their facts."""
+@dataclass(eq=False)
+class Comparison:
+    """A file's sound records, `rules`, each at its entry in `lines`, and their facts.
+
+    `scope` is the one that was asked for, and `usual` that of most of the file's facts.
+    """
 
     document: Document
     lines: list[int]
     rules: list[Record]
     matching: Matching
     left_out: list[Skip]
+    scope: Scope | None
+    usual: Scope | None
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether a rule that is missing can be taken as removed."""
+        has_failed = any(skip.failed for skip in self.left_out)
+        return not has_failed and self.document.source.name != sources.STREAM
+
+    def may_take(self, fact: Known) -> bool:
+        """Whether a fact of another file can become this one's, with the same readers."""
+        source, place = self.document.source, fact.row.place
+        if ("outside" in fact.stamp) != source.is_outside or source.name == sources.STREAM:
+            return False
+        scope = self.scope or ("private" if _is_personal(self.document) else self.usual)
+        return scope is None or place.committed == (scope != "private")
 
     @property
     def gone(self) -> list[Known]:
@@ -107,8 +128,12 @@ def is_mirrored(document: Document) -> bool:
 def compare(
     request: Request, document: Document, imported: dict[str, list[Row]], scope: Scope | None
 ) -> Comparison:
-    """Pair a file's rules with its facts. Only those in `scope` count, if it is given."""
+    """Pair a file's rules with its facts. Only those in `scope` count, if it is given.
+
+    What is personal takes no scope, unless its file was named.
+    """
     source = document.source
+    scope = None if _is_personal(document) and not source.is_named else scope
     lines, rules, left_out = [], [], []
     first: dict[str, int] = {}
     for item in document.items:
@@ -129,70 +154,26 @@ def compare(
     rows = list(imported.get(source.name, ()))
     if source.name.startswith("~/"):  # release 1.0 named it without its folder
         rows += [row for row in imported.get(source.path.name, ()) if STAMP not in row.fields]
-    known = [
-        _known(request, row)
+    facts = [
+        known(request, row)
         for row in sorted(rows, key=_preference)
         if scope in (None, row.place.scope_with(row.fields))
         if STAMP not in row.fields or ("outside" in stamp.read(row.fields)) == source.is_outside
     ]
     values = [rule.fields for rule in rules]
-    found = _match(values, known, document.text, is_one_file=not source.is_outside)
+    found = _match(values, facts, document.text, is_one_file=not source.is_outside)
     if source.is_outside:
         found.gone = [fact for fact in found.gone if fact.stamp]
     if document.has_block and (len(found.gone) > len(rules) or not found.facts):
-        found.gone = []  # most of its text has given way to an export of the same facts
+        found.exported = found.gone  # most of its text has given way to an export of the same facts
     elif document.has_block:
         project = request.layout.project
-        exported = Holdings(project, rule_files.same_rules(source.name, project)).in_export
-        found.gone = [
-            it for it in found.gone if not exported(it.row.fields, it.row.place.namespace)
-        ]
-    return Comparison(document, lines, rules, found, left_out)
-
-
-def imported_documents(request: Request, imported: dict[str, list[Row]]) -> list[Document]:
-    """Each file of the repository that facts were imported from, and the files that it includes.
-
-    A file that is gone, or that holds nothing but an export, has moved in for good.
-    """
-    project = request.layout.project
-    found = [each for name in sorted(imported) if (each := _source(project, name, imported[name]))]
-    documents = []
-    for document in sources.read_with_includes(found, project):
-        rows = imported.get(document.source.name, [])
-        has_items = any(isinstance(item, Raw) or item.failed for item in document.items)
-        if has_items and (not rows or _was_read(request, document, imported)):
-            documents.append(document)
-    return documents
-
-
-def pair_reworded(found: Matching, rules: list[Fields]) -> None:
-    """Give each rule that is left the fact most like it, if one is like enough."""
-    repeated = Counter(line for rule in rules for line in set(_lines(rule["content"])))
-    gone = [each for each in found.gone if each.is_active and "seq" in each.row.fields]
-    repeated.update(line for each in gone for line in set(_lines(each.text)))
-    olds = [_terms(each.text, repeated) for each in gone]
-    holders: dict[object, list[int]] = defaultdict(list)
-    for number, (each, terms) in enumerate(zip(gone, olds, strict=True)):
-        for term in (*terms, outline.split(each.text)[0]):
-            holders[term].append(number)
-    scored = []
-    for index, rule in enumerate(rules):
-        if index in found.facts:
-            continue
-        trail, terms = outline.split(rule["content"])[0], _terms(rule["content"], repeated)
-        lists = (holders.get(term, []) for term in (*terms, trail))
-        for number in {n for each in lists if len(each) <= _MOST_COMPARED for n in each}:
-            alike = 2 * len(terms & olds[number]) / (len(terms) + len(olds[number]) or 1)
-            in_place = _is_in_place(gone[number], trail)
-            if alike >= (_ALIKE_IN_PLACE if in_place else _ALIKE_ELSEWHERE):
-                scored.append((-alike, not in_place, index, number))
-    taken: set[Known] = set()
-    for _, _, index, number in sorted(scored):
-        if index not in found.facts and gone[number] not in taken:
-            found.facts[index] = gone[number]
-            taken.add(gone[number])
-    found.gone = [each for each in found.gone if each not in taken]
+        has = Holdings(project, rule_files.same_rules(source.name, project)).in_export
+        found.exported = [it for it in found.gone if has(it.row.fields, it.row.place.namespace)]
+    found.gone = [fact for fact in found.gone if fact not in found.exported]
+    scopes = Counter(fact.row.place.scope_with(fact.row.fields) for fact in facts)
+    usual = scopes.most_common(1)[0][0] if scopes else None
+    return Comparison(document, lines, rules, found, left_out, scope, usual)
 
 
 def order(seqs: list[int | None]) -> list[int]:
@@ -207,6 +188,11 @@ def order(seqs: list[int | None]) -> list[int]:
     return result + [last + _GAP * n for n in range(1, len(seqs) - len(result) + 1)]
 
 
+def body(content: str) -> str:
+    """Equal for a rule under any headings."""
+    return same_text(outline.split(content)[1])
+
+
 def words(text: str) -> str:
     """Only the words, each with a space on both sides, and without the numbers of steps."""
     return f" {' '.join(wording.runs(re.sub(r'(?m)^ *[0-9]+[.)] ', '', text)))} "
@@ -214,54 +200,29 @@ def words(text: str) -> str:
 
 def last_line(rule: Fields) -> str:
     """The words of a rule's last line that has any, which its neighbours do not repeat."""
-    lines = (words(line) for line in reversed(_lines(rule["content"])))
+    lines = (words(line) for line in reversed(outline.split(rule["content"])[1].split("\n")))
     return next((line for line in lines if line.strip()), " ")
 
 
-def _source(project: str, name: str, rows: list[Row]) -> SourceFile | None:
-    """The file that a `source` names, if it is text in the repository: anyone can write one."""
-    stamps = [stamp.read(row.fields) for row in rows]
-    is_stamped = any(each and "outside" not in each for each in stamps)
-    is_text = rule_files.is_rule_file(name) or name.lower().endswith(sources.MARKDOWN)
-    is_former = any("seq" in row.fields and STAMP not in row.fields for row in rows)
-    if not (is_stamped or (is_former and is_text)):
-        return None
-    try:
-        real = paths.resolve(os.path.join(project, name), project, is_quoted=True)
-    except MpfsError:
-        return None
-    if not os.path.isfile(real) or os.path.islink(os.path.join(project, name)):
-        return None
-    sections = [row for row in rows if "x-id" in row.fields]
-    folders = tuple(filter(None, sections[0].place.namespace.split("/"))) if sections else None
-    is_rules = (
-        is_stamped and is_text and not any("keywords" in r.fields for r in rows) and not sections
-    )
-    return SourceFile(Path(os.path.relpath(real)), name, folders, is_rules=is_rules)
-
-
-def _was_read(request: Request, document: Document, imported: dict[str, list[Row]]) -> bool:
-    """Whether the file was ever imported. A JSON record may name any file as its source."""
-    name = document.source.name
-    if rule_files.is_rule_file(name) or any(STAMP in row.fields for row in imported[name]):
-        return True
-    return 2 * len(compare(request, document, imported, None).matching.gone) < len(imported[name])
-
-
-def _known(request: Request, row: Row) -> Known:
+def known(request: Request, row: Row) -> Known:
     """A fact with the text that was imported. Without a stamp, only its history tells that."""
     content = row.fields["content"]
     is_stamped, is_edited = STAMP in row.fields, stamp.is_edited(row.fields)
-    if not row.updated or (is_stamped and not is_edited):
+    is_told = stamp.CARRIED in stamp.read(row.fields) or stamp.is_rule(row.fields)
+    if not row.updated or (is_told and not is_edited):
         return Known(row, content, is_edited, row.fields)
     past = history.read(request.layout, row.place)
     versions = [*(entry["fact"] for entry in past if "content" in entry["fact"]), row.fields]
     if is_stamped:
         intact = (each for each in reversed(versions) if not stamp.is_edited(each))
-        return Known(row, next(intact, row.fields)["content"], True, versions[0])
+        return Known(row, next(intact, row.fields)["content"], is_edited, versions[0])
     imports = [n + 1 for n, entry in enumerate(past) if entry["action"] == "import"]
     text = versions[min(max(imports, default=0), len(versions) - 1)]["content"]
     return Known(row, text, same_text(text) != same_text(content), versions[0])
+
+
+def _is_personal(document: Document) -> bool:
+    return any(isinstance(it, Raw) and it.data.get("scope") == "private" for it in document.items)
 
 
 def _preference(row: Row) -> tuple[object, ...]:
@@ -269,13 +230,13 @@ def _preference(row: Row) -> tuple[object, ...]:
     return not is_active(fields), not row.place.committed, fields.get("seq", 0), row.path
 
 
-def _match(rules: list[Fields], known: list[Known], text: str, *, is_one_file: bool) -> Matching:
+def _match(rules: list[Fields], facts: list[Known], text: str, *, is_one_file: bool) -> Matching:
     """Make the pairs that are certain.
 
-    `known` is in the order of preference, and `text` is the file's. Unless `is_one_file`, the facts
+    `facts` are in the order of preference, and `text` is the file's. Unless `is_one_file`, they
     may be from other files of the same name.
     """
-    found = Matching(gone=known)
+    found = Matching(gone=facts)
     _pair(found, rules, lambda k: k.stamp.get("text"), lambda r: stamp.text_digest(r["content"]))
     _pair(found, rules, lambda k: same_text(k.row.fields["content"]), _text)
     _pair(found, rules, lambda k: same_text(k.text), _text)
@@ -284,7 +245,7 @@ def _match(rules: list[Fields], known: list[Known], text: str, *, is_one_file: b
     found.gone = [each for each in found.gone if not _is_a_copy(each, current)]
     _pair_former(found, rules, text)
     if is_one_file:  # under a heading that was renamed, or moved to another
-        _pair(found, rules, lambda k: k.stamp and _body(k.text), lambda r: _body(r["content"]))
+        _pair(found, rules, lambda k: k.stamp and body(k.text), lambda r: body(r["content"]))
     return found
 
 
@@ -311,7 +272,7 @@ def _pair_former(found: Matching, rules: list[Fields], text: str) -> None:
     if not former or not text:
         return
     texts = [words(rule["content"]) for rule in rules]
-    bodies = [words(_body(rule["content"])) for rule in rules]
+    bodies = [words(body(rule["content"])) for rule in rules]
     ends = [last_line(rule) for rule in rules]
     starts = [0]
     for each in texts:
@@ -360,35 +321,12 @@ def _is_a_copy(fact: Known, current: set[str]) -> bool:
     return fact.stamp.get("text") in current
 
 
-def _is_in_place(fact: Known, trail: tuple[str, ...]) -> bool:
-    return not fact.stamp or outline.split(fact.text)[0] == trail
-
-
 def _text(rule: Fields) -> str:
     return same_text(rule["content"])
 
 
 def _section(fields: Fields) -> str:
     return str(fields.get("x-id") or "")
-
-
-def _body(content: str) -> str:
-    return same_text(outline.split(content)[1])
-
-
-def _lines(content: str) -> list[str]:
-    return outline.split(content)[1].split("\n")
-
-
-def _terms(content: str, repeated: Counter[str]) -> set[str]:
-    """A rule's words, without a lead-in, which would make all the items of a list alike."""
-    lines = _lines(content)
-    own = "\n".join(line for line in lines[:-1] if repeated[line] < 3) + "\n" + lines[-1]
-    terms = set()
-    for word in words(own.lower()).split():
-        is_run = wording.is_unspaced(word) and len(word) > 2
-        terms |= {word[n : n + 2] for n in range(len(word) - 1)} if is_run else {word}
-    return terms
 
 
 def _longest_rise(seqs: list[int | None]) -> set[int]:

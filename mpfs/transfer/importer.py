@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     """What came of one record.
 
     `detail` is a reason where `action` is skipped or failed, and else a fact's ref. `written` has
-    the fields that were set.
+    the fields that were set, and `former` the text that an amended fact had.
     """
 
     file: str
@@ -40,6 +40,7 @@ class Outcome(NamedTuple):
     action: str
     detail: str
     written: Fields | None = None
+    former: str = ""
 
     @classmethod
     def of(cls, file: str, skip: Skip) -> "Outcome":
@@ -55,6 +56,7 @@ class RecordWrite:
     record: Record
     scope: Scope
     known: Place | None
+    is_signed: bool = True
 
 
 class Amendment(NamedTuple):
@@ -188,7 +190,7 @@ class Importer:
         return Outcome(step.file, step.line, action, f"{place.scope}:{place.id}", written)
 
     def _revise(self, batch: Batch, step: Amendment) -> Outcome:
-        """Amend a fact. A new `seq` is no new version, and a first stamp alone is not written."""
+        """Amend a fact. A new place is no new version, and a first stamp alone is not written."""
         ref = f"{step.place.scope}:{step.place.id}"
         if (stored := batch.load(step.place)) is None:
             raise NotFoundError(f"{ref} was moved or removed just now; run this again")
@@ -196,13 +198,13 @@ class Importer:
         old = stored.fields
         changes = {name: new for name, new in step.changes(old).items() if new != old.get(name)}
         action = "unchanged"
-        if changes.keys() - {"seq", STAMP}:
+        if changes.keys() - {"source", "seq", STAMP}:
             batch.change(stored, changes, step.action, new_version=step.action != "delete")
             action = "deleted" if step.action == "delete" else "updated"
-        elif changes and ("seq" in changes or STAMP in old or step.action == "delete"):
+        elif changes and (changes.keys() != {STAMP} or STAMP in old or step.action == "delete"):
             batch.save(stored.place, stored.file, changes)
             action = "updated"
-        return Outcome(step.file, step.line, action, ref, changes)
+        return Outcome(step.file, step.line, action, ref, changes, old["content"])
 
     def _write(self, batch: Batch, step: RecordWrite) -> tuple[Place, str]:
         record = step.record
@@ -216,7 +218,8 @@ class Importer:
         if stored is None:
             fields = record.fields
             if not record.whole:
-                fields = {"author": batch.author} | self._expiring(place, fields)
+                signature = {"author": batch.author} if step.is_signed else {}
+                fields = signature | self._expiring(place, fields)
             return batch.create(place, fields), "added"
         after = batch.change(stored, self._changes(stored, record), "import")
         return place, "unchanged" if after is stored and not past else "updated"

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+from mpfs.contradictions import distinct
 from mpfs.errors import UsageError
 from mpfs.model.fields import SCOPES, Scope
 from mpfs.runtime import arguments
@@ -16,7 +17,8 @@ from mpfs.store.batch import Batch
 from mpfs.store.transaction import Transaction
 from mpfs.text.display import count
 from mpfs.text.outline import STAMP
-from mpfs.transfer import comparison
+from mpfs.transfer import comparison, survey
+from mpfs.transfer.comparison import body
 from mpfs.transfer.formats import jsonfile, sources
 from mpfs.transfer.formats.records import Raw, Skip
 from mpfs.transfer.formats.sources import Document
@@ -80,14 +82,18 @@ def _run(request: Request, documents: list[Document] | None, how: _Options) -> d
     request.refresh()
     rows = request.visible.all()
     imported = comparison.by_source(rows)
-    if documents is None:
-        documents = comparison.imported_documents(request, imported)
-    planner = Planner(request, imported, how.scope, how.is_sync)
-    planned: list[RecordWrite | Amendment | Outcome] = []
+    is_all = documents is None
+    documents = survey.imported_documents(request, imported) if documents is None else documents
+    own, others = survey.compare_all(
+        request, documents, imported, how.scope, is_sync=how.is_sync, is_all=is_all
+    )
+    planner, names = Planner(request, how.is_sync), {each.source.name for each in documents}
+    planned = [step for each in own for step in planner.plan(each)]
+    planned += [step for each in others for step in planner.plan_arrivals(each, names)]
     items: list[tuple[str, Raw | Skip]] = []
+    documents += [each.document for each in own if each.document.source.name not in names]
     for document in documents:
         file, is_mirrored = str(document.source.path), comparison.is_mirrored(document)
-        planned += planner.plan(document) if is_mirrored else ()
         items += [(file, i) for i in document.items if isinstance(i, Skip) or not is_mirrored]
         if how.is_sync and not is_mirrored and any(isinstance(i, Raw) for i in document.items):
             request.warn(f"{file} holds records, which --sync adds and updates but never deletes")
@@ -96,6 +102,8 @@ def _run(request: Request, documents: list[Document] | None, how: _Options) -> d
     outcomes += [each for each in planned if isinstance(each, Outcome)]
     steps = [*(each for each in planned if not isinstance(each, Outcome)), *of_records]
     written = _write(request, importer, steps, how)
+    if not how.is_dry:
+        distinct.carry_over(request, _rehoused(written))
     _warn_of_published(request, steps, written, how)
     return _report(outcomes + written) | {"dry_run": how.is_dry}
 
@@ -116,6 +124,12 @@ def _write(
         if len(steps) > _BATCH:
             request.progress("importing", min(start + _BATCH, len(steps)), len(steps))
     return outcomes
+
+
+def _rehoused(outcomes: list[Outcome]) -> dict[str, str]:
+    """By its former text, the text of each fact that has only come under other headings."""
+    texts = {it.former: it.written.get("content") for it in outcomes if it.former and it.written}
+    return {old: new for old, new in texts.items() if new and body(old) == body(new)}
 
 
 def _warn_of_published(

@@ -126,6 +126,7 @@ class _Plan:
         is_there = folder in known if known else os.path.isdir(f"{self._project}/{folder}")
         is_plain = rule_files.real_name(folder, self._project) == folder
         is_own = rule_files.folder_of(f"{folder}/AGENTS.md") == folder
+        is_own = is_own and not sources.is_others_code(f"{folder}/")
         is_fit = is_own and not paths.is_of_a_vault(self._project, f"{folder}/")
         return folder if folder and is_there and is_plain and is_fit else None
 
@@ -268,6 +269,7 @@ def _exported(project: str, files: list[str] | None) -> dict[str, set[str]]:
     guides = {it for name in CLIENTS for it in clients.client_in(name, project).guides}
     found = sources.rule_files_of(project, files)
     found += [it for it in files or () if posixpath.basename(it) in guides]
+    found = [name for name in found if not sources.is_others_code(name)]
     said = {name: agents_md.clients_of(rule_files.text_of(name, project)) for name in found}
     return {rule_files.real_name(it, project): said[it] & CLIENTS.keys() for it in said if said[it]}
 

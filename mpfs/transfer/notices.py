@@ -8,7 +8,7 @@ from mpfs.runtime.request import Request
 from mpfs.store import gitrun, stamp
 from mpfs.text import outline
 from mpfs.text.display import count, printable
-from mpfs.transfer import clients, comparison
+from mpfs.transfer import clients, comparison, survey
 from mpfs.transfer.comparison import Comparison
 from mpfs.transfer.formats import rule_files, sources
 from mpfs.transfer.formats.records import Skip
@@ -40,13 +40,19 @@ def changed_sources(request: Request) -> Iterator[SourceChange]:
     """Each imported file that `mpfs import --sync` would take something from."""
     imported = comparison.by_source(request.visible.all())
     has_stamps = any(outline.STAMP in row.fields for rows in imported.values() for row in rows)
-    for document in comparison.imported_documents(request, imported) if imported else ():
-        name = document.source.name
-        if name not in imported and not has_stamps:
-            continue  # release 1.0 followed no includes, so this one need not be new
+    if not imported:
+        return
+    documents = survey.imported_documents(request, imported)
+    for document in documents:
         if fault := next((i for i in document.items if isinstance(i, Skip) and i.failed), None):
-            yield SourceChange(name, fault.line, f"was imported, and now {fault.reason}")
-        elif change := _change(comparison.compare(request, document, imported, None)):
+            yield SourceChange(
+                document.source.name, fault.line, f"was imported, and now {fault.reason}"
+            )
+    files, _ = survey.compare_all(request, documents, imported, None, is_sync=True, is_all=True)
+    for compared in files:
+        # Release 1.0 followed no includes, so one without facts need not be new.
+        is_known = has_stamps or compared.usual or compared.matching.facts
+        if is_known and (change := _change(compared)):
             yield change
 
 
@@ -112,26 +118,28 @@ def _listed(names: list[str], most: int = 4) -> str:
 
 def _change(compared: Comparison) -> SourceChange | None:
     rules, found = [rule.fields for rule in compared.rules], compared.matching
-    certain = set(found.facts)
-    comparison.pair_reworded(found, rules)
+    name = compared.document.source.name
     # Release 1.0 may have kept several rules in one fact.
-    intact = [*found.merged, *(found.facts[index] for index in certain)]
+    intact = [*found.merged, *(it for at, it in found.facts.items() if at not in found.followed)]
     former = " ".join(comparison.words(fact.text) for fact in intact if not fact.stamp)
-    new, changed = [], []
+    new, changed, moved = [], [], []
     for index, rule in enumerate(rules):
         fact = found.facts.get(index)
         if fact is None:
             if not former or comparison.last_line(rule) not in former:
                 new.append(index)
-        elif index not in certain or (fact.stamp and _differs(fact.row.fields, rule)):
+        elif index in found.followed and fact.source != name:
+            moved.append(index)
+        elif index in found.followed or (fact.stamp and _differs(fact.row.fields, rule)):
             changed.append(index)
     numbers = {"changed": len(changed), "new": len(new), "removed": len(compared.gone)}
+    numbers["moved here"] = len(moved)
     if not any(numbers.values()):
         return None
     said = ", ".join(f"{count(n, 'rule')} {what}" for what, n in numbers.items() if n)
-    line = compared.lines[min(new + changed)] if new or changed else None
-    message = f"has changed since it was imported ({said}); run `mpfs import --sync`"
-    return SourceChange(compared.document.source.name, line, message)
+    line = compared.lines[min(new + changed + moved)] if new or changed or moved else None
+    what = "has changed since it was imported" if compared.usual else "has not been imported"
+    return SourceChange(name, line, f"{what} ({said}); run `mpfs import --sync`")
 
 
 def _differs(old: dict[str, object], rule: dict[str, object]) -> bool:

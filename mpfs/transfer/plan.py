@@ -1,11 +1,9 @@
 """The writes that bring a file's facts level with the file."""
 
 import functools
-from collections import Counter
 from collections.abc import Iterator
 
 from mpfs.facts.write import default_scope
-from mpfs.index.catalog import Row
 from mpfs.model.fields import Fields, Scope, delivery_faults
 from mpfs.runtime.request import Request
 from mpfs.store import stamp
@@ -13,70 +11,86 @@ from mpfs.text import dates
 from mpfs.text.display import count
 from mpfs.text.outline import STAMP
 from mpfs.transfer import comparison
-from mpfs.transfer.comparison import Comparison, Known, compare
+from mpfs.transfer.comparison import Comparison, Known, body
 from mpfs.transfer.formats import commands, sources
 from mpfs.transfer.formats.mentions import Tree
-from mpfs.transfer.formats.records import Raw, Record
-from mpfs.transfer.formats.sources import STREAM, Document
+from mpfs.transfer.formats.records import Record
 from mpfs.transfer.importer import Amendment, Outcome, RecordWrite
 
 Planned = RecordWrite | Amendment | Outcome
+
+_GUARDS = ("hold", "checks", "on_error")
 
 
 class Planner:
     """Plans each file's writes. Without `is_sync`, no rule is reworded or removed."""
 
-    def __init__(
-        self, request: Request, imported: dict[str, list[Row]], scope: Scope | None, is_sync: bool
-    ) -> None:
-        self._request, self._imported = request, imported
-        self._scope, self._is_sync = scope, is_sync
+    def __init__(self, request: Request, is_sync: bool) -> None:
+        self._request, self._is_sync = request, is_sync
         self._created = dates.from_timestamp(request.now())
 
-    def plan(self, document: Document) -> Iterator[Planned]:
-        source, file = document.source, str(document.source.path)
-        named = self._named_scope(document)
-        compared = compare(self._request, document, self._imported, named)
-        yield from (Outcome.of(file, skip) for skip in compared.left_out)
-        rules, found = [rule.fields for rule in compared.rules], compared.matching
-        is_sound = not any(skip.failed for skip in compared.left_out)
-        may_remove = self._is_sync and is_sound and source.name != STREAM
-        if may_remove:
-            comparison.pair_reworded(found, rules)
-        seqs = [
-            found.facts[n].row.fields.get("seq") if n in found.facts else None
-            for n in range(len(rules))
-        ]
-        usual = self._usual_scope(compared)
-        # No team reads the personal vault, and its private facts would not count as preferences.
-        is_users_own = source.is_rules and self._request.layout.is_personal
-        for index, seq in enumerate(comparison.order(seqs)):
-            record, line = compared.rules[index], compared.lines[index]
-            if source.is_rules:
-                self._infer(record.fields)
-            record.fields |= {
-                "seq": seq,
-                STAMP: stamp.of(record.fields, is_outside=source.is_outside),
-            }
-            if index in found.facts:
-                yield from self._revised(file, line, found.facts[index], record.fields)
-            else:
-                own = None if is_users_own else record.scope
-                yield self._new(file, line, record, named or own or usual)
-        live = [fact for fact in found.merged if fact.is_active]
-        for fact in live + (compared.gone if may_remove else []):
-            yield from _removed(file, fact)
-            if not fact.is_edited:
-                self._warn_of_checks(
-                    fact, f"has left {file}, which ends", "restore it if they are still needed"
-                )
-        for warning in self._warnings(compared, named):
-            self._request.warn(warning)
-
-    def _warnings(self, compared: Comparison, named: Scope | None) -> Iterator[str]:
+    def plan(self, compared: Comparison) -> Iterator[Planned]:
         source, found = compared.document.source, compared.matching
         file = str(source.path)
-        live = (fact for fact in found.merged if fact.is_active)
+        yield from (Outcome.of(file, skip) for skip in compared.left_out)
+        scopes = (fact.row.place.scope_with(fact.row.fields) for fact in found.facts.values())
+        usual = (compared.usual or next(scopes, None)) if self._is_sync else None
+        # No team reads the personal vault, and its private facts would not count as preferences.
+        is_users_own = source.is_rules and self._request.layout.is_personal
+        for index, record in enumerate(self._records(compared)):
+            if index in found.facts:
+                yield from self._revised(file, compared.lines[index], found.facts[index], record)
+            else:
+                scope = compared.scope or (None if is_users_own else record.scope) or usual
+                yield self._new(compared, compared.lines[index], record, scope)
+        may_remove = self._is_sync and compared.is_sound
+        removed = [fact for fact in found.merged if fact.is_active]
+        removed += compared.gone if may_remove else []
+        for fact in removed:
+            yield from _removed(file, fact, source.name)
+            if not fact.is_edited:
+                self._warn_of(fact, _GUARDS, f"has left {file}, which ends", "restore it if needed")
+        renamed = {"source": source.name}
+        for fact in found.gone:  # of a renamed file: the next sync is to find them here
+            if fact.source != source.name and fact not in removed:
+                yield Amendment(file, None, fact.row.place, lambda _: renamed, "import")
+        for warning in self._warnings(compared):
+            self._request.warn(warning)
+
+    def plan_arrivals(self, compared: Comparison, origins: set[str]) -> Iterator[Planned]:
+        """For a file that was not asked for, only the rules that have come from one of these."""
+        source, found = compared.document.source, compared.matching
+        arrivals = {at: fact for at, fact in found.facts.items() if fact.source in origins}
+        records = self._records(compared) if arrivals else []
+        for at, fact in arrivals.items():
+            yield from self._revised(str(source.path), compared.lines[at], fact, records[at])
+        for twin in (fact for fact in found.merged if arrivals and fact.stamp):
+            yield from _removed(str(source.path), twin, source.name)
+
+    def _records(self, compared: Comparison) -> list[Record]:
+        """A file's records, with their triggers, their order and their stamps."""
+        source, facts = compared.document.source, compared.matching.facts
+        # Facts that come from another file must not push the others out of their places.
+        settled = {at: it for at, it in facts.items() if it.source == source.name} or facts
+        seqs = [
+            settled[at].row.fields.get("seq") if at in settled else None
+            for at in range(len(compared.rules))
+        ]
+        for at, seq in enumerate(comparison.order(seqs)):
+            fields = compared.rules[at].fields
+            if source.is_rules:
+                self._infer(fields)
+            old = facts[at].row.fields if at in facts else {}
+            is_held_by_files = old.get("hold") and "applies_to" in old and "before" not in old
+            if is_held_by_files and not stamp.is_set_by_hand(old, "applies_to"):
+                fields.setdefault("applies_to", old["applies_to"])  # or it would hold nothing
+            fields |= {"seq": seq, STAMP: stamp.of(fields, is_outside=source.is_outside)}
+        return compared.rules
+
+    def _warnings(self, compared: Comparison) -> Iterator[str]:
+        source, found = compared.document.source, compared.matching
+        file = str(source.path)
+        live = (fact for fact in found.merged if fact.is_active and not fact.stamp)
         if joined := sum(not fact.is_edited for fact in live):
             yield (
                 f"an earlier import cut {file} too finely; the text of "
@@ -88,27 +102,15 @@ class Planner:
                 f"to update or delete them, run `mpfs import --sync {file}`"
             )
         shared = sum(not f.stamp and f.row.place.committed for f in found.facts.values())
-        if shared and source.is_personal and not named:
+        if shared and source.is_personal and not compared.scope:
             yield (
                 f"{file} is personal, but an earlier import shared {count(shared, 'fact')}; "
                 "take them back with `mpfs facts promote REF --scope private`"
             )
 
-    def _warn_of_checks(self, fact: Known, what: str, advice: str) -> None:
-        if fact.row.fields.get("checks"):
-            self._request.warn(f"{_ref(fact)} {what} its checks; {advice}")
-
-    def _named_scope(self, document: Document) -> Scope | None:
-        """The scope that was asked for. What is personal has none, unless its file was named."""
-        raws = (item.data for item in document.items if isinstance(item, Raw))
-        is_personal = any(data.get("scope") == "private" for data in raws)
-        return None if is_personal and not document.source.is_named else self._scope
-
-    def _usual_scope(self, compared: Comparison) -> Scope | None:
-        """In a sync, the scope of most of the file's facts, which a new rule joins."""
-        facts = [*compared.matching.facts.values(), *compared.matching.gone]
-        scopes = Counter(fact.row.place.scope_with(fact.row.fields) for fact in facts)
-        return scopes.most_common(1)[0][0] if scopes and self._is_sync else None
+    def _warn_of(self, fact: Known, names: tuple[str, ...], what: str, advice: str) -> None:
+        if had := [name for name in names if fact.row.fields.get(name)]:
+            self._request.warn(f"{_ref(fact)} {what} its {' and '.join(had)}; {advice}")
 
     @functools.cached_property
     def _tree(self) -> Tree:
@@ -125,22 +127,31 @@ class Planner:
             globs = self._tree.named_in(fields["content"], is_command=bool(before))
             fields |= {"applies_to": sound} if (sound := _sound("applies_to", globs)) else {}
 
-    def _new(self, file: str, line: int, record: Record, scope: Scope | None) -> RecordWrite:
-        record.fields.setdefault("created", self._created)
+    def _new(
+        self, compared: Comparison, line: int, record: Record, scope: Scope | None
+    ) -> RecordWrite:
+        """A new fact. Anyone may bring a later rule in, so its file names no author and no time."""
         scope = scope or default_scope(
             self._request, f"{record.namespace}/" if "x-id" in record.fields else ""
         )
-        return RecordWrite(file, line, record, scope, None)
+        is_signed = scope == "private" or not (self._is_sync or compared.matching.facts)
+        if is_signed:
+            record.fields.setdefault("created", self._created)
+        return RecordWrite(str(compared.document.source.path), line, record, scope, None, is_signed)
 
-    def _revised(self, file: str, line: int, fact: Known, new: Fields) -> Iterator[Planned]:
+    def _revised(self, file: str, line: int, fact: Known, record: Record) -> Iterator[Planned]:
+        new = record.fields
+
         def revise(old: Fields) -> Fields:
             keeps_text = fact.is_edited or stamp.is_edited(old)
-            changes = stamp.revision(old, new, keeps_text=keeps_text)
+            changes = stamp.revision(old, new, fact.first, keeps_text=keeps_text)
             return changes if fact.stamp else changes | _without_former_globs(fact, old, new)
 
         changes = revise(fact.row.fields)
-        if "content" in changes and fact.is_active:
-            self._warn_of_checks(fact, f"is reworded in {file}, but keeps", "see if they still fit")
+        if "content" in changes and fact.is_active and body(fact.text) != body(new["content"]):
+            self._warn_of(
+                fact, ("checks",), f"is reworded in {file}, but keeps", "see if they still fit"
+            )
         if any(value != fact.row.fields.get(name) for name, value in changes.items()):
             yield Amendment(file, line, fact.row.place, revise, "import")
         else:
@@ -155,9 +166,10 @@ class Planner:
             yield Outcome(file, line, "skipped", f"{_ref(fact)} was edited {also} is kept")
 
 
-def _removed(file: str, fact: Known) -> Iterator[Planned]:
+def _removed(file: str, fact: Known, source: str) -> Iterator[Planned]:
     def remove(old: Fields) -> Fields:
-        return stamp.removal(old, fact.text, is_kept=fact.is_edited or stamp.is_edited(old))
+        is_kept = fact.is_edited or stamp.is_edited(old)
+        return stamp.removal(old, fact.text, is_kept=is_kept) | {"source": source}
 
     yield Amendment(file, None, fact.row.place, remove, "delete")
     if fact.is_edited:

@@ -40,6 +40,7 @@ _NO_WORDS = (
     rf"(?i)</[^<>]*+>|<(?:{_HTML})\b[^<>]*+>|<[^<>]*/>|&nbsp;|\[?!\[[^\]\[]*+\]\([^()]*+\)"
     r"(?:\]\([^()]*+\))?|\[[^\]\[]*+\]\(#[^()]*+\)|\[+_*TOC_*\]+|(?m:^[ \t]*+(?:\d+[.)]|```\w*))"
 )
+_DIVIDER = r"[=─━═-]{3,}+ *([^\s=─━═|-][^=|]{0,60}?) *[=─━═-]{3,}"
 _DEEPEST_TAG = 8
 
 
@@ -61,11 +62,12 @@ class Section:
     """What stands under one heading, or within one pair of tags, where `level` is 0."""
 
     heading: str = ""
-    level: int = 0
+    level: float = 0
     line: int = 1
     parent: "Section | None" = None
     blocks: list[Block] = field(default_factory=list)
     has_sections: bool = False
+    is_divider: bool = False
 
     def lineage(self) -> list["Section"]:
         """The sections that hold this one, outermost first, and itself."""
@@ -178,14 +180,18 @@ def _sections(lines: list[str]) -> list[Section]:
     current = Section()
     sections, start = [current], 0
     for edge in [*_edges(lines), _Edge(len(lines), False)]:
-        for block in blocks_of(textwrap.dedent("\n".join(lines[start : edge.at])), start + 1):
+        blocks = [*blocks_of(textwrap.dedent("\n".join(lines[start : edge.at])), start + 1)]
+        for at, block in enumerate(blocks):
             if block.kind != "heading":
                 current.blocks.append(block)
                 continue
-            while current.parent and current.level >= len(block.mark):
+            divider = re.fullmatch(_DIVIDER, block.text) if len(block.mark) == 6 else None
+            level = _divider_level(current, blocks[at + 1 : at + 2]) if divider else len(block.mark)
+            while current.parent and current.level >= level:
                 current = current.parent
             current.has_sections = True
-            current = Section(block.text, len(block.mark), block.line, current)
+            current = Section(divider[1] if divider else block.text, level, block.line, current)
+            current.is_divider = bool(divider)
             sections.append(current)
         if edge.opens:
             current.has_sections = True
@@ -196,6 +202,13 @@ def _sections(lines: list[str]) -> list[Section]:
             current = tag.parent or tag
         start = edge.at + 1
     return sections
+
+
+def _divider_level(current: Section, following: list[Block]) -> float:
+    """A divider stands above a heading right after it, and else beside the section that it ends."""
+    levels = [len(block.mark) - 0.5 for block in following if block.kind == "heading"]
+    levels += [section.level for section in current.lineage() if section.is_divider]
+    return min(levels, default=max(current.level + (0 if current.blocks else 0.5), 1.5))
 
 
 def _heading(block: Block, token: Any, text: str) -> Block:
@@ -226,7 +239,7 @@ def _joined(lines: list[str]) -> str:
 
 
 def _plain(text: str) -> list[str]:
-    """The lines without comments, and with Markdown's bullets. Line numbers stay true."""
+    """The lines without comments, and with Markdown's bullets and dividers. None is added."""
     lines = text.split("\n")
     in_comment = False
     last_end = max((n for n, line in enumerate(lines) if "-->" in line), default=-1)
@@ -235,10 +248,20 @@ def _plain(text: str) -> list[str]:
         if in_comment or (not in_code and number <= last_end and re.match(r"\s*<!--", line)):
             _, end, rest = line.partition("-->")
             in_comment, lines[number] = not end, rest.lstrip()
+        elif not in_code and re.fullmatch(_DIVIDER, line.rstrip()):
+            lines[number] = f"###### {line}"
+        elif not in_code and _is_a_ruler(line.rstrip(), lines[number - 1] if number else ""):
+            lines[number] = "***"
         elif not in_code:
             # Indented by four, as a word processor leaves them, the items would be code.
             lines[number] = re.sub(r"^( {0,3})\s*+(?:[•●◦▪‣・]\s*|[–—]\s+)(?=\S)", r"\1- ", line)
     return lines
+
+
+def _is_a_ruler(line: str, above: str) -> bool:
+    """Whether a line is drawn across the page, where Markdown would take it for text."""
+    underlines = line[:1] == "=" and not re.match(r"\s|$|[-+*] |\d+[.)] ", above)
+    return re.fullmatch("[=─━═]{3,}", line) is not None and not underlines
 
 
 def _edges(lines: list[str]) -> list[_Edge]:

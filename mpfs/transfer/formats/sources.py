@@ -14,6 +14,7 @@ from mpfs.text.display import count
 from mpfs.transfer.formats import (
     agents_md,
     front_matter,
+    generated,
     jsonfile,
     markdown,
     notes,
@@ -25,7 +26,17 @@ from mpfs.transfer.formats.records import Raw, Skip
 STREAM = "stdin"
 _JSON = (".json", ".jsonl", ".ndjson")
 MARKDOWN = (".md", ".mdc", ".markdown")
-_OTHERS_CODE = ("node_modules", "vendor", "third_party", "site-packages")
+_OTHERS_CODE = frozenset(
+    (
+        "node_modules",
+        "vendor",
+        "third_party",
+        "third-party",
+        "site-packages",
+        "fixtures",
+        "testdata",
+    )
+)
 _PAPERS = (
     r"(?i)(?:^|/)(?:readme|changelog|changes|history|licen[cs]e|contributing|code.of.conduct"
     r"|security|authors|notice)\b[^/]*$"
@@ -164,6 +175,25 @@ def rule_files_of(project: str, files: list[str] | None) -> list[str]:
     return sorted(present, key=lambda name: (name.count("/"), not name.endswith("AGENTS.md"), name))
 
 
+def notes_of(project: str, files: list[str] | None) -> list[str]:
+    """The project's Markdown files that are no rule files, given the repository's `files`."""
+    found = _walk(project) if files is None else filter(_is_shown_markdown, files)
+    return [name for name in found if not rule_files.is_rule_file(name)]
+
+
+def is_others_code(name: str) -> bool:
+    """Whether a file lies in a dependency or among samples."""
+    return not _OTHERS_CODE.isdisjoint(name.split("/")[:-1])
+
+
+def copy_key(document: Document) -> object:
+    """Equal for two clients' general files that say the same of one folder. None for any other."""
+    source, text = document.source, document.text.strip()
+    if not (text and rule_files.is_general(source.name)):
+        return None
+    return rule_files.folder_of(source.name), text, source.is_personal, source.is_outside
+
+
 def _named(path: Path, root: Path) -> SourceFile:
     if not path.is_file():  # a pipe, as in `<(command)`, has another name each time
         return SourceFile(path, STREAM, is_outside=True)
@@ -227,12 +257,11 @@ def _marked(document: Document, ignored: set[str]) -> Document:
 
 def _without_copies(documents: Iterable[Document]) -> Iterator[Document]:
     """Leave out a file that was found in a folder and repeats another client's."""
-    first: dict[tuple[str, str, bool], SourceFile] = {}
+    first: dict[object, SourceFile] = {}
     for document in documents:
-        source = document.source
-        same = rule_files.folder_of(source.name), document.text.strip(), source.is_personal
-        other = first.setdefault(same, source) if rule_files.is_general(source.name) else source
-        if other is source or source.folders is None or not same[1]:
+        source, key = document.source, copy_key(document)
+        other = first.setdefault(key, source)
+        if other is source or source.folders is None or not key:
             yield document
         else:
             yield _left_out(source.path, f"is a copy of {other.name}")
@@ -254,16 +283,28 @@ def _read_text(text: str, source: SourceFile, root: str) -> Document:
         raise FileError("holds a NUL character, so it is not text; remove that", line=line)
     if len(text) > limits.DOCUMENT_BYTES:
         return Document(source, [_too_large(limits.DOCUMENT_BYTES)])
-    whole, text = text, agents_md.without_block(text)
+    if _is_a_link(text.strip(), source.path):
+        reason = f"is a link to {text.strip()}, checked out as text; import that file"
+        return Document(source, [Skip(None, reason, failed=False)])
+    own = agents_md.without_block(text)
+    has_block, (text, starts) = own != text, generated.without_blocks(own)
+    reason = "starts a block that another tool generates; to import a rule of it, move that out"
+    skips = [Skip(line, reason, failed=False) for line in starts]
     page = markdown.parse(text)
     is_rules = is_rules or bool(page.front.keys() & {*front_matter.GLOB_NAMES, "alwaysapply"})
     if not is_rules and (source.folders is not None or notes.is_note(page, name)):
-        return Document(source, list(notes.read(page, name, source.folders or ())), text)
+        return Document(source, [*skips, *notes.read(page, name, source.folders or ())], text)
     folder = "" if source.is_outside else rule_files.folder_of(name)
     if root and not source.is_outside and not rule_files.is_rule_file(name):
         folder = rule_files.including_folder(name, root)
-    items = list(rules.read(page, name, folder))
-    return Document(source._replace(is_rules=True), items, text, has_block=text != whole)
+    items = [*skips, *rules.read(page, name, folder)]
+    return Document(source._replace(is_rules=True), items, text, has_block)
+
+
+def _is_a_link(text: str, path: Path) -> bool:
+    """Whether a text is only a file's path, which is how git checks a link out on Windows."""
+    is_path = re.fullmatch(r"[\w./-]+", text) and text.lower().endswith(MARKDOWN)
+    return bool(is_path) or ("\n" not in text and os.path.exists(path.parent / text))
 
 
 def _too_large(limit: int) -> Skip:
@@ -291,8 +332,7 @@ def _notes_beside_rules(project: str, files: list[str] | None) -> tuple[list[str
 
     In a repository of code, Markdown is its documentation. In one of notes, it is the point.
     """
-    found = _walk(project) if files is None else filter(_is_shown_markdown, files)
-    others = [name for name in found if not rule_files.is_rule_file(name)]
+    others = notes_of(project, files)
     shown = [name for name in files or others if name[0] != "." and "/." not in name]
     is_of_notes = 2 * sum(name.lower().endswith(MARKDOWN) for name in shown) > len(shown)
     notes = [name for name in others if is_of_notes and not re.search(_PAPERS, name)]
@@ -316,7 +356,7 @@ def _is_own(name: str) -> bool:
     *folders, file = name.split("/")
     for folder, below in zip(folders, [*folders[1:], None], strict=False):
         is_closed = rule_files.RULE_FOLDERS.get(folder) not in (None, "", below) and below
-        if is_closed or not _enters(folder) or folder in (*_OTHERS_CODE, "fixtures", "testdata"):
+        if is_closed or not _enters(folder) or folder in _OTHERS_CODE:
             return False
     return not file.startswith("._")
 
