@@ -90,12 +90,9 @@ def fetch(
     """
     import huggingface_hub as hub
 
-    pin, folder = PINS.get(repository), None
+    pin = PINS.get(repository)
     with _quiet():
-        for layout in () if again else layouts:
-            with contextlib.suppress(Exception):
-                folder = _download(repository, layout, revision=pin, local_files_only=True)
-                break
+        folder = None if again else _cached(repository, layouts, pin)
         known = functools.partial(hub.try_to_load_from_cache, repository, revision=pin)
         if folder and all(map(known, optional)):
             return folder
@@ -107,12 +104,21 @@ def fetch(
                     notify(f"downloading {repository}; this happens once")
                     return _download(repository, files, revision=revision, force_download=again)
         except Exception as error:  # the hub and its HTTP client share no base class
+            if pin and not optional and (untested := _cached(repository, layouts, None)):
+                return untested
             problem = f"{repository} cannot be fetched from the model hub ({cause(error)})"
             if folder:
                 problem += f"; its cached copy may lack files, but to use it anyway name {folder}"
             raise ModelError(problem) from None
     needed = ", ".join(layouts[-1])
     raise ModelError(f"{repository} lacks the files of that kind of model, such as {needed}")
+
+
+def _cached(repository: str, layouts: Sequence[Layout], revision: str | None) -> Path | None:
+    for layout in layouts:
+        with contextlib.suppress(Exception):
+            return _download(repository, layout, revision=revision, local_files_only=True)
+    return None
 
 
 def _has(repository: str, revision: str | None, name: str) -> bool:

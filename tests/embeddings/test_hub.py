@@ -177,8 +177,10 @@ def test_a_change_in_a_models_subfolder_is_noticed(minilm, published):
     assert f"{published} pools by median" in load(str(published))
 
 
-def test_a_default_model_of_another_revision_says_so(minilm, published, tmp_path):
+def test_a_default_model_of_another_revision_says_so(minilm, published, tmp_path, monkeypatch):
     shutil.copytree(minilm, tmp_path / "hub" / transformer.DEFAULT_MODEL / "resolve/main")
+    hub.fetch(transformer.DEFAULT_MODEL, [(WEIGHTS, "tokenizer.json")], print)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     assert load("").name == f"{transformer.DEFAULT_MODEL} (untested revision aaaaaaa)"
 
 

@@ -1,4 +1,4 @@
-# yaml-language-server: $schema=../fact.schema.json
+# yaml-language-server: $schema=../../fact.schema.json
 key: shared-cache
 content: "Releases share one cache, so whatever is kept there carries its format in its name: VERSION for an index, _RECIPES for a prepared model. Raise the number when its meaning, a default model or a pin changes. Pin only a revision that you have fetched and tested."
 about:
