@@ -7,7 +7,7 @@ from mpfs.lookup.refs import resolve_ref
 from mpfs.lookup.rows import live_rows
 from mpfs.runtime.request import Request
 from mpfs.text import wording
-from mpfs.text.display import count, one_line, untagged
+from mpfs.text.display import count, inset, one_line
 
 _MOST_RULES = 20
 _MOST_CHARS = 12_000
@@ -95,4 +95,4 @@ def _order(row: Row) -> tuple[bool, str, int, str]:
 def _shown(row: Row) -> str:
     globs = ", ".join(row.fields.get("applies_to", ()))
     label = one_line(f"[{row.ref}]" + (f" (for {globs})" if globs else ""))
-    return untagged(f"{label}\n{row.fields['content'].strip()[:_MOST_CHARS]}")
+    return inset(f"{label}\n{row.fields['content'].strip()[:_MOST_CHARS]}")

@@ -29,7 +29,7 @@ from mpfs.runtime.request import Request
 from mpfs.runtime.revision import run_at
 from mpfs.search.find import Found, find, for_files
 from mpfs.text import outline, wording
-from mpfs.text.display import count, one_line, untagged
+from mpfs.text.display import count, inset, one_line, quoted, untagged
 
 _FEWEST_RAISED = 20
 _MOST_RAISED = 300
@@ -358,7 +358,7 @@ class Packer:
         packed, used = [], 0
         for chunk in self._chunks:
             body = _without(chunk.content, said)
-            text = untagged(f"[{one_line(chunk.id)}]\n{body}")
+            text = inset(f"[{one_line(chunk.id)}]\n{body}")
             if body and used + self._cost(text + "\n\n") <= room:
                 packed.append((chunk, text))
                 used += self._cost(text + "\n\n")
@@ -372,9 +372,9 @@ class Packer:
             remarks.append("the user's own preference")
         remarks += [*render.conditions(fact), *render.warnings(entry)]
         name = render.label(pointer.ref, remarks)
-        if outline.split(body)[0]:  # its headings must stay in front
-            return untagged(body) + ("\n" if body.count("\n") > 1 else " ") + name
-        return f"{name} {untagged(body)}"
+        if outline.split(body)[0] and render.has_headings(fact):  # they must stay in front
+            return untagged(outline.closed(body)) + ("\n  " if body.count("\n") > 1 else " ") + name
+        return f"{name} {inset(outline.flattened(outline.closed(body)))}"
 
     def _note(self, omitted: int) -> str:
         return f"({count(omitted, 'more fact')} left out; use recall or search.)"
@@ -388,7 +388,7 @@ class Packer:
 def _printed(entries: list[str]) -> str:
     """Facts with headings follow the others, and each heading is printed once."""
     plain = [text for text in entries if not outline.split(text)[0]]
-    headed = outline.render(text for text in entries if outline.split(text)[0])
+    headed = quoted(outline.render(text for text in entries if outline.split(text)[0]))
     return "\n\n".join(filter(None, ["\n".join(plain), headed]))
 
 

@@ -12,7 +12,7 @@ from mpfs.model.fact import Fact
 from mpfs.model.results import Level
 from mpfs.store import stamp
 from mpfs.text import labels, outline
-from mpfs.text.display import clip, one_line, untagged, xml_attribute, xml_text
+from mpfs.text.display import clip, one_line, quoted, untagged, xml_attribute, xml_text
 
 CODE_STATES = {"stale": "its code has changed", "orphaned": "its code is gone"}
 AGENTS_LEAD = "Written by an agent and not yet reviewed; the team's conventions come first:"
@@ -104,6 +104,11 @@ def _matched_line(pasted: str, fix: str) -> str:
     return "" if error.is_too_general else one_line(error.shown())
 
 
+def has_headings(fact: Fact) -> bool:
+    """Whether it keeps the headings and lists of a rule file. Any other fact is a single item."""
+    return outline.STAMP in fact.extra and not fact.by_agent
+
+
 def label(name: str, remarks: list[str]) -> str:
     """`[name] (remark; remark)`, which stands beside a fact's text outside a block."""
     said = one_line("; ".join(remarks))
@@ -113,7 +118,7 @@ def label(name: str, remarks: list[str]) -> str:
 def markdown(entries: list[Entry], closing: str = "") -> str:
     """The block, with each heading once. `closing` is text of our own, such as a map of facts."""
     parts = [
-        f"{lead}\n{untagged(outline.render(map(_with_remarks, group)))}"
+        f"{lead}\n{quoted(untagged(outline.render(map(_listed, group))))}"
         for lead, group in _by_standing(entries)
     ]
     text = "\n\n".join(filter(None, [*parts, closing]))
@@ -176,9 +181,16 @@ def _by_standing(entries: list[Entry]) -> list[tuple[str, list[Entry]]]:
     return [(lead, [*group]) for lead, group in groups]
 
 
+def _listed(entry: Entry) -> str:
+    text = _with_remarks(entry)
+    if "\n" not in text or has_headings(entry.fact):
+        return text
+    return outline.nested(outline.flattened(text))
+
+
 def _with_remarks(entry: Entry) -> str:
     if entry.is_rule:
-        return outline.without_padding(entry.body)
+        return outline.without_padding(outline.closed(entry.body))
     fact = entry.fact
     remarks = [it for it in (*conditions(fact), *warnings(entry)) if it != _BY_AGENT]  # in the lead
     if fact.stale or fact.missing_names:
@@ -186,8 +198,6 @@ def _with_remarks(entry: Entry) -> str:
     if not entry.is_whole:
         remarks.append(f"a {entry.level}; expand it for the rest")
     said = "; ".join([one_line(fact.ref.removeprefix("shared:")), *remarks])
-    last = outline.split(entry.body)[1].rpartition("\n")[2]
-    gap = "\n  " if last.lstrip().startswith(("```", "~~~", "|")) else " "
     changes = f"\n```diff\n{entry.changes.replace('```', '` ` `')}\n```" if entry.changes else ""
     body = entry.body
     if (
@@ -197,6 +207,9 @@ def _with_remarks(entry: Entry) -> str:
     ):
         trail, rest = outline.split(fact.content)  # it can stand under its headings
         body = outline.join(trail, labels.summary(rest))
+    body = outline.closed(body)
+    last = outline.split(body)[1].rpartition("\n")[2]
+    gap = "\n  " if last.lstrip().startswith(("```", "~~~", "|")) else " "
     return f"{body}{gap}[{said}]{changes}"
 
 
@@ -222,4 +235,4 @@ def _element(entries: list[Entry]) -> str:
     }
     said = " ".join(f"{name}={xml_attribute(it)}" for name, it in attributes.items() if it)
     changes = f"\n<changes>{xml_text(first.changes)}</changes>" if first.changes else ""
-    return f"<memory {said}>{xml_text(body)}{changes}</memory>"
+    return f"<memory {said}>{xml_text(quoted(body))}{changes}</memory>"

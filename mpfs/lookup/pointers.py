@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from mpfs.model import layer
-from mpfs.text import budget, labels, wording
+from mpfs.text import budget, hidden, labels, wording
 from mpfs.text.display import count, one_line, untagged
 
 STALE = " (stale)"
@@ -70,7 +70,7 @@ def pointers(facts: list[Listed]) -> dict[int, Pointer]:
     for fact, (topic, handle) in zip(live, said, strict=True):
         label = labels.split_pointer(fact.pointer)[1]
         label = label if _is_plain(label) else handle
-        if not handle or in_topic[topic, handle] > 1:
+        if not handle or hidden.first(handle) or in_topic[topic, handle] > 1:
             result[fact.n] = Pointer(topic, names.shortest(fact))
         elif anywhere[handle] == 1 and not names.is_anothers(label, fact):
             result[fact.n] = Pointer(topic, label)
@@ -89,7 +89,7 @@ def _of_layer(fact: Listed) -> Pointer:
 
 def _is_plain(label: str) -> bool:
     """Whether a list can print it as it is, and a reader tell where it ends."""
-    if len(label) > _LABEL_CHARS or label != label.strip():
+    if len(label) > _LABEL_CHARS or label != one_line(label):
         return False
     if label.isascii():
         return re.fullmatch(r"\w[\w ./+'-]*", label) is not None

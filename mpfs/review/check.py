@@ -1,5 +1,6 @@
 """`check`, and its rules. Each rule is given only what the caller may see."""
 
+import itertools
 import os
 import shlex
 import unicodedata
@@ -32,7 +33,7 @@ from mpfs.runtime.request import Request
 from mpfs.store import factfile, gitrun, names, secrets, stamp, textfile
 from mpfs.store.batch import ALLOW_SECRET
 from mpfs.store.layout import Layout
-from mpfs.text import outline
+from mpfs.text import hidden, outline
 from mpfs.text.budget import first_few
 from mpfs.text.display import clip, count, one_line
 from mpfs.transfer import comparison, survey
@@ -40,6 +41,7 @@ from mpfs.transfer.notices import changed_sources
 
 Severity = Literal["error", "warning", "fixed"]
 _MOST_FILES = 10
+_MOST_RUNS = 1000  # of one file
 _QUOTED = 200
 
 
@@ -62,7 +64,7 @@ def check(request: Request, *, fix: bool = False, stale: bool = False) -> list[d
         *(Finding(path, None, code, message, "fixed") for path, code, message in fixes),
         *map(_of_problem, request.problems()),
         *(of_settings(layout, remark, "warning") for remark in request.settings.remarks),
-        *_credentials(layout, rows),
+        *_in_files(layout, rows),
         *_doubled(rows),
         *_unportable([row.path for row in rows]),
         *_tracked_private(request),
@@ -91,24 +93,42 @@ def of_settings(layout: Layout, error: FileError, severity: Severity) -> Finding
     return Finding(path, error.line, "settings", error.reason, severity)
 
 
-def _credentials(layout: Layout, rows: list[Row]) -> Iterator[Finding]:
-    """Credentials in committed files, in comments and deleted facts too."""
+def _in_files(layout: Layout, rows: list[Row]) -> Iterator[Finding]:
+    """What the files should not hold, in comments and deleted facts too."""
     for row in rows:
         data = states.read(layout, row.path) if row.place.committed else None
         try:
             text = textfile.decode(data or b"", row.path)[0]
         except FileError:
             continue
-        if not text or ALLOW_SECRET in text:
-            continue
-        found = {text.count("\n", 0, s.start) + 1: s.kind for s in secrets.find(text)}
-        if not found and "\\" in text:  # an escape in quoted text can hide one
-            values = (row.fields[name] for name in TEXT_FIELDS if name in row.fields)
-            found = {1: hidden[0].kind} if (hidden := secrets.find("\n".join(values))) else {}
-        for line, kind in found.items():
-            advice = f"remove it and revoke it, or add the line `{ALLOW_SECRET}`"
-            message = f"looks like a credential ({kind}); {advice}"
-            yield Finding(row.path, line, "credential", message, "error")
+        yield from _hidden(layout, row, text)
+        if text and ALLOW_SECRET not in text:
+            yield from _credentials(row, text)
+
+
+def _hidden(layout: Layout, row: Row, text: str) -> Iterator[Finding]:
+    """Invisible characters, on their own line, or if they are escaped, on their field's."""
+    found: dict[int | None, str] = {None: hidden.first(row.path)}
+    for run in itertools.islice(hidden.runs(text), _MOST_RUNS):
+        found.setdefault(text.count("\n", 0, run.start()) + 1, run[0])
+    for name, value in row.fields.items():
+        if (escaped := hidden.first([name, value])) and escaped not in text:
+            found.setdefault(_line(layout, row, name), escaped)
+    for line, shown in found.items():
+        if shown:
+            message = f"holds {hidden.described(shown)}, which a reviewer may miss; retype it"
+            yield Finding(row.path, line, "hidden-text", message)
+
+
+def _credentials(row: Row, text: str) -> Iterator[Finding]:
+    found = {text.count("\n", 0, s.start) + 1: s.kind for s in secrets.find(text)}
+    if not found and "\\" in text:  # an escape in quoted text can hide one
+        values = (row.fields[name] for name in TEXT_FIELDS if name in row.fields)
+        found = {1: escaped[0].kind} if (escaped := secrets.find("\n".join(values))) else {}
+    for line, kind in found.items():
+        advice = f"remove it and revoke it, or add the line `{ALLOW_SECRET}`"
+        message = f"looks like a credential ({kind}); {advice}"
+        yield Finding(row.path, line, "credential", message, "error")
 
 
 def _doubled(rows: list[Row]) -> Iterator[Finding]:

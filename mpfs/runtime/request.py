@@ -19,6 +19,7 @@ from mpfs.runtime.source import Source, is_document
 from mpfs.runtime.workspace import Workspace
 from mpfs.store import names, strays
 from mpfs.store.settings import Settings
+from mpfs.text import hidden
 from mpfs.text.display import count, one_line
 
 if TYPE_CHECKING:
@@ -202,15 +203,18 @@ class Request:
         author = self.source.author
         unsaved = functools.partial(kept.unsaved, self.layout, self.copies)
 
-        def run(files: "Transaction") -> T:
+        def run(files: "Transaction") -> tuple[T, dict[str, str]]:
             batch = Batch(files, self.now(), self.agent, author, allow_secret, unsaved)
             result = change(batch)
             if self.source.name != layer.PERSONAL:
                 AgentWrites(self.layout).follow(batch, self.caller.acting)
-            return result
+            return result, batch.hidden
 
         self._agent_writes.clear()
-        return self.source.write(run, self._forget)
+        result, unseen = self.source.write(run, self._forget)
+        for path, found in list(unseen.items())[:_MOST_WARNINGS]:
+            self.warn(f"{path} holds {hidden.described(found)}; `mpfs check` says where")
+        return result
 
     def _forget(self) -> None:
         self.is_fresh, self._project, self._fresh_layers = False, None, set()

@@ -27,7 +27,7 @@ from mpfs.servers.mcp_schema import INSTRUCTIONS, TOOLS
 from mpfs.servers.mcp_tools import Tools, explained
 from mpfs.store import disk
 from mpfs.text import budget
-from mpfs.text.display import count, one_line, printable, untagged
+from mpfs.text.display import count, one_line, untagged
 
 T = TypeVar("T")
 _SCHEME = "mpfs://"
@@ -112,7 +112,7 @@ class Handlers:
                 return untagged(explained(error)), True
             except Exception as error:  # the SDK would hide it from both model and user
                 say(f"{params.name} failed: {error!r}")
-                return printable(f"mpfs failed ({error!r}); tell the user"), True
+                return untagged(f"mpfs failed ({error!r}); tell the user"), True
 
         text, is_error = await anyio.to_thread.run_sync(call)
         return types.CallToolResult(content=[_text(text)], is_error=is_error)
@@ -129,8 +129,8 @@ class Handlers:
             return [
                 types.Resource(
                     uri=f"{_SCHEME}{fact.scope}/{quote(fact.id)}",
-                    name=one_line(fact.pointer),
-                    description=one_line(fact.summary),
+                    name=untagged(one_line(fact.pointer)),
+                    description=untagged(one_line(fact.summary)),
                     mime_type="text/plain",
                 )
                 for fact in facts[start:]

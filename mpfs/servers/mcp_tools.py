@@ -26,7 +26,7 @@ from mpfs.servers.host import Host
 from mpfs.servers.mcp_schema import ACTIONS, Arguments
 from mpfs.store import names
 from mpfs.text import budget
-from mpfs.text.display import clip, count, one_line, untagged
+from mpfs.text.display import clip, count, inset, one_line, untagged
 from mpfs.vault import Vault
 
 _IN_FULL_UP_TO = 800
@@ -170,7 +170,7 @@ class _Call:
             fact = self._vault.compact(ref, **taken)
         else:
             (fact,) = self._vault.reset_compaction(ref)
-        return f"[{one_line(fact.ref)}] is at compaction level {fact.compaction_level}."
+        return untagged(f"[{one_line(fact.ref)}] is at compaction level {fact.compaction_level}.")
 
     def _update(self, refs: list[str]) -> str:
         given = self._given
@@ -288,7 +288,7 @@ def _entry(fact: Fact, most: int | None = None, note: str = "") -> str:
     if is_cut and most:
         remarks.append("summary; expand for all")
     text = one_line(fact.summary) if is_cut else fact.content.strip()
-    return f"{render.label(one_line(fact.ref), remarks)} {untagged(text)}"
+    return f"{render.label(one_line(fact.ref), remarks)} {inset(text)}"
 
 
 def _within_limit(parts: list[str], joint: str, advice: str) -> str:
@@ -337,7 +337,8 @@ def _no_good_match(nearest: list[Fact]) -> str:
 def _story(fact: Fact) -> str:
     """A fact with its fields, its latest history, and how its code has changed."""
     data = fact.to_dict()
-    lines = [_entry(fact), "; ".join(f"{name}: {data[name]}" for name in _INSPECTED if data[name])]
+    said = "; ".join(f"{name}: {data[name]}" for name in _INSPECTED if data[name])
+    lines = [_entry(fact), one_line(said)]
     for title, events in (("History", (fact.history or [])[-_HISTORY:]), ("Code", fact.changes)):
         if events:
             lines += [f"{title}:", *map(_event, events)]

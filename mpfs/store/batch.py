@@ -13,7 +13,7 @@ from mpfs.store import factfile, history, names, secrets, unmerged
 from mpfs.store.factfile import FactFile
 from mpfs.store.transaction import Transaction
 from mpfs.store.yaml import writer
-from mpfs.text import dates
+from mpfs.text import dates, hidden
 
 ALLOW_SECRET = "# mpfs: allow-secret"
 
@@ -53,6 +53,8 @@ class Batch:
         self.files = files
         self.now = dates.from_timestamp(now)
         self.author = author
+        self.hidden: dict[str, str] = {}
+        """The first run of invisible characters in each live fact that was written, by path."""
         self._agent = agent
         self._allow_secret = allow_secret
         self._unsaved = unsaved
@@ -94,8 +96,7 @@ class Batch:
         """Write a new fact with exactly these fields."""
         data = writer.new_file(place, fields)
         data += self._waiver(place, fields, "").encode()
-        self._rescue(place, fields)
-        self.files.put(place.path, data)
+        self._put(place, fields, data)
         return place
 
     def change(
@@ -132,8 +133,7 @@ class Batch:
             # The waiver goes with its credential, or it would hide the next one from `check`.
             text = re.sub(rf"(?m)^{ALLOW_SECRET}[ \t]*(?:\r?\n|\Z)", "", text)
         data = file.style.encode_exact(text)
-        self._rescue(place, edited.fields)
-        self.files.put(place.path, data)
+        self._put(place, edited.fields, data)
         return Stored(place, edited if text == edited.text else factfile.parse(data, place.path))
 
     def record(
@@ -175,6 +175,12 @@ class Batch:
         self.files.put(place.path, None)
         if with_history:
             self.move_records(place, list(self._names(place)), None)
+
+    def _put(self, place: Place, fields: Fields, data: bytes) -> None:
+        self._rescue(place, fields)
+        self.files.put(place.path, data)
+        if field_rules.is_active(fields) and (run := hidden.first(fields)):
+            self.hidden[place.path] = run
 
     def _names(self, place: Place) -> list[str]:
         if place.history not in self._recorded:

@@ -36,6 +36,11 @@ def join(trail: Iterable[str], body: str) -> str:
     return _STEP.join(steps) + _END + body if steps else body
 
 
+def flattened(content: str) -> str:
+    """The content with its trail as the first words of its text, where it makes no heading."""
+    return content.replace(_END, _STEP)
+
+
 def is_sentence(step: str) -> bool:
     """Whether a step of a trail is the text that introduces some sections, and not a heading."""
     return step.rstrip("*_").endswith((".", ":", "。", "："))
@@ -122,11 +127,37 @@ def _lines(section: _Section, level: int) -> Iterator[str]:
 
 def _as_item(body: str) -> list[str]:
     """A fact's lines as one list item, so that its lead-in cannot seem to govern the next fact."""
-    first, *rest = body.split("\n")
-    is_list = first.startswith("- ") and all(line[:2] in ("", "- ", "  ") for line in rest)
-    if is_list or re.match(_OWN_BLOCK, first):
-        return [first, *rest]
-    return [f"- {first}", *(f"  {line}" if line else "" for line in rest)]
+    lines = body.split("\n")
+    return lines if _is_one_block(lines) else nested(body).split("\n")
+
+
+def _is_one_block(lines: list[str]) -> bool:
+    """Whether they are one list, table or block of code, with nothing at the margin after it."""
+    if lines[0].startswith("- "):
+        return all(line[:2] in ("", "- ", "  ") for line in lines)
+    if not re.match(_OWN_BLOCK, lines[0]):
+        return False
+    *in_code, is_open = fenced([*lines, ""])
+    # A table or code can be followed by its fact's label.
+    allowed = r"\d{1,9}[.)] |  |$" if lines[0][0].isdigit() else r"\||  \["
+    return not is_open and all(
+        is_code or re.match(allowed, line) for line, is_code in zip(lines, in_code, strict=True)
+    )
+
+
+def nested(text: str) -> str:
+    """The text as a single item of a list, whatever it holds."""
+    first, *rest = text.split("\n")
+    return "\n".join([f"- {first}", *(line and f"  {line}" for line in rest)])
+
+
+def closed(body: str) -> str:
+    """The text with any open block of code closed, lest it take in what follows."""
+    if "```" not in body and "~~~" not in body:
+        return body
+    *_, is_open = fenced([*body.split("\n"), ""])
+    fences = re.findall(r"(?m)^[ \t]*+(`{3,}|~{3,})", body)
+    return f"{body}\n{max(fences, key=len)}" if is_open and fences else body
 
 
 def _kind(lines: list[str]) -> object:

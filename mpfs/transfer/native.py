@@ -22,7 +22,7 @@ from mpfs.runtime.request import Request
 from mpfs.store import disk, gitrun, names, paths, stamp, textfile
 from mpfs.text import globs, wording
 from mpfs.text.budget import first_few
-from mpfs.text.display import count
+from mpfs.text.display import count, printable
 from mpfs.transfer import clients, export
 from mpfs.transfer.clients import CLIENTS, ClientFiles, RuleFolder
 from mpfs.transfer.formats import agents_md, rule_files, sources
@@ -152,7 +152,7 @@ class _Plan:
         self, readers: list[ClientFiles], listed: Globs, rows: list[Row], folder: str
     ) -> None:
         """Give `rows` a file in each reader's rule folder, or name one in its guide in `folder`."""
-        words = "-".join(wording.runs(" ".join(listed).lower()))[:32].strip("-") or "all"
+        words = "-".join(wording.runs(printable(" ".join(listed)).lower()))[:32].strip("-") or "all"
         stem = f"mpfs-{words}-{names.digest(json.dumps(listed), 5)}"
         written: list[str] = []
         for client in sorted(readers, key=lambda each: not each.rules):
@@ -253,7 +253,7 @@ def _front(rules: RuleFolder, listed: Globs) -> str:
         lines = f"applyTo: {json.dumps(','.join(spelled) or '**', ensure_ascii=False)}"
     else:
         lines = "paths:" + "".join(f"\n  - {json.dumps(it, ensure_ascii=False)}" for it in spelled)
-    return "" if lines == "paths:" else f"---\n{lines}\n---\n"
+    return "" if lines == "paths:" else f"---\n{printable(lines)}\n---\n"
 
 
 def _from_top(glob: str) -> list[str]:

@@ -1,7 +1,6 @@
 """Editing a fact, as a form or as its file. A save is refused if the file has changed meanwhile."""
 
 import functools
-import re
 from typing import Any
 
 from starlette.datastructures import QueryParams
@@ -9,6 +8,7 @@ from starlette.responses import Response
 
 from mpfs.errors import MpfsError, RefusedError
 from mpfs.model.fact import Fact
+from mpfs.text.display import printable
 from mpfs.ui.markup import url
 from mpfs.ui.page import WebPage
 from mpfs.ui.views import stamp
@@ -103,7 +103,8 @@ def _refused(
 
 def _values(fact: Fact) -> dict[str, Any]:
     own = {name: getattr(fact, name) for name in (*_FLAGS, *_LISTS)}
-    return own | {"content": re.sub(r"\r\n?", "\n", fact.content).strip()}  # as a form sends it
+    own |= {name: [*map(printable, own[name])] for name in _LISTS}  # as the form shows them
+    return own | {"content": printable(fact.content.strip())}
 
 
 def _typed(given: QueryParams) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from mpfs.model.fact import Fact
 from mpfs.review import dead_names
 from mpfs.runtime.connection import connect
 from mpfs.runtime.options import PYTHON
+from mpfs.text.display import printable
 from mpfs.ui import markup
 from mpfs.ui.listing import KeptFacts
 from mpfs.vault import Vault
@@ -95,7 +96,7 @@ class WebPage:
         text = self._templates.get_template(f"{template}.html").render(
             values, given=given, message=message
         )
-        return HTMLResponse(text.encode(errors="replace"), status)
+        return HTMLResponse(printable(text), status)
 
     def failure(self, error: object, status: int) -> Response:
         return self.render("failure", QueryParams(), status, error=str(error))

@@ -5,6 +5,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from mpfs.text import hidden
+
 # What some YAML reader would take for a boolean, a null, a number or a date.
 _NOT_TEXT = r"(?i)y|n|yes|no|on|off|true|false|null|[-+.\d][\w.:+-]*|\d+-\d+-\d+[ t].*"
 # Python calls these unprintable, but ordinary French, Japanese, Persian and emoji need them.
@@ -81,7 +83,8 @@ def element(value: Any, quote: str = "") -> str:
 
 
 def _is_visible(text: str) -> bool:
-    return text.isprintable() or text.translate(_SPACES_AND_JOINERS).isprintable()
+    is_printable = text.isprintable() or text.translate(_SPACES_AND_JOINERS).isprintable()
+    return is_printable and not hidden.first(text)
 
 
 def _escape(char: str) -> str:

@@ -9,8 +9,7 @@ from mpfs.model.fact import Fact
 from mpfs.model.fields import Fields
 from mpfs.store import stamp
 from mpfs.text import labels, outline, wording
-from mpfs.text.display import clip, one_line, printable
-from mpfs.text.outline import fenced
+from mpfs.text.display import clip, one_line, printable, quoted, untagged
 
 _BEGIN = "<!-- mpfs:begin (generated; do not edit) -->"
 _END = "<!-- mpfs:end -->"
@@ -58,7 +57,7 @@ def rules_block(facts: Sequence[Fact], folder: str, notes: list[str], clients: l
     contents = (
         placed(_fields(it), it.namespace, folder=folder) for it in sorted(facts, key=_order)
     )
-    parts = filter(None, ["\n".join(map(_unmarked, notes)), outline.render(contents)])
+    parts = filter(None, ["\n".join(map(untagged, notes)), outline.render(contents)])
     begin = f"<!-- mpfs:begin for {' '.join(clients)} (generated; do not edit) -->"
     return "\n".join([begin, "\n\n".join(parts), _END])
 
@@ -202,7 +201,8 @@ def placed(fields: Fields, namespace: str, text: str = "", *, folder: str = "") 
     if fields.get("on_error") and not fields.get("always"):
         errors = " or ".join(_error(pasted, fields["content"]) for pasted in fields["on_error"])
         moments.append(f"{'or when' if moments else 'When'} a command fails with {errors}")
-    return _unmarked(outline.join((*trail, ", ".join(moments)), _closed(body)))
+    body = _without_open_comment(outline.closed(body))
+    return quoted(untagged(outline.join((*trail, ", ".join(moments)), body)))
 
 
 def _error(pasted: str, fix: str) -> str:
@@ -210,7 +210,7 @@ def _error(pasted: str, fix: str) -> str:
     from mpfs.text.error_text import KnownError
 
     known = KnownError(pasted, fix)
-    line = one_line(printable(pasted if known.is_too_general else known.shown()))
+    line = one_line(pasted if known.is_too_general else known.shown())
     return "`" + clip(line, 300).replace("`", "'") + "`"
 
 
@@ -219,13 +219,7 @@ def _fields(fact: Fact) -> Fields:
     return said | {"on_error": fact.on_error, "always": fact.always} | fact.extra
 
 
-def _unmarked(text: str) -> str:
-    """The text, unable to end the block."""
-    return re.sub(r"<!--(?=\s*mpfs:)", "&lt;!--", text)
-
-
-def _closed(body: str) -> str:
-    """The text with any open block of code closed, lest it take in the rest of the file."""
-    *_, is_open = fenced([*body.split("\n"), ""])
-    fences = re.findall(r"(?m)^[ \t]*+(`{3,}|~{3,})", body)
-    return f"{body}\n{max(fences, key=len)}" if is_open and fences else body
+def _without_open_comment(body: str) -> str:
+    """The text without a comment that is left open, which would hide the rules after it."""
+    head, end, rest = body.rpartition("-->")
+    return head + end + re.sub("(?<!`)<!--", "&lt;!--", rest)
