@@ -71,7 +71,6 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "trail": lambda content: " › ".join(outline.split(content)[0]),
     "gist": gist,
     "body": lambda content: outline.split(content)[1],
-    "printable": printable,
     "brief": lambda text, width=240: clip(one_line(text), width),
     "counted": count,
     "number": "{:,}".format,
