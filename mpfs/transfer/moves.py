@@ -16,7 +16,9 @@ from mpfs.transfer.comparison import Comparison, Known, body, last_line, words
 from mpfs.transfer.formats import rule_files
 
 _ALIKE_IN_PLACE = 0.3
+_ALIKE_NEARBY = 0.5  # in another file for the same folder, under the same headings
 _ALIKE_ELSEWHERE = 0.6
+_DOUBT = 0.3  # of a file that none of the same file's rules has gone to
 _MOST_COMPARED = 30
 _NEVER_IMPORTED = ("hold", "checks", "on_error", "about", "pinned", "importance")
 
@@ -80,7 +82,7 @@ def _pairs(
     if is_sync and unread:
         _pair_reworded(pairs, facts, files, _ALIKE_ELSEWHERE)
         _pair_moved(pairs, facts, unread)
-    if is_sync:
+    for _ in range(2 if is_sync else 0):  # the first round may show where a file's rules went
         _pair_reworded(pairs, facts, [*files, *unread], _ALIKE_IN_PLACE)
     return pairs
 
@@ -135,12 +137,15 @@ def _pair_reworded(
             fact = gone[number]
             alike = 2 * len(terms & olds[number]) / (len(terms) + len(olds[number]) or 1)
             is_home = (fact.source, rule.file) in homes
-            is_under = not fact.stamp or _headings(fact.text) == trail
-            enough = least_in_place if is_home and is_under else _ALIKE_ELSEWHERE
+            enough = _ALIKE_ELSEWHERE
+            if is_home and (not fact.stamp or _headings(fact.text) == trail):
+                enough = least_in_place
+            elif outline.split(fact.text)[0] == outline.split(rule.fields["content"])[0]:
+                enough = max(least_in_place, _ALIKE_NEARBY)
             if alike >= enough and _fits(fact, rule) and fact not in rule.file.matching.exported:
                 has_left = fact.source != rule.file.document.source.name
-                is_apart = has_left and not (is_home and alike >= _ALIKE_ELSEWHERE)
-                scored.append((is_apart - 3 * alike, has_left, not is_under, index, number))
+                rank = alike - (_DOUBT if has_left and not is_home else 0)
+                scored.append((-rank, has_left, _headings(fact.text) != trail, index, number))
     taken = set()
     for *_, index, number in sorted(scored):
         if index not in taken and gone[number] not in pairs:

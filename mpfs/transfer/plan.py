@@ -80,10 +80,8 @@ class Planner:
             fields = compared.rules[at].fields
             if source.is_rules:
                 self._infer(fields)
-            old = facts[at].row.fields if at in facts else {}
-            is_held_by_files = old.get("hold") and "applies_to" in old and "before" not in old
-            if is_held_by_files and not stamp.is_set_by_hand(old, "applies_to"):
-                fields.setdefault("applies_to", old["applies_to"])  # or it would hold nothing
+            if at in facts:
+                fields |= _lasting_triggers(facts[at].row.fields, fields)
             fields |= {"seq": seq, STAMP: stamp.of(fields, is_outside=source.is_outside)}
         return compared.rules
 
@@ -164,6 +162,18 @@ class Planner:
                 else "in the vault, and"
             )
             yield Outcome(file, line, "skipped", f"{_ref(fact)} was edited {also} is kept")
+
+
+def _lasting_triggers(old: Fields, new: Fields) -> Fields:
+    """The triggers of an earlier import that stay, although this one does not give them."""
+    kept = {}
+    if old.get("hold") and "before" not in old and "applies_to" not in new:
+        kept["applies_to"] = old.get("applies_to")  # or it would hold nothing
+    was, now = old.get("before", []), new.get("before", [])
+    launched = tuple(f" {pattern}" for pattern in now)
+    if [pattern for pattern in was if not pattern.endswith(launched)] == now:
+        kept["before"] = was  # release 1.1 listed `uv run pytest` beside `pytest`
+    return {name: it for name, it in kept.items() if it and not stamp.is_set_by_hand(old, name)}
 
 
 def _removed(file: str, fact: Known, source: str) -> Iterator[Planned]:

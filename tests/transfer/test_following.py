@@ -1,8 +1,11 @@
 """A rule keeps its fact, and all that a person set on it, through moves, syncs and merges."""
 
+import json
+
 import pytest
 from support import Repo
 
+from mpfs.store import stamp
 from mpfs.text import outline
 
 DB = "## Database\n- Staging runs Postgres 15.\n- Never run `git stash` here.\n"
@@ -120,6 +123,19 @@ def test_what_a_renamed_file_lost_is_deleted_even_after_a_plain_import(repo, vau
     assert sources(vault) == ["AGENTS.md"] * 3
 
 
+def test_a_short_rule_is_followed_though_its_file_was_renamed(repo, vault):
+    repo.write("CLAUDE.md", "## Tools\n- Use npm.\n")
+    refs = vault.import_files(".")["added"]
+    put(repo, {"CLAUDE.md": None, "AGENTS.md": "## Tools\n- Use pnpm.\n"})
+    assert sync(vault)["updated"] == refs
+
+
+def test_documentation_is_left_out_even_if_it_is_most_of_a_repository(repo, vault):
+    put(repo, {"CLAUDE.md": DB} | {f"docs/{n}/agents.md": "A page.\n" for n in range(9)})
+    vault.import_files(".")
+    assert sources(vault) == ["CLAUDE.md"] * 2
+
+
 def test_a_file_that_moved_in_gives_no_rule_to_another_folder(repo, vault):
     repo.write("web/AGENTS.md", BOTH)
     vault.import_files(".")
@@ -192,6 +208,14 @@ def test_facts_of_the_first_release_follow_a_rename(repo, vault):
     refs = vault.import_facts([{"content": it, "source": "CLAUDE.md"} for it in former])["added"]
     repo.write("AGENTS.md", DB.replace("15", "17"))
     assert sync(vault)["updated"] == refs
+    assert is_level(repo, vault)
+
+
+def test_a_rule_of_the_second_release_is_left_as_it_is(repo, vault):
+    repo.write("AGENTS.md", "- Test with `uv run pytest`.\n")
+    fields = {"content": "Test with `uv run pytest`.", "before": ["pytest", "uv run pytest"]}
+    fields |= {"source": "AGENTS.md", "seq": 10, "x-imported": stamp.of(fields, is_outside=False)}
+    repo.fact("shared/a.yaml", json.dumps(fields))
     assert is_level(repo, vault)
 
 

@@ -7,4 +7,4 @@ version: 3
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:42:47Z
 verified:
-  mpfs/lookup/refs.py: "39472726de1904a4b75e1ef89d998d183dbd2858"
+  mpfs/lookup/refs.py: "865bb090991537880a090b795a6dffa0ec59604d"

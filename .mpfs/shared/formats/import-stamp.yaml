@@ -7,4 +7,4 @@ version: 3
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:41:57Z
 verified:
-  mpfs/store/stamp.py: "7f2726983c2e1a7006cc9f945ce99a930e50c752"
+  mpfs/store/stamp.py: "0ea3d600d800e0db8ce43d00234d3ca13a0f0555"

@@ -7,4 +7,4 @@ about:
 version: 2
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/merge/fieldwise.py: "4e40f2436997b8ac67179eb2c8d762655e628693"
+  mpfs/merge/fieldwise.py: "1f5556f58873e507d39af485f2f08d5bdac99776"

@@ -38,7 +38,8 @@ _OTHERS_CODE = frozenset(
     )
 )
 _PAPERS = (
-    r"(?i)(?:^|/)(?:readme|changelog|changes|history|licen[cs]e|contributing|code.of.conduct"
+    r"(?i)^docs?/|(?:^|/)(?:readme|changelog|changes|history|licen[cs]e|contributing"
+    r"|code.of.conduct"
     r"|security|authors|notice)\b[^/]*$"
 )
 
