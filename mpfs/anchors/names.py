@@ -15,6 +15,7 @@ MARKS = "dead names"
 """The memo that has, by a fact's path, a digest of its text and the names in it that are gone."""
 
 _GLOB_KEYS = ("in", "protect", "when", "change")
+_HYPHENATED = r"-{0,2}[A-Za-z]\w*(?:-\w+)+"
 _LONGEST = 200
 
 
@@ -32,7 +33,7 @@ class Name(NamedTuple):
 def in_text(content: str) -> list[Name]:
     """Whatever has the shape of a path or an identifier. Only the repository can say if it is one.
 
-    A plain word counts only if it stands alone between backticks.
+    A plain word counts only alone between backticks, and one with hyphens only between them.
     """
     found = []
     content = re.sub(r"(?m)^ *```[^`\n]*$", "```", content)  # a fence's options are only markup
@@ -42,6 +43,10 @@ def in_text(content: str) -> list[Name]:
         if is_code and (alone := re.fullmatch(r"([A-Za-z_]\w{2,})(?:\(\))?", piece, re.ASCII)):
             found.append(Name(alone[1]))
         for word in re.findall(r"[\w.@/*-]+", piece, 0 if is_code else re.ASCII):
+            if word.isalpha() and word[1:].islower():
+                continue
+            if is_code and re.fullmatch(_HYPHENATED, word, re.ASCII):
+                found.append(Name(word))
             found += _in_word(word.rstrip(".") if is_code else word.strip("*").rstrip("*."))
     return [name for name in dict.fromkeys(found) if len(name.text) <= _LONGEST]
 
@@ -76,6 +81,12 @@ def marked(catalog: Catalog, rows: list[Row]) -> dict[str, list[str]]:
         for row in rows
         if row.path in known and known[row.path][0] == stamp.text_digest(row.fields["content"])
     }
+
+
+def unmark(catalog: Catalog, path: str) -> None:
+    marks = catalog.memo(MARKS) or {}
+    if marks.pop(path, None):
+        catalog.keep(MARKS, marks)
 
 
 def are_due(request: Request) -> bool:

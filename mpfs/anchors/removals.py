@@ -1,6 +1,7 @@
 """Which names HEAD lacks, and the commits that removed them.
 
 A file holds a path or a glob by its own path, and an identifier as a word of its text or path.
+A flag is sought without its dashes, which is how code tends to declare it.
 """
 
 import os
@@ -9,9 +10,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from mpfs import limits
 from mpfs.anchors.names import Name
 from mpfs.git import log, objects
 from mpfs.git.log import Commit
+from mpfs.store import gitrun
 from mpfs.store.layout import Layout
 from mpfs.text import globs
 
@@ -21,7 +24,6 @@ Question = tuple[Name, str]
 """A name that HEAD lacks, and a commit that may have held it."""
 
 _ONLY_WORDS = bytes(c if re.match(rb"\w", bytes([c])) else 32 for c in range(256))
-_LARGEST_FILE = 4_000_000
 _FILES_AT_ONCE = 1000
 _COMMITS_AT_ONCE = 50
 _MOST_PATHS = 100
@@ -46,8 +48,9 @@ class Search:
         self._counts, self._is_read = counts, is_read
         self._before = known
         self.known: dict[str, Any] = {"head": head, "held": {}, "absent": [], "removed": {}}
-        self._wanted: set[bytes] = set()
-        self._words: dict[str, set[bytes]] = {}
+        self._held: set[Question] = set()  # one that has no remover yet may get it by a merge
+        self._wanted = Words(())
+        self._words: dict[str, set[str]] = {}
 
     def absent(self, names: set[Name]) -> set[Name]:
         tree = objects.tree(self._top, self._head)
@@ -66,19 +69,21 @@ class Search:
             changed = {change.path for change in log.between(self._top, earlier, self._head)}
             absent = set(self._before["absent"])
         for is_changed, sought in ((True, words), (False, words - absent)):
-            self._wanted, self._words = {word.encode() for word in sought - held.keys()}, {}
+            self._wanted, self._words = Words(sought - held.keys()), {}
             some = [file for file in files.items() if (file[0] in changed) == is_changed]
             for file, found in self._read(some):
-                held |= dict.fromkeys(map(bytes.decode, found), file)
-                self._wanted -= found
+                held |= dict.fromkeys(found, file)
+                self._wanted.drop(found)
         self.known |= {"held": held, "absent": sorted(words - held.keys())}
         return words - held.keys()
 
     def removals(self, questions: set[Question]) -> dict[Question, list[str]]:
         """For each name that its commit held: the id and subject of the one that removed it."""
-        answers = self._before.get("removed", {})
+        answers, earlier = self._before.get("removed", {}), self._before.get("head", self._head)
+        if gitrun.attempt(self._top, "merge-base", "--is-ancestor", earlier, self._head) is None:
+            answers = {}  # history was rewritten, or another branch is checked out
         asked = {(name, base) for name, base in questions if _key(name, base) not in answers}
-        self._wanted, self._words = {n.text.encode() for n, _ in asked if not n.glob}, {}
+        self._wanted, self._words = Words(n.text for n, _ in asked if not n.glob), {}
         trails: dict[Question, list[Commit]] = {question: [] for question in asked}
         reached = {question: question[1] for question in asked}
         while reached:  # a name can leave the files that had it, and live on in others
@@ -92,7 +97,8 @@ class Search:
             reached = onward
         for question, trail in trails.items():
             answers[_key(*question)] = [trail[-1].id, trail[-1].subject] if trail else None
-        self.known["removed"] = {_key(*each): answers[_key(*each)] for each in questions}
+        settled = [each for each in questions if answers[_key(*each)] or each not in self._held]
+        self.known["removed"] = {_key(*each): answers[_key(*each)] for each in settled}
         return {each: found for each in questions if (found := answers[_key(*each)])}
 
     def _steps(self, questions: set[Question]) -> dict[Question, Commit]:
@@ -107,6 +113,7 @@ class Search:
             for then in log.against(self._top, self._head, some, []):
                 files = [(c.path, c.new) for c in then.changes if c.new and self._counts(c.path)]
                 holders = self._holders(by_base[then.id], files)
+                self._held |= {(name, then.id) for name in holders}
                 found |= self._last_changes(then.id, holders) if holders else {}
         return found
 
@@ -126,7 +133,7 @@ class Search:
         }
 
     def _holders(self, names: list[Name], files: list[File]) -> dict[Name, set[File]]:
-        words = {name.text.encode(): name for name in names if not name.glob}
+        words = {name.text: name for name in names if not name.glob}
         holders = defaultdict(set)
         for file, found in self._read(files) if words else ():
             for word in found & words.keys():
@@ -137,23 +144,53 @@ class Search:
                 holders[name] = {file for file in files if file[0] in paths}
         return holders
 
-    def _read(self, files: list[File]) -> Iterator[tuple[File, set[bytes]]]:
-        """Each file with the wanted words that it holds, for as long as any are wanted."""
+    def _read(self, files: list[File]) -> Iterator[tuple[File, set[str]]]:
+        """Each file that holds wanted words, with them, for as long as any are wanted."""
         for start in range(0, len(files), _FILES_AT_ONCE):
             if not self._wanted:
                 return
             some = files[start : start + _FILES_AT_ONCE]
             read = {blob for path, blob in some if self._is_read(path)}
-            texts = objects.read(self._top, read - self._words.keys(), _LARGEST_FILE)
+            texts = objects.read(self._top, read - self._words.keys(), limits.DOCUMENT_BYTES)
+            is_in_a_path = self._wanted.within(os.fsencode(" ".join(path for path, _ in some)))
             for path, blob in some:
                 if blob in texts:
-                    self._words[blob] = self._words_in(texts.pop(blob))
+                    self._words[blob] = self._wanted.within(texts.pop(blob))
                 found = self._words.get(blob, set()) if blob in read else set()
-                yield (path, blob), found | self._words_in(os.fsencode(path))
+                if is_in_a_path:
+                    found = found | self._wanted.within(os.fsencode(path))
+                if found:
+                    yield (path, blob), found
 
-    def _words_in(self, data: bytes) -> set[bytes]:
-        is_binary = b"\0" in data
-        return self._wanted.intersection(() if is_binary else data.translate(_ONLY_WORDS).split())
+
+class Words:
+    """Words to find in many texts. One with hyphens is tried where its longest part is a word."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._by_part: dict[bytes, set[str]] = {}
+        for word in words:
+            self._by_part.setdefault(self._part(word), set()).add(word)
+        self._parts = set(self._by_part)
+
+    def __bool__(self) -> bool:
+        return bool(self._parts)
+
+    def within(self, data: bytes) -> set[str]:
+        if b"\0" in data:
+            return set()
+        parts = self._parts.intersection(data.translate(_ONLY_WORDS).split())
+        likely = (word for part in parts for word in self._by_part[part])
+        return {word for word in likely if "-" not in word or word.lstrip("-").encode() in data}
+
+    def drop(self, words: set[str]) -> None:
+        for word in words:
+            self._by_part[part := self._part(word)].discard(word)
+            if not self._by_part[part]:
+                self._parts.discard(part)
+
+    @staticmethod
+    def _part(word: str) -> bytes:
+        return max(word.split("-"), key=len).encode()
 
 
 class Listing:
@@ -168,9 +205,11 @@ class Listing:
     def matching(self, glob: str) -> Iterator[str]:
         parts = re.split(r"\\.|\[.*\]|\{.*\}|[*?]|\./|//", glob)
         needle, end = max((part.strip("/") for part in parts), key=len), 0
+        is_plain = glob == f"**/{needle}"  # as most are, and compiling each would take a while
         while 0 <= (at := self._text.find(needle, end + 1)) < len(self._text):
             start, end = self._text.rfind("\0", 0, at) + 1, self._text.find("\0", at)
-            if globs.matching([glob], path := self._text[start:end]):
+            path = self._text[start:end]
+            if f"/{needle}/" in f"/{path}/" if is_plain else globs.matching([glob], path):
                 yield path
 
 

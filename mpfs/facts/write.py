@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from mpfs.anchors.confirm import confirmed, reverified, suggested
+from mpfs.anchors.names import in_text, marked, unmark
 from mpfs.errors import AmbiguousError, RefusedError, UsageError
 from mpfs.index.catalog import Row
 from mpfs.lookup.refs import ambiguous, load_row, resolve_ref
@@ -165,25 +166,39 @@ def plan_restoring(request: Request, ref: str) -> PlannedWrite:
 
 def plan_verifying(request: Request, ref: str) -> PlannedWrite:
     row = resolve_ref(request, ref)
-    if "about" not in row.fields:
+    has_anchor = "about" in row.fields
+    if not (has_anchor or in_text(row.fields["content"])):
         raise UsageError(f"{ref} is about no code; give it `about` paths with an update")
     try:
-        changes = reverified(request, row.fields)
+        changes = reverified(request, row.fields) if has_anchor else {}
     except RefusedError as error:
         raise RefusedError(f"{ref}: {error.problem}", remedy=error.remedy) from None
-    if "about" in changes:  # its lines have other numbers now
-        return plan_amending(request, row, changes, "update", "verified")
-    return plan_amending(request, row, changes, "verify", "verified", new_version=False)
+    is_moved = "about" in changes  # its lines have other numbers now
+    settles_names = not has_anchor or bool(marked(request.catalog, [row]))
+
+    def write(batch: "Batch") -> Fields:
+        stored = load_row(request, batch, row)
+        action = "update" if is_moved else "verify"
+        changed = batch.change(stored, changes, action, new_version=is_moved)
+        if settles_names and (is_moved or changed is stored):
+            batch.record(changed.place, changed.fields, "verify")
+        return changed.fields
+
+    def finish(values: Fields) -> Fact:
+        unmark(request.catalog, row.path)
+        return saved_fact(request, row.place, values, "verified")
+
+    return PlannedWrite(row, write, finish)
 
 
 def plan_amending(
-    request: Request, row: Row, changes: Fields, action: str, done: str, *, new_version: bool = True
+    request: Request, row: Row, changes: Fields, action: str, done: str
 ) -> PlannedWrite:
     """Plan fixed changes. `action` goes into the history, and `done` into the result."""
 
     def write(batch: "Batch") -> Fields:
         stored = load_row(request, batch, row)
-        return batch.change(stored, changes, action, new_version=new_version).fields
+        return batch.change(stored, changes, action).fields
 
     return PlannedWrite(row, write, lambda values: saved_fact(request, row.place, values, done))
 

@@ -244,7 +244,7 @@ def _dead_names(request: Request) -> Iterator[Finding]:
             commit = f"{dead.commit[:10]} ({_quoted(dead.subject)})"
             by_commit.setdefault(commit, []).append(f"`{dead.name.text}`")
         code, lead, verb = "names-missing", "names", "removed in"
-        advice = "update or delete the fact"
+        advice = f"update or delete the fact, or if it holds, `mpfs facts verify {row.place.id}`"
         if field != "content":
             code, lead, verb = "applies-to-nothing", f"`{field}` has", "left with no file by"
             advice = "run `mpfs check --fix` to follow a rename, or else change or remove the glob"

@@ -3,11 +3,11 @@
 The search reads history, so only `check`, `status`, an idle server and the detached job run it.
 """
 
+import contextlib
 import functools
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from mpfs.anchors import names
@@ -16,7 +16,7 @@ from mpfs.anchors.removals import Search
 from mpfs.git import log, objects, states
 from mpfs.git.log import Change, Commit
 from mpfs.git.snapshot import is_code
-from mpfs.index.catalog import Row
+from mpfs.index.catalog import BusyError, Row
 from mpfs.lookup.rows import live_rows
 from mpfs.model.fields import Fields
 from mpfs.runtime.connection import Connection
@@ -61,19 +61,38 @@ class _Survey:
         request.refresh(quietly=True)
         self._layout, self._memo = request.layout, f"names searched {request.owner}"
         self._top = None if request.source.revision else self._layout.repository
-        self._reflog = _reflog_file(self._top) if self._top else ""
+        self._reflog = _git_file(self._top, "logs/HEAD") if self._top else ""
         self._state = names.state(request, self._reflog)
         self._rows, self._copies = live_rows(request), request.copies.recorded()
         self._known: dict[str, Any] = request.catalog.memo(self._memo) or {}
 
     def run(self) -> list[Dead]:
-        layout, top = self._layout, self._top
+        top = self._top
+        if not (top and self._rows and (head := objects.find(top, "HEAD"))):
+            return []
+        layout, rows = self._layout, {row.path: row for row in self._rows}
+        records = [names.modified(layout.locate(row.place.history)) for row in self._rows]
+        deepened = names.modified(_git_file(top, "shallow"))
+        state = [head.id, hash((*(row.n for row in self._rows), *records, deepened))]
+        if self._known.get("state") != state:
+            found = self._search(top, head.id)
+            self._known |= {"state": state, "found": found}
+        return [
+            Dead(rows[path], Name(*name), commit, subject)
+            for path, name, commit, subject in self._known["found"]
+            # A file that git no longer tracks, such as a generated one, is still there to use.
+            if not os.path.lexists(f"{top}/{name[0].rstrip('*')}")
+        ]
+
+    def _search(self, top: str, head: str) -> list[tuple[str, Name, str, str]]:
+        """Each dead name, after its fact's path and before the commit that removed it."""
+        layout = self._layout
         named = [
             (row, name)
             for row in self._rows
             for name in (*names.in_text(row.fields["content"]), *names.globs_of(row.fields))
         ]
-        if not (top and named and (head := objects.find(top, "HEAD"))):
+        if not named:
             return []
         sources = {row.fields.get("source", "") for row in self._rows if stamp.read(row.fields)}
         is_partial = objects.is_partial(top)  # where reading an old file means fetching it
@@ -87,18 +106,16 @@ class _Survey:
         unread = sorted(source for source in sources if not source.lower().endswith(_DOCUMENTS))
         known = self._known if self._known.get("unread") == unread else {}
         counts = functools.cache(functools.partial(is_code, layout))
-        search = Search(layout, head.id, counts, is_read, known)
+        search = Search(layout, head, counts, is_read, known)
         absent = search.absent({name for _, name in named})
-        written = _Written(layout, self._copies, self._reflog, is_partial)
+        written = _Written(layout, self._copies, self._reflog, is_partial, sources)
         asked = [(row, name, written.at(row, name)) for row, name in named if name in absent]
         removed = search.removals({(name, base) for _, name, bases in asked for base in bases})
         self._known = search.known | {"unread": unread}
         found = []
         for row, name, bases in asked:
-            removal = next(filter(None, (removed.get((name, base)) for base in bases)), None)
-            # A file that git no longer tracks, such as a generated one, is still there to use.
-            if removal and not os.path.lexists(f"{top}/{name.text.rstrip('*')}"):
-                found.append(Dead(row, name, *removal))
+            if removal := next(filter(None, (removed.get((name, base)) for base in bases)), None):
+                found.append((row.path, name, removal[0], removal[1]))
         return found
 
     def keep(self, request: Request, found: list[Dead]) -> None:
@@ -110,20 +127,26 @@ class _Survey:
             if name.field == "content":
                 digest = stamp.text_digest(row.fields["content"])
                 marks.setdefault(row.path, [digest, []])[1].append(name.text)
-        catalog.keep(self._memo, self._known)
-        catalog.keep(names.MARKS, marks)
-        catalog.keep(names.state_memo(request), self._state)
+        with contextlib.suppress(BusyError), catalog.writing(wait=False):  # all three or none
+            catalog.put_memo(self._memo, self._known)
+            catalog.put_memo(names.MARKS, marks)
+            catalog.put_memo(names.state_memo(request), self._state)
 
 
 class _Written:
     """When facts were written, as commits. Rewording or confirming a fact writes it anew."""
 
     def __init__(
-        self, layout: Layout, copies: dict[str, bytes], reflog: str, is_partial: bool
+        self,
+        layout: Layout,
+        copies: dict[str, bytes],
+        reflog: str,
+        is_partial: bool,
+        sources: set[str],
     ) -> None:
         self._layout, self._top = layout, objects.top_of(layout)
         self._copies, self._reflog, self._is_partial = copies, reflog, is_partial
-        self._of_sources: dict[str, list[tuple[str, str, str]]] = {}
+        self._sources, self._parse = sources, functools.cache(states.parse)
 
     def at(self, row: Row, name: Name) -> list[str]:
         """The commits that stand for the repository as the fact's writer knew it."""
@@ -139,9 +162,10 @@ class _Written:
             bases = [commit]
         else:
             when = writes[-1][1]["at"] if writes else row.fields.get("created")
-            copy = states.parse(self._copies.get(row.path))
+            copy = self._parse(self._copies.get(row.path))
             is_by_hand = copy is not None and _said(copy, name) != said
             bases = self._checked_out(row, None if is_by_hand else dates.timestamp(when))
+            bases = bases[:1] if is_confirmed else bases
         if stamp.read(row.fields) and not (is_confirmed or stamp.is_edited(row.fields)):
             bases += self._in_source(row, name)
         return bases
@@ -155,7 +179,7 @@ class _Written:
         found = None
         for commit, change in self._changes.get(prefix + path, ()):
             if not confirmation and not self._is_partial:
-                then = states.parse(self._versions.get(change.new))
+                then = self._parse(self._versions.get(change.new))
                 if then is None or _said(then, name) != said:
                     break
             found = commit.id
@@ -205,22 +229,24 @@ class _Written:
         source, rule = row.fields.get("source", ""), _letters(row.fields["content"])
         if self._is_partial or "outside" in stamp.read(row.fields) or not source:
             return []
-        if source not in self._of_sources:
-            self._of_sources[source] = [*self._additions(source)]
         return [
             commit
-            for commit, line, letters in self._of_sources[source]
-            if name.text in line and (name.field != "content" or letters in rule)
+            for commit, line in self._additions.get(source, ())
+            if name.text in line and (name.field != "content" or _letters(line) in rule)
         ][:1]
 
-    def _additions(self, path: str) -> Iterator[tuple[str, str, str]]:
-        """Each line that was added to a file, newest first, with its commit and its letters."""
-        changes = [(c.id, change) for c in log.commits(self._top, [path]) for change in c.changes]
+    @functools.cached_property
+    def _additions(self) -> dict[str, list[tuple[str, str]]]:
+        """For each rule file, the lines that were added to it, newest first, with their commits."""
+        inside = [path for path in self._sources if path and not re.match(r"[/~]|\.\./|\w:", path)]
+        commits = log.commits(self._top, sorted(inside)) if inside else []
+        changes = [(commit.id, change) for commit in commits for change in commit.changes]
         texts = objects.read(self._top, (blob for _, c in changes for blob in (c.old, c.new)))
+        found = defaultdict(list)
         for commit, change in changes:
             old, new = (set(texts.get(blob, b"").splitlines()) for blob in (change.old, change.new))
-            for line in (line.decode(errors="replace") for line in new - old):
-                yield commit, line, _letters(line)
+            found[change.path] += [(commit, line.decode(errors="replace")) for line in new - old]
+        return found
 
 
 def _said(fields: Fields, name: Name) -> object:
@@ -232,6 +258,6 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W\d]+", "", text)
 
 
-def _reflog_file(top: str) -> str:
-    path = gitrun.attempt(top, "rev-parse", "--git-path", "logs/HEAD") or b""
+def _git_file(top: str, name: str) -> str:
+    path = gitrun.attempt(top, "rev-parse", "--git-path", name) or b""
     return os.path.join(top, os.fsdecode(path).strip())

@@ -11,6 +11,7 @@ from support import eventually
 from mpfs.anchors import names
 from mpfs.servers import detached
 
+START = detached.start
 POOL = "def open_pool():\n    pass\n"
 
 
@@ -46,6 +47,7 @@ def drop_pool(repo):
         ("See `./src/db/` and `connect()`, or `make all`.", ["src/db/", "connect"]),
         ("Read https://example.com/a_b.html and `*.py` first.", []),
         ("```py {line_numbers}\nopen_pool()\n```", ["open_pool"]),
+        ("Pass `--dry-run` or `-n`, for a well-known effect.", ["--dry-run"]),
         ("请用open_pool连接", ["open_pool"]),
     ],
 )
@@ -136,15 +138,59 @@ def test_an_imported_rule_is_as_old_as_its_line(repo):
     assert "`open_pool`" in message
 
 
-def test_an_agent_is_given_the_mark_that_the_detached_job_left(repo, monkeypatch):
+@pytest.mark.parametrize("options", [[], ["--about", "src/app.py"]])
+@pytest.mark.parametrize("scope", ["shared", "private"])
+def test_verifying_settles_dead_names(repo, tmp_path, scope, options):
+    remember(repo, "Avoid `open_pool`.", *options, scope=scope)
+    drop_pool(repo)
+    assert "facts verify rule" in found(repo)[0]
+    repo.mpfs("facts", "verify", "rule")
+    assert "missing_names" not in repo.mpfs("facts", "list", "--json").json[0]
+    assert found(repo) == []
+    repo.commit()
+    assert repo.clone(tmp_path / "clone").mpfs("check", "--fix", "--json").json == []
+
+
+def test_a_flag_is_followed_without_its_dashes(repo):
+    repo.write("src/cli.py", 'flag("dry-run")\nflag("keep-going")\n')
+    repo.commit()
+    remember(repo, "Pass `--dry-run --keep-going`.")
+    repo.write("src/cli.py", 'flag("keep-going")  # dry, as a run\n')
+    repo.commit()
+    assert found(repo)[0].startswith("names `--dry-run`, removed")
+
+
+def test_the_commit_is_found_again_after_history_is_rewritten(repo):
+    remember(repo, "Use `open_pool`.")
+    drop_pool(repo)
+    assert found(repo)
+    repo.git("commit", "-q", "--amend", "-m", "Reworded")
+    assert "Reworded" in found(repo)[0]
+
+
+def test_a_name_that_arrives_by_a_merge_can_die(repo):
+    repo.git("checkout", "-qb", "side")
+    repo.write("src/side.py", "side_effect = 1\n")
+    repo.commit()
+    remember(repo, "Mind `side_effect`.", scope="private")
+    repo.git("checkout", "-q", "main")
+    assert found(repo) == []
+    repo.git("merge", "-q", "side")
+    repo.git("rm", "-q", "src/side.py")
+    repo.commit("Drop it")
+    assert "Drop it" in found(repo)[0]
+
+
+def test_a_hook_leaves_the_search_to_one_detached_job(repo, monkeypatch):
     remember(repo, "Use `open_pool`.", "--always")
     drop_pool(repo)
-    start = detached.start
-    monkeypatch.setattr(detached, "start", lambda *_: None)
+    monkeypatch.setattr(detached, "start", start := mock.Mock(wraps=START))
     with mock.patch("mpfs.anchors.removals.Search.__init__", side_effect=AssertionError):
         assert "no longer" not in Agent(repo).start()
-    start("names", str(repo.vault), None)
     eventually(lambda: not os.path.exists(detached._marker("names", str(repo.vault))))
+    Agent(repo, "idle").start()
+    assert start.call_count == 1
+    start.side_effect = lambda *_: None
     repo.commit("A later HEAD")
     mark = "no longer in the repository: `open_pool`; check before use"
     assert mark in Agent(repo, "two").start()

@@ -43,6 +43,8 @@ def alone(call: Call, data: bytes) -> tuple[str, str]:
         raise MpfsError(BUSY) from None
     if workspace.models.is_lacking or BUSY in hook.warnings:
         hook.start_job("prepare")
+    elif hook.are_names_due(workspace):  # a server looks for them by itself
+        hook.start_job("names")
     return said
 
 
@@ -105,6 +107,22 @@ class _Hook:
             if RAN_AWAY in warning:  # clients hide a hook's warnings
                 hook_faults.record(self.layout, self._call.event, one_line(warning))
         return output, one_line(self.warnings[0]) if self.warnings else ""
+
+    def are_names_due(self, workspace: "Workspace") -> bool:
+        """Whether to look for dead names again. That is not asked around tools, which are many."""
+        from mpfs.anchors.names import are_due
+        from mpfs.index.catalog import BusyError
+        from mpfs.runtime.caller import identify
+        from mpfs.runtime.connection import Connection
+        from mpfs.runtime.options import HOOK
+
+        if self._step not in ("start", "prompt", "stop"):
+            return False
+        connection = Connection(workspace, identify(self._call.agent, HOOK, self.notices))
+        try:
+            return connection.settings().enabled and connection.run(are_due)
+        except (BusyError, MpfsError):  # the answer is ready, and must not be lost
+            return False
 
     def start_job(self, name: str) -> None:
         from mpfs.servers import detached
