@@ -13,6 +13,7 @@ from support import Clock, Repo
 
 from mpfs import Vault
 from mpfs.runtime.caller import SHELL_SIGNS
+from mpfs.servers import detached
 from mpfs.state import folder as state_folder
 from mpfs.store.layout import Layout
 
@@ -36,6 +37,8 @@ def pytest_collection_finish():
 def isolated(tmp_path, monkeypatch):
     """With no model and no network, unless a test asks for `model`, `transformer` or `gpt2`."""
     _isolate(tmp_path, monkeypatch)
+    start = detached.start  # a search for dead names would be a process for each test of a hook
+    monkeypatch.setattr(detached, "start", lambda job, *it: job == "names" or start(job, *it))
 
 
 def _isolate(tmp_path, monkeypatch):

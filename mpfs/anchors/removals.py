@@ -49,7 +49,7 @@ class Search:
         self._before = known
         self.known: dict[str, Any] = {"head": head, "held": {}, "absent": [], "removed": {}}
         self._held: set[Question] = set()  # one that has no remover yet may get it by a merge
-        self._wanted = Words(())
+        self._wanted = SoughtWords(())
         self._words: dict[str, set[str]] = {}
 
     def absent(self, names: set[Name]) -> set[Name]:
@@ -69,7 +69,7 @@ class Search:
             changed = {change.path for change in log.between(self._top, earlier, self._head)}
             absent = set(self._before["absent"])
         for is_changed, sought in ((True, words), (False, words - absent)):
-            self._wanted, self._words = Words(sought - held.keys()), {}
+            self._wanted, self._words = SoughtWords(sought - held.keys()), {}
             some = [file for file in files.items() if (file[0] in changed) == is_changed]
             for file, found in self._read(some):
                 held |= dict.fromkeys(found, file)
@@ -83,7 +83,7 @@ class Search:
         if gitrun.attempt(self._top, "merge-base", "--is-ancestor", earlier, self._head) is None:
             answers = {}  # history was rewritten, or another branch is checked out
         asked = {(name, base) for name, base in questions if _key(name, base) not in answers}
-        self._wanted, self._words = Words(n.text for n, _ in asked if not n.glob), {}
+        self._wanted, self._words = SoughtWords(n.text for n, _ in asked if not n.glob), {}
         trails: dict[Question, list[Commit]] = {question: [] for question in asked}
         reached = {question: question[1] for question in asked}
         while reached:  # a name can leave the files that had it, and live on in others
@@ -163,7 +163,7 @@ class Search:
                     yield (path, blob), found
 
 
-class Words:
+class SoughtWords:
     """Words to find in many texts. One with hyphens is tried where its longest part is a word."""
 
     def __init__(self, words: Iterable[str]) -> None:

@@ -242,7 +242,7 @@ class _Written:
         commits = log.commits(self._top, sorted(inside)) if inside else []
         changes = [(commit.id, change) for commit in commits for change in commit.changes]
         texts = objects.read(self._top, (blob for _, c in changes for blob in (c.old, c.new)))
-        found = defaultdict(list)
+        found: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for commit, change in changes:
             old, new = (set(texts.get(blob, b"").splitlines()) for blob in (change.old, change.new))
             found[change.path] += [(commit, line.decode(errors="replace")) for line in new - old]
