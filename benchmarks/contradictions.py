@@ -1,12 +1,12 @@
 """How well writes and `check` find facts that cannot both hold.
 
-python benchmarks/contradictions.py                    the reported half of the labelled pairs
-python benchmarks/contradictions.py --half development --errors
-python benchmarks/contradictions.py --also facts.jsonl AGENTS.md    false pairs in your own files
+python benchmarks/contradictions.py                    the reported set of labelled pairs
+python benchmarks/contradictions.py --set fresh        a second set, on which nothing was tuned
+python benchmarks/contradictions.py --set development --errors
+python benchmarks/contradictions.py --also facts.jsonl AGENTS.md project/    your own files
 python benchmarks/contradictions.py --scale            the cost of `check` and of a write
-python benchmarks/contradictions.py --nli              a cross-encoder on the same pairs
 
-The pairs are model-labelled. Tune on the development half, and leave the other's errors unread.
+The pairs are model-labelled. Tune on the development set, and leave the others' errors unread.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import contextlib
 import json
 import os
 import resource
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -31,8 +32,8 @@ EXAMPLE = Path(__file__).parent.parent / "example-vault"
 TEAM = DATA / "mobile-team/facts.jsonl"
 
 
-def labelled(half: str) -> list[dict]:
-    lines = (DATA / f"contradictions/{half}.jsonl").read_text(encoding="utf-8").splitlines()
+def labelled(name: str) -> list[dict]:
+    lines = (DATA / f"contradictions/{name}.jsonl").read_text(encoding="utf-8").splitlines()
     return [json.loads(line) for line in lines]
 
 
@@ -49,13 +50,9 @@ def empty_vault() -> Iterator[Vault]:
             yield vault
 
 
-def alarms(vault: Vault) -> list[dict]:
-    return [finding for finding in vault.check() if finding["code"] == "contradiction"]
-
-
-def pairs(half: str, show_errors: bool) -> None:
+def pairs(name: str, show_errors: bool) -> None:
     """Every older fact is in one vault with two teams' facts. Then each newer one is written."""
-    cases = labelled(half)
+    cases = labelled(name)
     team = [json.loads(line)["content"] for line in TEAM.read_text(encoding="utf-8").splitlines()]
     counts: Counter[tuple[str, str]] = Counter()
     with empty_vault() as vault:
@@ -70,45 +67,74 @@ def pairs(half: str, show_errors: bool) -> None:
                 vault.forget(fact.ref)
         for case in cases:
             vault.remember(case["new"])
-        messages = [finding["message"] for finding in alarms(vault)]
+        listed = {
+            frozenset(fact["ref"] for fact in pair["facts"]): pair["relation"]
+            for pair in vault.similar_pairs()
+        }
     for case, (fact, is_shown) in zip(cases, written, strict=True):
-        both = (f"{ref} says" for ref in (fact.ref, refs[case["old"]]))
-        is_found = bool(set.intersection(*({m for m in messages if said in m} for said in both)))
+        relation = listed.get(frozenset((fact.ref, refs[case["old"]])))
+        is_found = relation == "contradicts"
         label = "contradictions" if case["contradicts"] else "near misses"
         for group in (label, f"{label}: {case['kind']}"):
             counts.update({(group, "pairs"): 1, (group, "shown"): is_shown})
-            counts[group, "found"] += is_found
+            counts[group, relation or "unlisted"] += 1
         if show_errors and (
             is_found != case["contradicts"]
             or is_found > is_shown
             or (case["contradicts"] and not is_shown)
         ):
             print(f"shown {is_shown}, found {is_found}: {case['old']!r} and {case['new']!r}")
-    print(f"| {half} half | pairs | shown at the write | reported by `check` |\n|---|--:|--:|--:|")
+    print(f"| {name} | pairs | shown at the write | contradiction | similar | duplicate |")
+    print("|---|--:|--:|--:|--:|--:|")
     for group in sorted({group for group, _ in counts} - {"all"}):
-        total, shown, found = (counts[group, what] for what in ("pairs", "shown", "found"))
-        print(
-            f"| {group} | {total} | {shown} ({shown / total:.0%}) | {found} ({found / total:.0%}) |"
-        )
+        total = counts[group, "pairs"]
+        numbers = (counts[group, what] for what in ("shown", "contradicts", "related", "same"))
+        print(f"| {group} | {total} | {' | '.join(f'{n} ({n / total:.0%})' for n in numbers)} |")
     print(f"\nA write lists {counts['all', 'listed'] / len(cases):.1f} facts on average.\n")
 
 
-def false_pairs(files: list[str], show_errors: bool) -> None:
-    """Real sets of facts, taken to hold no contradiction."""
-    print("| facts from | facts | pairs reported |\n|---|--:|--:|")
-    for file in (None, str(TEAM), *files):
-        with Vault.open(EXAMPLE) if file is None else empty_vault() as vault:
-            if file:
-                copy = Path(vault.path).with_name(
-                    "AGENTS.md" if file.endswith(".md") else "f.jsonl"
-                )
-                copy.write_bytes(Path(file).read_bytes())
-                vault.import_files([str(copy)])
-            found = alarms(vault)
-            name = Path(file).parent.name if file else EXAMPLE.name
-            print(f"| {name} | {len(vault.list_facts())} | {len(found)} |")
-            for finding in found if show_errors else ():
-                print(finding["message"])
+def false_pairs(sources: list[str], show_errors: bool) -> None:
+    """Real sets of facts, taken to hold no contradiction. A folder gives all its rule files.
+
+    Then the development set's newer facts, which are about other projects, are written there.
+    """
+    print("| facts from | facts | contradictions | similar | duplicates | writes that show any |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for source in (EXAMPLE, TEAM, *map(Path, sources)):
+        with empty_vault() as vault:
+            _fill(vault, source)
+            size, found = len(vault.list_facts()), vault.similar_pairs()
+            relations = Counter(pair["relation"] for pair in found)
+            cells = [size, *(relations[each] for each in ("contradicts", "related", "same"))]
+            name = source.name if source.is_dir() else source.parent.name
+            noise = _noise(vault) if sources else "not tried"
+            print(f"| {name} | {' | '.join(map(str, cells))} | {noise} |")
+            for pair in found if show_errors else ():
+                print(pair["relation"], [fact["content"] for fact in pair["facts"]])
+
+
+def _fill(vault: Vault, source: Path) -> None:
+    project = Path(vault.path).parent
+    if source == EXAMPLE:
+        for text in example_facts():
+            vault.remember(text)
+    elif source.is_dir():
+        left_out = shutil.ignore_patterns(".git", ".mpfs")
+        shutil.copytree(source, project, ignore=left_out, dirs_exist_ok=True)
+        vault.import_files([str(project)])
+    else:
+        copy = project / ("AGENTS.md" if source.suffix == ".md" else "f.jsonl")
+        vault.import_files([str(shutil.copyfile(source, copy))])
+
+
+def _noise(vault: Vault) -> str:
+    texts = [case["new"] for case in labelled("development") if case["kind"] != "in-longer-fact"]
+    showing = 0
+    for text in texts:
+        fact = vault.remember(text)
+        showing += bool(fact.similar)
+        vault.forget(fact.ref)
+    return f"{showing} of {len(texts)}"
 
 
 def scale() -> None:
@@ -151,57 +177,23 @@ def _cpu_of_check(folder: Path) -> float:
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def cross_encoder(half: str) -> None:
-    """Each pair is handed to it, read in both orders; finding the pairs would cost more."""
-    import nli
-
-    from mpfs.contradictions.claims.compare import Text, contradiction
-
-    model, cases = nli.Model(), labelled(half)
-    start = time.process_time()
-    chances = [model.contradiction(case["old"], case["new"]) for case in cases]
-    middle = time.process_time()
-    rules = [bool(contradiction(Text(case["old"]), Text(case["new"]))) for case in cases]
-    costs = [1000 * spent / len(cases) for spent in (middle - start, time.process_time() - middle)]
-    both = list(zip(rules, chances, strict=True))
-    judges = {
-        "the rules": rules,
-        **{f"the model, over {bar}": [c > bar for c in chances] for bar in (0.5, 0.9, 0.99)},
-        "the rules, or the model over 0.99": [rule or chance > 0.99 for rule, chance in both],
-        "the rules, and the model over 0.5": [rule and chance > 0.5 for rule, chance in both],
-    }
-    print("| judge | contradictions found | near misses flagged |\n|---|--:|--:|")
-    for name, verdicts in judges.items():
-        shares = (
-            statistics.mean(
-                v for v, c in zip(verdicts, cases, strict=True) if c["contradicts"] == x
-            )
-            for x in (True, False)
-        )
-        print(f"| {name} | {' | '.join(f'{share:.0%}' for share in shares)} |")
-    print(f"\nCPU ms a pair: the model {costs[0]:.0f}, the rules {costs[1]:.2f}")
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("--half", choices=["development", "reported"], default="reported")
+    parser.add_argument("--set", choices=["development", "reported", "fresh"], default="reported")
     parser.add_argument("--errors", action="store_true")
     parser.add_argument("--also", nargs="*", default=[], metavar="FILE")
     parser.add_argument("--scale", action="store_true")
-    parser.add_argument("--nli", action="store_true")
     given = parser.parse_args()
-    if given.errors and given.half == "reported":
-        parser.error("the reported half's errors stay unread; add --half development")
+    if given.errors and given.set != "development":
+        parser.error("only the development set's errors may be read; add --set development")
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"MPFS_HOME": home, "MPFS_EMBEDDING_MODEL": "none"}
         if given.scale:
             scale()
-        elif given.nli:
-            cross_encoder(given.half)
         else:
-            pairs(given.half, given.errors)
+            pairs(given.set, given.errors)
             false_pairs(given.also, given.errors)
 
 

@@ -601,7 +601,8 @@ class Vault:
 
         Returns the commits `from` and `to`, and the facts `gained`, `changed`, `lost` and
         `touched`, which are those about code that changed. The default is HEAD.
-        `contradictions` and `distinct` list the pairs of `facts` that it brings and settles.
+        `contradictions` and `similar` list the pairs of `facts` that it brings, and `distinct`
+        those that it settles.
         """
         from mpfs.review import diff
 
@@ -690,7 +691,7 @@ class Vault:
         return self._run(report.report)
 
     def similar_pairs(self) -> list[dict[str, Any]]:
-        """The pairs of `facts` that `check` reports, each with its `differing` words."""
+        """Pairs of `facts` that clash, repeat or are close, each with its `differing` words."""
         from mpfs.review import pairs
 
         return self._run(pairs.similar_pairs)

@@ -9,10 +9,8 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import takewhile
 
-from mpfs.contradictions.claims import compare
-from mpfs.contradictions.claims.clauses import sentences
-from mpfs.contradictions.claims.compare import Text, likeness
-from mpfs.contradictions.claims.statement import Statement, is_number
+from mpfs.capture.statement import Statement, is_number, sentences
+from mpfs.contradictions.claims.compare import Text, contradiction
 
 RELATED_SHARE = 0.5
 VALUE_TERMS = 3  # a change may take this many terms of the old fact away
@@ -51,7 +49,7 @@ def judge(
     if best is Verdict.NEW:
         return best, None
     tied = [place for place, verdict in enumerate(verdicts) if verdict is best]
-    closest = max(tied, key=lambda place: likeness(claim.stems, facts[place].stems))
+    closest = max(tied, key=lambda place: _likeness(claim.stems, facts[place].stems))
     return (Verdict.UNSURE if best is Verdict.CHANGED and len(tied) > 1 else best), closest
 
 
@@ -86,7 +84,7 @@ def _could_share_half(claim: Statement, content: str) -> bool:
 def _repeats(claim: Statement, fact: Statement) -> bool:
     if claim.contradicts(fact) or claim.swaps_roles(fact):
         return False
-    extends = fact.stems <= claim.stems and likeness(claim.stems, fact.stems) >= RELATED_SHARE
+    extends = fact.stems <= claim.stems and _likeness(claim.stems, fact.stems) >= RELATED_SHARE
     return extends or _restates(claim, fact, linked=False)
 
 
@@ -94,7 +92,7 @@ def _compare(
     claim: Statement, fact: Statement, said: Statement, announced: bool, linked: bool
 ) -> Verdict:
     shared = claim.stems & fact.stems
-    clashes = _clash(claim, fact)
+    clashes = _clash(claim, fact, announced)
     if not shared:
         return Verdict.UNSURE if clashes else Verdict.NEW
     lost = fact.stems - claim.stems
@@ -111,13 +109,18 @@ def _compare(
     elif _other_subject(claim, fact):
         return Verdict.NEW
     close = len(shared) >= max(2, RELATED_SHARE * min(len(claim.stems), len(fact.stems)))
-    same_subject = claim.order[0] == fact.order[0] and likeness(claim.stems, fact.stems) >= 1 / 3
+    same_subject = claim.order[0] == fact.order[0] and _likeness(claim.stems, fact.stems) >= 1 / 3
     is_unsure = clashes or close or same_subject or (linked and announced)
     return Verdict.UNSURE if is_unsure else Verdict.NEW
 
 
-def _clash(claim: Statement, fact: Statement) -> bool:
-    return compare.contradiction(Text(claim.text), Text(fact.text)) is not None
+def _clash(claim: Statement, fact: Statement, announced: bool) -> bool:
+    return bool(contradiction(*(Text(each.text, is_change=announced) for each in (claim, fact))))
+
+
+def _likeness(one: set[str], other: set[str]) -> float:
+    """The share of all their terms that both have."""
+    return len(one & other) / max(len(one | other), 1)
 
 
 def _restates(claim: Statement, fact: Statement, linked: bool) -> bool:
@@ -134,7 +137,7 @@ def _is_part_of(claim: Statement, fact: Statement) -> bool:
     parts = (Statement(sentence) for sentence in sentences(fact.text))
     return any(
         claim.stems <= part.stems
-        and likeness(claim.stems, part.stems) >= RELATED_SHARE
+        and _likeness(claim.stems, part.stems) >= RELATED_SHARE
         and not claim.misplaces_number(part)
         for part in parts
     )

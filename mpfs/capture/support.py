@@ -10,9 +10,8 @@ from typing import NamedTuple
 
 from mpfs.capture.messages import Message
 from mpfs.capture.prompt import LASTING_KINDS, Candidate
+from mpfs.capture.statement import Statement, sentences
 from mpfs.capture.windows import Window
-from mpfs.contradictions.claims.clauses import sentences
-from mpfs.contradictions.claims.statement import Statement
 from mpfs.store import secrets
 
 FACT_CHARS = 500

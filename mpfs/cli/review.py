@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mpfs.model.fact import Fact
 
 _SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "fixed": "green"}
-_PAIRS = {"contradictions": "Contradictions", "distinct": "Declared distinct"}
+_PAIRS = {"contradictions": "Contradictions", "similar": "Similar", "distinct": "Declared distinct"}
 _SECTIONS = {
     "gained": "Gained",
     "changed": "Changed",
@@ -26,6 +26,7 @@ _SECTIONS = {
 }
 _MOST_FILES = 10
 _MOST_IDS = 20
+_MOST_SIMILAR = 5
 _NOTHING = "No change to the team's memory."
 _INSPECTED = (
     "path", "key", "pointer", "summary", "keywords", "about", *DELIVERY, "confidence", "importance",
@@ -59,6 +60,8 @@ def check(fix: bool, stale: bool, strict: bool) -> int:
             path = finding["path"]
             file = path if os.path.isabs(path) else layout.locate(path)
             _print_finding(finding, output.shown_path(file))
+        if all(finding["code"] != "settings" for finding in listed):
+            _note_similar(common.vault().similar_pairs())
         output.note(_tally([finding["severity"] for finding in listed]))
 
     common.show(findings, as_text)
@@ -72,6 +75,21 @@ def _print_finding(finding: dict[str, Any], file: str) -> None:
     severity = output.style(finding["severity"], _SEVERITY_COLOURS[finding["severity"]], bold=True)
     code = output.style(f"[{finding['code']}]", dim=True)
     click.echo(f"{place}: {severity}: {one_line(finding['message'])} {code}")
+
+
+def _note_similar(pairs: list[dict[str, Any]]) -> None:
+    """Name the pairs that are only close. They are no finding, since both may well hold."""
+    from mpfs.contradictions.similar import difference
+
+    close = [pair["facts"] for pair in pairs if pair["relation"] == "related"]
+    for one, other in close[:_MOST_SIMILAR]:
+        words = difference(one["content"], other["content"])
+        output.note(one_line(f"{one['ref']} is similar to {other['ref']}. {words}".strip()))
+    if close:
+        output.note(
+            f"{count(len(close), 'similar pair')}, which `mpfs ui` shows side by side. "
+            "If both hold, `mpfs facts distinct A B` settles one."
+        )
 
 
 def _tally(severities: list[str]) -> str:
@@ -94,7 +112,8 @@ def diff(revisions: str, form: str) -> None:
 
     One revision, or HEAD, is compared with the working tree. A..B compares two, and A...B shows
     what B did since it left A. Facts about code that changed are listed too, each
-    stale one with the lines that changed, and so are the contradictions that it brings.
+    stale one with the lines that changed, and so are the contradictions and similar pairs
+    that it brings.
     """
     common.show(common.vault().diff(revisions), _print_text if form == "text" else _print_markdown)
 
@@ -163,8 +182,12 @@ def _sections(result: dict[str, Any]) -> tuple[dict[str, list[_Item]], list[str]
 
 
 def _pair(facts: list[dict[str, Any]]) -> _Item:
+    from mpfs.contradictions.similar import difference
+
     sides = (("+" if f.get("is_new") else " ", f.get("says", f["content"])) for f in facts)
     patch = [line for sign, text in sides for line in output.marked(sign, text)]
+    if "says" not in facts[0] and (words := difference(*(fact["content"] for fact in facts))):
+        patch.append(f"  {words}")
     return _Item([fact["id"] for fact in facts], "", patch)
 
 

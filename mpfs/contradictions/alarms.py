@@ -10,7 +10,6 @@ from typing import NamedTuple
 from mpfs.contradictions import pairs
 from mpfs.contradictions.claims.compare import Clash, Text
 from mpfs.contradictions.distinct import is_settled
-from mpfs.contradictions.topics import label_of
 from mpfs.index.catalog import Row
 from mpfs.lookup.rows import live_rows
 from mpfs.model import about_paths
@@ -35,8 +34,7 @@ class Pair(NamedTuple):
 def marks(request: Request, rows: Iterable[Row], earlier: Iterable[Row] = ()) -> dict[str, str]:
     """By path, what to tell an agent of each row that another, or an `earlier` one, contradicts.
 
-    Rules that stand as one file had them are taken to agree. It takes about half a millisecond for
-    each row that is read, and loads no index and no model.
+    It loads no index and no model, and reads no row that has nobody to disagree with.
     """
     new = {row.path: row for row in rows}
     every = {row.path: row for row in earlier} | new
@@ -49,8 +47,6 @@ def marks(request: Request, rows: Iterable[Row], earlier: Iterable[Row] = ()) ->
     facts = [every[path] for path in sorted(origins) if disputed & _confines(every[path])]
     involving = {place for place, row in enumerate(facts) if row.path in new}
     found = pairs.contradictions([*map(text_of, facts)], involving) if involving else {}
-    sides = [origins[row.path] for row in facts]
-    found = {(a, b): clash for (a, b), clash in found.items() if sides[a] != sides[b]}
     rivals: dict[str, list[str]] = {}
     for pair in _open_pairs(request, facts, found):
         for own, other, age in (
@@ -89,7 +85,12 @@ def in_vault(request: Request) -> list[Pair]:
 
 def text_of(row: Row) -> Text:
     """A row as it is compared. The last few hundred are kept, with their readings."""
-    return _text(row.fields["content"], label_of(row))
+    return _text(row.fields["content"], f"{row.place.namespace} {row.fields.get('key', '')}")
+
+
+def can_dispute(one: Row, other: Row) -> bool:
+    """Whether two facts could be at odds. Rules that stand as one file had them agree."""
+    return _origin(one) != _origin(other) and can_meet(one, other)
 
 
 def can_meet(one: Row, other: Row) -> bool:
@@ -132,7 +133,7 @@ def _open_pairs(
     request: Request, rows: list[Row], found: dict[tuple[int, int], Clash]
 ) -> list[Pair]:
     def is_open(a: int, b: int) -> bool:
-        return can_meet(rows[a], rows[b]) and not is_settled(request, rows[a], rows[b])
+        return can_dispute(rows[a], rows[b]) and not is_settled(request, rows[a], rows[b])
 
     return [_ordered(request, rows[a], rows[b], found[a, b]) for a, b in limited(found, is_open)]
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mpfs.contradictions import distinct, pairs
-from mpfs.contradictions.alarms import can_meet, limited, text_of
+from mpfs.contradictions.alarms import can_dispute, limited, text_of
 from mpfs.git import objects, states
 from mpfs.git.compare import Range, Side
 from mpfs.index.catalog import Row
@@ -22,14 +22,15 @@ _FOLDERS = ("shared", "protected")
 def sections(
     request: Request, given: str, span: Range, changes: Changes, shown: Shown
 ) -> dict[str, list[dict[str, Any]]]:
-    """`contradictions` that a gained or reworded fact is part of, and pairs declared `distinct`.
+    """The `contradictions` and `similar` pairs that a gained or reworded fact is part of, and the
+    pairs declared `distinct`.
 
     For `A...B` they are sought in what a merge would make, so A's own new facts count.
     """
     brought = {new.place.path for old, new in changes if new and _says_more(old, new)}
     records = _new_records(request, span)
     if not brought and not records:
-        return {"contradictions": [], "distinct": []}
+        return {"contradictions": [], "similar": [], "distinct": []}
     sides, is_settled = _outcome(request, given, span, changes)
     rows = [_row(side) for side in sides if shown(side) and _is_live(request, side)]
     rows.sort(key=lambda row: row.path)
@@ -39,7 +40,7 @@ def sections(
 
     def is_open(a: int, b: int) -> bool:
         record = distinct.BothHold.of(texts[a].content, texts[b].content)
-        return can_meet(rows[a], rows[b]) and not is_settled(record)
+        return can_dispute(rows[a], rows[b]) and not is_settled(record)
 
     contradictions = []
     for pair in limited(found, is_open):
@@ -47,13 +48,17 @@ def sections(
         facts = [_entry(rows[n]) | {"says": says, "is_new": n in involved} for n, says in said]
         message = f"{facts[1]['ref']} contradicts {facts[0]['ref']}"
         contradictions.append({"code": "contradiction", "message": message, "facts": facts})
+    similar = [
+        {"facts": [_entry(rows[n]) | {"is_new": n in involved} for n in pair]}
+        for pair in limited(pairs.alike(texts, involved) if involved else (), is_open)
+    ]
     by_digest = {distinct.digest(row.fields["content"]): row for row in rows} if records else {}
     settled = [
         {"facts": [_entry(by_digest[digest]) for digest in record]}
         for record in records
         if all(digest in by_digest for digest in record)
     ]
-    return {"contradictions": contradictions, "distinct": settled}
+    return {"contradictions": contradictions, "similar": similar, "distinct": settled}
 
 
 def _says_more(old: Side | None, new: Side) -> bool:

@@ -1,7 +1,7 @@
 """The alike pairs among many texts, in time that grows about as their number does.
 
-Texts that clash or repeat share a subject, so each is compared only with a few that have its
-rarest topics.
+Texts that clash share a frame, and those that repeat share a gist. For likeness, each is compared
+only with a few that have its rarest topics.
 """
 
 import bisect
@@ -10,36 +10,15 @@ import itertools
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence, Set
 
+from mpfs.contradictions import topics
 from mpfs.contradictions.claims import compare
-from mpfs.contradictions.claims.clash import Stated
-from mpfs.contradictions.claims.compare import Clash, Text
+from mpfs.contradictions.claims.compare import Clash, Terms, Text
 
-COMPARED = 6
-"""How many of the closest are worth reading."""
+_ALIKE = 0.75
+_COMPARED = 3  # of the closest
 _RAREST = 4  # topics of a set, whose pairs find those like it
 _SHORT = 3  # topics, up to which one alone may be the subject
 _GATHERED = 16  # sets, for each pair of topics
-
-
-def closest(sets: Sequence[Set[str]]) -> Iterator[list[int]]:
-    """For each set of topics, the positions of others that share much of it, the closest first."""
-    holders: dict[str, set[int]] = defaultdict(set)
-    for number, topics in enumerate(sets):
-        for topic in topics:
-            holders[topic].add(number)
-    holding = functools.lru_cache(20_000)(lambda a, b: sorted(holders[a] & holders[b]))
-    for number, topics in enumerate(sets):
-        ranked = sorted((len(holders[topic]), topic) for topic in topics)
-        rarest = [topic for count, topic in ranked if count > 1][:_RAREST]
-        wanted = list(itertools.combinations(rarest, 2))
-        if len(topics) <= _SHORT:
-            wanted += zip(rarest, rarest, strict=True)
-        scored = []
-        for other in {n for pair in wanted for n in _around(holding(*pair), number)} - {number}:
-            shared = len(topics & sets[other])
-            if 5 * shared >= 2 * min(len(topics), len(sets[other])):
-                scored.append((-shared / (len(topics) + len(sets[other]) - shared), other))
-        yield [other for _, other in sorted(scored)]
 
 
 def contradictions(
@@ -49,24 +28,74 @@ def contradictions(
 
     `involving` keeps only the pairs with one of those positions.
     """
-    owners: list[int] = []
-    sides: list[Stated] = []
-    for owner, text in enumerate(texts):
-        laid_down = [claim for claim in text.reading.claims if not claim.is_aside]
-        owners += [owner] * len(laid_down)
-        sides += [Stated(claim, text.reading) for claim in laid_down]
-    said = [(side.claim.sentence, side.claim.is_denial) for side in sides]
-    nominated: dict[tuple[int, int], None] = {}
-    for own, others in enumerate(closest([side.claim.topics for side in sides])):
-        rivals = [n for n in others if owners[n] != owners[own] and said[n] != said[own]]
-        nominated |= dict.fromkeys((min(own, n), max(own, n)) for n in rivals[:COMPARED])
-    found: dict[tuple[int, int], Clash] = {}
-    for first, second in nominated:
-        pair = owners[first], owners[second]
-        is_wanted = involving is None or any(owner in involving for owner in pair)
-        if is_wanted and pair not in found and compare.claims_clash(sides[first], sides[second]):
-            found[pair] = Clash(sides[first].claim.sentence, sides[second].claim.sentence)
+    fillers: dict[Terms, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, text in enumerate(texts):
+        for claim in text.claims:
+            fillers[claim.frame][claim.value].append(number)
+    nominated = set()
+    for by_value in fillers.values():
+        groups = list(by_value.values())
+        for place, group in enumerate(groups):
+            rivals = [n for earlier in groups[max(place - _COMPARED, 0) : place] for n in earlier]
+            nominated |= {(own, n) for own in group for n in rivals[-_GATHERED:]}
+            nominated |= {(group[0], n) for n in rivals}
+    return {
+        (a, b): clash
+        for a, b in _wanted(nominated, involving)
+        if (clash := compare.contradiction(texts[a], texts[b]))
+    }
+
+
+def repeats(texts: Sequence[Text]) -> list[tuple[int, int]]:
+    """The pairs that say the same. A text is paired with a few earlier ones at most."""
+    earlier: dict[Terms, list[int]] = defaultdict(list)
+    found = []
+    for number, text in enumerate(texts):
+        same = earlier[text.gist]
+        found += [(n, number) for n in same[-_GATHERED:] if compare.is_same(texts[n], text)]
+        same.append(number)
     return found
+
+
+def alike(texts: Sequence[Text], involving: Collection[int] | None = None) -> list[tuple[int, int]]:
+    """The pairs that have most of their words in common, and neither repeat nor clash."""
+    closest = _closest([topics.of(text.content) for text in texts])
+    nominated = {(own, n) for own, others in enumerate(closest) for n in others[:_COMPARED]}
+    return [
+        (a, b)
+        for a, b in _wanted(nominated, involving)
+        if compare.likeness(texts[a], texts[b]) >= _ALIKE
+        and texts[a].gist != texts[b].gist
+        and not compare.contradiction(texts[a], texts[b])
+    ]
+
+
+def _wanted(
+    nominated: set[tuple[int, int]], involving: Collection[int] | None
+) -> list[tuple[int, int]]:
+    found = {(min(pair), max(pair)) for pair in nominated if pair[0] != pair[1]}
+    return sorted(p for p in found if involving is None or p[0] in involving or p[1] in involving)
+
+
+def _closest(sets: Sequence[Set[str]]) -> Iterator[list[int]]:
+    """For each set of topics, the positions of others that share much of it, the closest first."""
+    holders: dict[str, set[int]] = defaultdict(set)
+    for number, held in enumerate(sets):
+        for topic in held:
+            holders[topic].add(number)
+    holding = functools.lru_cache(20_000)(lambda a, b: sorted(holders[a] & holders[b]))
+    for number, held in enumerate(sets):
+        ranked = sorted((len(holders[topic]), topic) for topic in held)
+        rarest = [topic for count, topic in ranked if count > 1][:_RAREST]
+        wanted = list(itertools.combinations(rarest, 2))
+        if len(held) <= _SHORT:
+            wanted += zip(rarest, rarest, strict=True)
+        scored = []
+        for other in {n for pair in wanted for n in _around(holding(*pair), number)} - {number}:
+            shared = len(held & sets[other])
+            if 5 * shared >= 2 * min(len(held), len(sets[other])):
+                scored.append((-shared / (len(held) + len(sets[other]) - shared), other))
+        yield [other for _, other in sorted(scored)]
 
 
 def _around(numbers: list[int], own: int) -> list[int]:

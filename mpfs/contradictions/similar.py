@@ -3,32 +3,36 @@
 import contextlib
 import itertools
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from mpfs.contradictions import alarms, topics
 from mpfs.contradictions.claims import compare
-from mpfs.contradictions.claims.compare import Relation
+from mpfs.contradictions.claims.words import differing
 from mpfs.contradictions.distinct import is_settled
-from mpfs.contradictions.topics import TopicTable, of_row
+from mpfs.contradictions.topics import TopicTable
 from mpfs.errors import StorageError
 from mpfs.index.catalog import BusyError, Row
 from mpfs.lookup.rows import live_rows
 from mpfs.model.fact import Fact
 from mpfs.runtime.request import Request
+from mpfs.store import stamp
+from mpfs.text import outline
 from mpfs.text.display import clip, one_line
 
 _MOST_SHOWN = 5
 _MOST_TOPICS = 24
 _MOST_WEIGHED = 1000  # rows, counted once for each topic
 _READ = 24  # rows
-_LEAST_COMPARED = 0.2
-_LEAST_SCORE = 0.27  # to be shown without a clash
-_SHARE_OF_BEST = 0.4
+_LEAST_SCORE = 0.22
+_LEAST_FOR_RULE = 0.4  # rule files are long, and share a few words with any fact
+_SHARE_OF_BEST = 0.6
 _LIGHT = 0.3
-_SENTENCE = 3
-_SHORT = 5  # words, up to which one in common is a subject
+_SHORT = 5  # topics, up to which one in common is a subject
+_MOST_DIFFERING = 6  # words, beyond which the two are better read whole
 _QUOTED = 160
 _RELATIONS = {"contradicts": "Contradicts", "same": "Repeats", "related": "Similar to"}
+
+Relation = Literal["contradicts", "same", "related"]
 
 
 class Neighbour(NamedTuple):
@@ -60,6 +64,8 @@ def advice(fact: Fact, retire: str, both_hold: str) -> list[str]:
         room = _QUOTED if each["relation"] == "related" else 3 * _QUOTED
         text = clip(one_line(" ".join(each["content"].split())), room)
         lines.append(f"{_RELATIONS[each['relation']]} {one_line(each['ref'])}: {text}")
+        if each["relation"] == "related" and (words := difference(each["content"], fact.content)):
+            lines.append(f"  {words}")
     if not listed:
         return lines
     if listed[0]["relation"] == "related":
@@ -72,38 +78,57 @@ def advice(fact: Fact, retire: str, both_hold: str) -> list[str]:
     ]
 
 
+def difference(first: str, second: str) -> str:
+    """The words in which two texts differ, on one line. It is empty if they are many, or none."""
+    one, other = (outline.split(content)[1] for content in (first, second))
+    sides = differing(one, other), differing(other, one)
+    if not 0 < max(map(len, sides)) <= _MOST_DIFFERING:
+        return ""
+    said = (f'"{clip(one_line(" ".join(side)), _QUOTED)}"' if side else "nothing" for side in sides)
+    return f"They differ in: {' / '.join(said)}"
+
+
 def neighbours(request: Request, own: Row) -> list[Neighbour]:
-    """The caller's live facts on the subject of `own`, those that contradict it first."""
+    """The caller's live facts that are close to `own`, those that contradict it first."""
     request.refresh()
-    text = alarms.text_of(own)
     found = []
     scored = _scored(request, own)
-    for score, row in scored[:_MOST_SHOWN]:
-        relation = compare.relation(text, alarms.text_of(row))
-        if relation != "related" and is_settled(request, own, row):
-            relation = "related"
-        if relation == "contradicts" and not alarms.can_meet(own, row):
-            relation = "related"
-        if relation != "related" or score >= max(_LEAST_SCORE, _SHARE_OF_BEST * scored[0][0]):
+    for score, row in scored:
+        relation = _relation(request, own, row)
+        least = _LEAST_FOR_RULE if stamp.is_rule(row.fields) else _LEAST_SCORE
+        if relation != "related" or score >= max(least, _SHARE_OF_BEST * scored[0][0]):
             found.append(Neighbour(row, relation))
-    return sorted(found, key=lambda each: list(_RELATIONS).index(each.relation))
+    return sorted(found, key=lambda each: list(_RELATIONS).index(each.relation))[:_MOST_SHOWN]
+
+
+def _relation(request: Request, own: Row, other: Row) -> Relation:
+    ours, theirs = alarms.text_of(own), alarms.text_of(other)
+    relation: Relation
+    if compare.is_same(ours, theirs) and alarms.can_meet(own, other):
+        relation = "same"
+    elif compare.contradiction(ours, theirs) and alarms.can_dispute(own, other):
+        relation = "contradicts"
+    else:
+        return "related"
+    return "related" if is_settled(request, own, other) else relation
 
 
 def _scored(request: Request, own: Row) -> list[tuple[float, Row]]:
     """Rows that share topics with `own`, the closest first. Only visible facts weigh a topic."""
     table = TopicTable(request.catalog, request.audiences)
-    ours = of_row(own)
-    wanted = sorted(ours - topics.LIGHT, key=lambda topic: (-len(topic), topic))
+    ours = topics.of(own.fields["content"])
+    wanted = sorted(ours - topics.light(), key=lambda topic: (-len(topic), topic))
     counts = table.counts(wanted[:_MOST_TOPICS])
-    weights = {topic: _weight(topic, counts.get(topic, 0)) for topic in ours}
+    weights = {
+        topic: _weight(topic) / math.log2(2 + max(counts.get(topic, 0), 2)) for topic in ours
+    }
     rows = table.best({topic: weights[topic] for topic in _rarest(counts)}, _READ)
     scored = [
-        (_score(weights, of_row(row)), row)
+        (_score(weights, topics.of(row.fields["content"])), row)
         for row in live_rows(request, rows)
         if row.path != own.path
     ]
-    close = [(score, row) for score, row in scored if score >= _LEAST_COMPARED]
-    return sorted(close, key=lambda each: (-each[0], each[1].path))
+    return sorted(scored, key=lambda each: (-each[0], each[1].path))
 
 
 def _rarest(counts: dict[str, int]) -> list[str]:
@@ -114,21 +139,16 @@ def _rarest(counts: dict[str, int]) -> list[str]:
     return [topic for _, topic in ranked[: max(few, 2)]]
 
 
-def _weight(topic: str, holders: int) -> float:
-    rarity = 1 / math.log2(2 + max(holders, 2))
-    return rarity * _LIGHT if topic in topics.LIGHT else rarity
+def _weight(topic: str) -> float:
+    return _LIGHT if topic in topics.light() else 1
 
 
 def _score(weights: dict[str, float], theirs: set[str]) -> float:
-    """From 0 to 1: how much of each text the other has, the shorter counting for more."""
-    shared = topics.in_common(weights.keys(), theirs)
-    heavy = len(shared - topics.LIGHT)
-    sizes = [len(each - topics.LIGHT - topics.FAMILIES) for each in (set(weights), theirs)]
+    """From 0 to 1: how much of each text the other has, the written one counting for more."""
+    shared = theirs & weights.keys()
+    heavy, *sizes = (len(each - topics.light()) for each in (shared, set(weights), theirs))
     if not heavy or (heavy == 1 and max(sizes) > _SHORT):
         return 0
-    whole = sum(weight for topic, weight in weights.items() if topic not in topics.FAMILIES)
-    ours = sum(weights[topic] for topic in shared) / whole
-    size = min(sizes[1], _SENTENCE * sizes[0])  # a long fact may say it in one of its sentences
-    share = (heavy + _LIGHT * (len(shared) - heavy)) / max(size, 1)
-    smaller, larger = sorted((min(ours, 1), min(share, 1)))
-    return float(larger**0.6 * smaller**0.4)
+    of_ours = sum(weights[topic] for topic in shared) / sum(weights.values())
+    of_theirs = sum(map(_weight, shared)) / sum(map(_weight, theirs))
+    return float(of_ours**0.6 * of_theirs**0.4)

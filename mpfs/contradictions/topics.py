@@ -10,23 +10,15 @@ import contextlib
 import functools
 import itertools
 import json
+import re
 import zlib
-from collections.abc import Collection, Mapping, Set
+from collections.abc import Collection, Mapping
 
-from mpfs.contradictions.claims import clauses
-from mpfs.contradictions.claims import vocabulary as english
-from mpfs.contradictions.claims.reading import READ_CHARS
-from mpfs.contradictions.claims.vocabulary import MEMBERS
+from mpfs.contradictions.claims.compare import READ_CHARS
+from mpfs.contradictions.claims.names import TOOLS
 from mpfs.index.catalog import DOCUMENTS, BusyError, Catalog, Row
+from mpfs.text import outline, wording
 
-LIGHT = english.LIGHT | english.LIGHT_VERBS
-"""Topics that texts on any two subjects might share."""
-_OPENERS = {spelling.partition("_")[0] for spelling in MEMBERS if "_" in spelling}
-_FAMILIES_OF = {
-    each.term: [family.topic for family in each.families if family.kind != "place"]
-    for each in MEMBERS.values()
-}
-FAMILIES = frozenset(topic for each in _FAMILIES_OF.values() for topic in each)
 _MOST_HOLDERS = 600
 _TABLES = (
     "topics (topic INTEGER, n INTEGER, audience INTEGER, PRIMARY KEY (topic, n)) WITHOUT ROWID",
@@ -34,37 +26,27 @@ _TABLES = (
 )
 _AT_ONCE = 5000
 _MOST_UNLISTED = 300
-_SPACED = str.maketrans("/._-:", "     ")
 
 
-def of(text: str) -> set[str]:
-    """A text's terms but for numbers, and for a word such as `npm` the family that its rivals
-    share.
-
-    It reads one word at a time, which is far quicker than reading claims.
-    """
-    pieces = text[:READ_CHARS].split()
-    found = set(itertools.chain.from_iterable(map(_of_piece, pieces)))
-    for pair in itertools.pairwise(text[:READ_CHARS].lower().replace("-", " ").split()):
-        if pair[0] in _OPENERS and (member := MEMBERS.get("_".join(pair).rstrip(".,;:"))):
-            found.update((member.term, *_FAMILIES_OF[member.term]))
-    return found
+def of(content: str) -> set[str]:
+    """The stems below a fact's headings, and for a tool such as `npm` the term of its rivals."""
+    pieces = outline.split(content)[1][:READ_CHARS].split()
+    return set(itertools.chain.from_iterable(map(_of_piece, pieces)))
 
 
-def in_common(ours: Set[str], theirs: Set[str]) -> set[str]:
-    """The topics of both. A family counts only if they name different members of it."""
-    shared = set(ours & theirs)
-    return shared.difference(*(_FAMILIES_OF.get(topic, ()) for topic in shared))
+@functools.cache
+def light() -> frozenset[str]:
+    """Topics that texts on any two subjects might share."""
+    return frozenset(map(wording.stem, wording.FILLERS))
 
 
 @functools.lru_cache(maxsize=50_000)
 def _of_piece(piece: str) -> tuple[str, ...]:
-    found: list[str] = []
-    plain = clauses.rewritten(piece.replace("’", "'").replace("`", " ").replace('"', " "))
-    for token in clauses.tokens_of(plain):
-        if token.term and not token.term[0].isdigit() and token.lower not in english.NEGATIONS:
-            found += [token.term, *(f.topic for f in token.families if f.kind != "place")]
-    return tuple(found)
+    if wording.is_unspaced(piece):
+        return tuple(filter(str.isalpha, map("".join, itertools.pairwise(piece))))
+    plain = re.sub(r"\w+n['’]t\b|['’]s\b", "", piece)
+    found = [stem for stem in wording.stems(plain) if not stem[0].isdigit()]
+    return *found, *(TOOLS[word] for word in wording.words(plain) if word in TOOLS)
 
 
 class TopicTable:
@@ -126,7 +108,7 @@ class TopicTable:
     def _add(self, after: int, last: int) -> None:
         where = "n > ? AND n <= ? AND +status = 'active' AND +audience != ?"
         entries = [
-            (row.n, _hash(row.audience), [*set(map(_hash, of_row(row) - LIGHT))])
+            (row.n, _hash(row.audience), [*set(map(_hash, of(row.fields["content"]) - light()))])
             for row in self._catalog.rows(where, [after, last, DOCUMENTS])
         ]
         columns = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(3))
@@ -134,15 +116,6 @@ class TopicTable:
         self._catalog.query(sql, [json.dumps(entries)])
         added = "SELECT value, n, audience FROM topics_of, json_each(topics) WHERE n > ?"
         self._catalog.query(f"INSERT INTO topics {added} ORDER BY value, n", [after])
-
-
-def of_row(row: Row) -> set[str]:
-    return of(f"{label_of(row)} {row.fields['content']}")
-
-
-def label_of(row: Row) -> str:
-    """A fact's namespace and key, as words."""
-    return f"{row.place.namespace} {row.fields.get('key', '')}".translate(_SPACED).strip()
 
 
 @functools.lru_cache(maxsize=50_000)

@@ -20,7 +20,7 @@ from mpfs.state.localdb import is_busy, use_log
 from mpfs.store.disk import STAMP_RANGE
 from mpfs.store.lease import Heartbeat, Silence, last_beat
 
-VERSION = 5
+VERSION = 6
 """Raise it when anything in an index folder changes its meaning, the text analysis included."""
 
 STALLED = "was held by a process that has stopped"

@@ -11,15 +11,11 @@ from typing import Any, Literal, NamedTuple
 from mpfs.anchors.code import Code
 from mpfs.anchors.freshness import drift_of, is_narrow
 from mpfs.checks import trial
-from mpfs.contradictions import alarms
-from mpfs.contradictions.claims import compare
-from mpfs.contradictions.claims.compare import Text
-from mpfs.contradictions.distinct import is_settled
+from mpfs.contradictions import alarms, duplicates
 from mpfs.delivery.moment import Moment
 from mpfs.delivery.render import CODE_STATES
 from mpfs.delivery.scene import Scene
 from mpfs.delivery.start import always_left_out
-from mpfs.embeddings.loader import Models
 from mpfs.errors import FileError, UsageError
 from mpfs.git import objects, states
 from mpfs.index.catalog import Row
@@ -33,7 +29,7 @@ from mpfs.runtime.request import Request
 from mpfs.store import factfile, gitrun, names, secrets, stamp, textfile
 from mpfs.store.batch import ALLOW_SECRET
 from mpfs.store.layout import Layout
-from mpfs.text import hidden, outline
+from mpfs.text import hidden
 from mpfs.text.budget import first_few
 from mpfs.text.display import clip, count, one_line
 from mpfs.transfer import comparison, survey
@@ -295,9 +291,9 @@ def _is_named_for_key(row: Row) -> bool:
 
 def _of_pairs(request: Request) -> Iterator[Finding]:
     """Facts that say the same, or that cannot both hold."""
-    for first, second in duplicates(request):
+    for first, second in duplicates.same(request):
         message = (
-            f"says much the same as {first.path}; merge them and delete one, "
+            f"says the same as {first.path}; merge them and delete one, "
             f"or run `{_command(first, second)}`"
         )
         yield Finding(second.path, None, "duplicate", message)
@@ -311,56 +307,9 @@ def _of_pairs(request: Request) -> Iterator[Finding]:
         yield Finding(pair.newer.path, None, "contradiction", message)
 
 
-def duplicates(request: Request) -> list[tuple[Row, Row]]:
-    """Pairs of live facts that say the same. A model helps if it is there; none is fetched.
-
-    The answer is kept until a fact changes, since `status` asks for it each time.
-    """
-
-    catalog, rows = request.catalog, sorted(live_rows(request), key=lambda row: row.path)
-    if len(rows) < 2:
-        return []
-    embedder = Models("never", _ignore, _ignore).embedder(request.settings.embedding_model)
-    name = f"duplicates {request.audiences}"
-    state = [embedder and embedder.id, hash(tuple(row.n for row in rows))]
-    known, pairs = catalog.memo(name) or (None, [])
-    if known != state:
-        from mpfs.contradictions.duplicates import find
-
-        pairs = find([outline.split(row.fields["content"])[1] for row in rows], embedder)
-        catalog.keep(name, [state, pairs])
-    found = ((rows[first], rows[second]) for first, second in pairs)
-    return [pair for pair in found if _says_it_again(*pair) and not is_settled(request, *pair)]
-
-
-def _says_it_again(one: Row, other: Row) -> bool:
-    """Whether two texts alike are one fact twice.
-
-    One rule under two headings of a file is not, and nor are two items under one lead-in.
-    """
-    if not alarms.can_meet(one, other):
-        return False
-    (trail, body), (trail_too, body_too) = (
-        outline.split(r.fields["content"]) for r in (one, other)
-    )
-    is_one_file = one.fields.get("source") == other.fields.get("source")
-    if is_one_file and trail and trail_too and trail != trail_too:
-        return False
-    ours, theirs = body.split("\n"), body_too.split("\n")
-    lines = enumerate(zip(ours, theirs, strict=False))
-    lead = next((number for number, (a, b) in lines if a != b), 0)
-    if not lead:
-        return True
-    return compare.relation(*(Text("\n".join(each[lead:])) for each in (ours, theirs))) == "same"
-
-
 def _command(one: Row, other: Row) -> str:
     return shlex.join(["mpfs", "facts", "distinct", one.ref, other.ref])
 
 
 def _quoted(sentence: str) -> str:
     return f'"{clip(one_line(sentence), _QUOTED)}"'
-
-
-def _ignore(message: str) -> None:
-    """Drops the news that there is no model, which a check does well without."""

@@ -2,17 +2,18 @@
 
 from typing import Any
 
-from mpfs.contradictions import alarms
+from mpfs.contradictions import alarms, duplicates
+from mpfs.contradictions.claims.words import differing
 from mpfs.index.catalog import Row
-from mpfs.review.check import duplicates
 from mpfs.runtime.request import Request
 
 
 def similar_pairs(request: Request) -> list[dict[str, Any]]:
     request.refresh()
     clashing = [("contradicts", pair.older, pair.newer) for pair in alarms.in_vault(request)]
-    alike = [("same", *pair) for pair in duplicates(request)]
-    return [_described(*each) for each in clashing + alike]
+    same = [("same", *pair) for pair in duplicates.same(request)]
+    close = [("related", *pair) for pair in duplicates.close(request)]
+    return [_described(*each) for each in clashing + same + close]
 
 
 def _described(relation: str, one: Row, other: Row) -> dict[str, Any]:
@@ -24,13 +25,3 @@ def _described(relation: str, one: Row, other: Row) -> dict[str, Any]:
             for row, own, rival in zip((one, other), texts, reversed(texts), strict=True)
         ],
     }
-
-
-def differing(text: str, other: str) -> list[str]:
-    """The words of `text` that `other` lacks. A sign is part of its word, so $10 is not €10."""
-    known = {_bare(word) for word in other.split()}
-    return list(dict.fromkeys(word for word in text.split() if _bare(word) not in known))
-
-
-def _bare(word: str) -> str:
-    return word.strip(".,;:!?()`*\"'").casefold()

@@ -5,7 +5,7 @@ from typing import Any
 
 from mpfs.anchors.freshness import drift_of
 from mpfs.capture.operations import queued_turns, unreviewed
-from mpfs.contradictions import alarms
+from mpfs.contradictions import alarms, duplicates
 from mpfs.delivery.context import listed_facts
 from mpfs.facts.recovery import missing_paths
 from mpfs.layers import overview
@@ -13,7 +13,7 @@ from mpfs.lookup import pointers
 from mpfs.lookup.rows import ending_by, filter_for, live_rows, unused_since
 from mpfs.model.fields import SCOPES
 from mpfs.review import dead_names
-from mpfs.review.check import differing_sources, duplicates
+from mpfs.review.check import differing_sources
 from mpfs.review.maintenance import chunk_count
 from mpfs.runtime.request import Request
 from mpfs.search import context_vectors
@@ -80,7 +80,7 @@ def _health(request: Request, waiting: int) -> dict[str, dict[str, Any]]:
         "orphaned": (orphaned, "check --stale"),
         "names_missing": (sum(is_text for _, is_text in dead), "check"),
         "applies_to_nothing": (sum(not is_text for _, is_text in dead), "check --fix"),
-        "duplicate": (len(duplicates(request)), "check"),
+        "duplicate": (len(duplicates.same(request)), "check"),
         "contradicting": (len(alarms.in_vault(request)), "check"),
         "source_changed": (len([*changed_sources(request)]), "import --sync"),
         "source_differs": (len([*differing_sources(request)]), "check"),

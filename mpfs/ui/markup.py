@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from mpfs.cli import output
 from mpfs.store.yaml import scalars
+from mpfs.contradictions.claims.words import PIECE
 from mpfs.text import outline
 from mpfs.text.display import clip, count, one_line, printable, to_json
 
@@ -48,7 +49,7 @@ def gist(content: str, width: int) -> str:
 
 def differing(text: str, words: Collection[str]) -> Markup:
     """Text with each of these whole words marked."""
-    parts = re.split(r"(\s+)", text)
+    parts = PIECE.split(text)
     return Markup().join(
         Markup("<mark>{}</mark>" if it in words else "{}").format(printable(it)) for it in parts
     )

@@ -5,6 +5,7 @@ import pytest
 from mpfs.capture import judge, support, windows
 from mpfs.capture.messages import Message
 from mpfs.capture.prompt import Candidate
+from mpfs.capture.statement import Statement
 
 
 def window(user, assistant=""):
@@ -137,6 +138,11 @@ def test_similar_is_not_the_same(fact, text, verdict):
 )
 def test_the_models_word_alone_confirms_nothing(fact, text):
     assert judge.judge(text, text, [fact], linked=0)[0] is not judge.Verdict.KNOWN
+
+
+@pytest.mark.parametrize("said", ["no dont touch the cache", "No, never touch the cache."])
+def test_an_opening_no_is_no_second_negation(said):
+    assert not Statement(said).contradicts(Statement("Do not touch the cache."))
 
 
 def test_the_models_word_tips_a_close_case():

@@ -333,6 +333,35 @@ def test_two_items_under_one_long_lead_in_are_no_duplicates(repo):
     repo.mpfs("check", "--strict")
 
 
+def test_a_close_pair_is_shown_with_its_words_and_is_no_finding(repo, vault):
+    vault.remember("The fee is $10.", key="a")
+    repo.commit()
+    words = 'They differ in: "$10." / "€10."'
+    assert words in repo.mpfs("remember", "The fee is €10.", "--key", "b").err
+    checked = repo.mpfs("check", "--strict")
+    assert f"shared:a is similar to shared:b. {words}" in checked.err and not checked.out
+    assert "Similar (1)" in (shown := repo.mpfs("diff").out) and words in shown
+    assert [pair["relation"] for pair in vault.similar_pairs()] == ["related"] and not marks(repo)
+    vault.distinct("a", "b")
+    assert vault.similar_pairs() == vault.diff()["similar"] == []
+
+
+def test_rules_of_one_file_agree_until_one_is_edited(repo, vault):
+    repo.write("AGENTS.md", "- Open the firewall on port 80.\n- Open the firewall on port 443.\n")
+    repo.mpfs("import", "AGENTS.md")
+    assert vault.similar_pairs() == brought(repo) == [] and marks(repo) == {}
+    edited = vault.update(vault.list_facts()[0].ref, content="Open the firewall on port 22.")
+    assert edited.similar_facts[0]["relation"] == "contradicts" and len(alarms(repo)) == 1
+
+
+def test_a_write_is_quiet_about_a_rule_that_only_shares_some_words(repo, vault):
+    rule = "Handlers return JSON, validate their input and never touch the database directly."
+    repo.write("AGENTS.md", f"- {rule}\n")
+    repo.mpfs("import", "AGENTS.md")
+    assert vault.remember("The database exports JSON nightly.").similar == []
+    assert len(vault.remember("Handlers may touch the database.").similar) == 1
+
+
 def test_check_reports_a_rule_file_that_has_moved_on(repo):
     repo.write("AGENTS.md", "# Rules\n\n- Use npm.\n")
     repo.mpfs("import", "AGENTS.md")

@@ -9,17 +9,11 @@ import yaml
 from support import Repo
 
 from mpfs import Vault
-from mpfs.contradictions import duplicates
-from mpfs.embeddings.loader import Models
 from mpfs.model.fact import Place
 from mpfs.store import history
 from mpfs.store.layout import Layout
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
-REWORDED = (
-    "The car is parked in the garage at night.",
-    "At night the automobile stays parked in the garage.",
-)
 CODE = "".join(f"line_{n} = {n}\n" for n in range(20))
 
 
@@ -150,60 +144,6 @@ def test_it_fetches_no_model(repo, monkeypatch):
     repo.fact("shared/b.yaml", "content: Other.\n")
     assert repo.mpfs("check").err == "No problems.\n"
     assert not Path(os.environ["MPFS_HOME"], "cache/models").exists()
-
-
-def is_pair(repo, one, other):
-    repo.fact("shared/a.yaml", f"content: {one}\n")
-    repo.fact("shared/b.yaml", f"content: {other}\n")
-    return found(repo) == [("shared/b.yaml", "duplicate")]
-
-
-def test_duplicates_by_words(repo):
-    assert is_pair(
-        repo, "Deploys run on Tuesdays and Thursdays.", "We run deploys on Tuesday and Thursday"
-    )
-    assert is_pair(repo, "Staging runs Postgres 16.", "The staging database runs Postgres 16.")
-    assert is_pair(repo, "数据库每晚备份", "数据库每晚备份一次")  # fmt: skip
-
-
-def test_duplicates_by_meaning(repo, model, monkeypatch):
-    assert is_pair(repo, *REWORDED)
-    monkeypatch.setenv("MPFS_EMBEDDING_MODEL", "none")
-    assert not is_pair(repo, *REWORDED)
-
-
-def test_long_facts_on_one_topic_are_no_duplicates(model, monkeypatch):
-    """Some models put all such texts close together, as the lower bar does here."""
-    monkeypatch.setattr(duplicates, "_COSINE", 0.5)
-    lease = (
-        "The right to write is a folder under private/.work, not a system lock. Every change must "
-        "be a rename into or out of that folder: a waiter takes over by renaming it, so a paused "
-        "holder can do no harm when it wakes. A write that bypasses the folder loses that safety."
-    )
-    plan = (
-        "A change of several steps is written down as a plan before the first rename. Whoever "
-        "takes the lease over finishes it or takes it back, and the lease's folder alone tells "
-        "how far it came. Keep no progress anywhere else."
-    )
-    reworded = (
-        "Multi-step changes get a plan, written before any rename; the process that takes over "
-        "the lease completes the change or undoes it, going by the folder."
-    )
-    embedder = Models("never", print, print).embedder(str(model))
-    assert duplicates.find([lease, plan, reworded], embedder) == [(1, 2)]
-
-
-def test_facts_that_only_look_alike_are_no_duplicates(repo, model):
-    backup = "The {} database is backed up every night to the archive bucket and kept for a month."
-    for one, other in [
-        ("staging uses port 5432", "production uses port 5433"),
-        ("staging uses port 5432", "staging uses port 5433"),
-        ("staging uses port 5432", "production uses port 5432"),
-        (backup.format("staging"), backup.format("production")),
-        ("We deploy on Fridays.", "We never deploy on Fridays."),
-        ("The API calls the worker.", "The worker calls the API."),
-    ]:
-        assert not is_pair(repo, one, other), other
 
 
 def test_stale_lists_the_changed_files(repo, vault):
@@ -407,12 +347,3 @@ def test_the_pre_commit_hooks_run(repo):
         program, *arguments = hook["entry"].split()
         assert program == "mpfs" and hook["pass_filenames"] is False
         assert place in repo.mpfs(*arguments, code=1).out
-
-
-def test_a_large_vault_of_lookalikes_yields_only_its_twin(model):
-    """Past the size where vectors are compared through a graph."""
-    texts = [
-        f"Service {n % 50} in region {n // 50} listens on its usual port." for n in range(2100)
-    ]
-    embedder = Models("never", print, print).embedder(str(model))
-    assert duplicates.find([*texts, *REWORDED], embedder) == [(2100, 2101)]

@@ -1,34 +1,49 @@
-"""How two texts stand to each other. Writes, `check`, delivery and capture all ask here."""
+"""Whether two texts are one statement, or one statement but for a number, a negation or a name.
+
+Nothing here understands a sentence. Each is turned into frames, which are its words with one value
+taken out, and two sentences clash if they fill one frame differently. The short lists of words
+only rule pairs out, or let the same sentence be spelled in two ways.
+"""
 
 import functools
-from typing import Literal, NamedTuple
+import itertools
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from mpfs.contradictions.claims import clash, reading
-from mpfs.contradictions.claims.clash import Stated
-from mpfs.contradictions.claims.reading import Claim, Claims
-from mpfs.contradictions.claims.statement import Statement, is_number
-from mpfs.model.fields import same_text
+from mpfs.contradictions.claims import names, words
+from mpfs.contradictions.claims.words import Word
+from mpfs.text import outline, wording
+from mpfs.text.wording import listed
 
-Relation = Literal["contradicts", "same", "related"]
-OVERLAP = 0.6
-"""The share of all their terms that two texts with the same words have in common."""
+READ_CHARS = 2000
+_MOST_WORDS = 60  # of a sentence that has frames
+_LEAST_TURNED = 4  # terms; "warnings are errors" is not "errors are warnings"
+_COPULAS = listed("is are be")
+_EMPTY = _COPULAS | listed("a an the we our you do does please")
+"""Words without which a text says the same."""
+_MODALS = listed("must should shall will can may")
+_WEAK = _EMPTY | _MODALS | listed("always now")
+"""Words without which it clashes with the same."""
+_CONDITIONS = listed("if when whenever unless until while where who which that except")
+_OF_SEVERAL = ("support", "includ", "depend", "accept", "contain", "block", "add", "also")
+"""Stems after which many values hold at once."""
+_BAD_EXAMPLES = "mistakes pitfalls bad wrong anti antipatterns donts legacy old rejected examples"
+"""Under a heading with one of these, a line may be what not to do."""
+_BLOCK = re.compile(r"(?m)^[ \t]*+(?:[-+*] |\d{1,9}[.)] |\||```|~~~)")
+_MARKER = re.compile(r"\A\s*(?:[-+*]|\d{1,9}[.)]) ")
+_NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
+_NAME = "<name>"
 
-_MOST_ORDERED = 60
+Terms = tuple[str, ...]
 
 
-class Text:
-    """A fact's content, read when first needed. `label` is its key and namespace, as words."""
+class Claim(NamedTuple):
+    """What a sentence puts in one of its frames."""
 
-    def __init__(self, content: str, label: str = "") -> None:
-        self.content, self.label = content, label
-
-    @functools.cached_property
-    def reading(self) -> Claims:
-        return reading.read(self.content, self.label)
-
-    @functools.cached_property
-    def statement(self) -> Statement:
-        return Statement(self.content)
+    frame: Terms
+    value: str
+    sentence: str
 
 
 class Clash(NamedTuple):
@@ -38,86 +53,173 @@ class Clash(NamedTuple):
     theirs: str
 
 
-def relation(one: Text, other: Text) -> Relation:
-    """How two texts on one subject stand to each other."""
-    if contradiction(one, other):
-        return "contradicts"
-    if same_text(one.content).casefold() == same_text(other.content).casefold():
-        return "same"
-    ours, theirs = one.reading.terms, other.reading.terms
-    is_long = max(len(one.content), len(other.content)) > reading.READ_CHARS
-    if is_long or 3 * len(ours & theirs) < 2 * min(len(ours), len(theirs)):
-        return "related"
-    is_close = likeness(one.statement.stems, other.statement.stems) >= OVERLAP
-    return "same" if is_close and may_be_one(one, other) else "related"
+class Text:
+    """A fact's content, read when first needed. `label` is its key and namespace.
+
+    `is_change` says that it is known to correct something, so that any name may be its value.
+    """
+
+    def __init__(self, content: str, label: str = "", *, is_change: bool = False) -> None:
+        self.content, self.label, self._is_change = content, label, is_change
+        self.trail, body = outline.split(content)
+        self.body = _MARKER.sub("", body)
+
+    @functools.cached_property
+    def gist(self) -> Terms:
+        """Equal for two texts that say the same."""
+        terms = [word.term for word in _without(words.read(self.body), _EMPTY)] or [self.body]
+        is_one = len(wording.sentences(self.body.strip())) == 1
+        return _turned(terms) if is_one and len(terms) <= _MOST_WORDS else tuple(terms)
+
+    @functools.cached_property
+    def is_warned_of(self) -> bool:
+        """Whether its headings or a sign may turn it into what not to do."""
+        headings = " ".join(self.trail)
+        is_example = headings and wording.stems(headings) & wording.stems(_BAD_EXAMPLES)
+        return bool(is_example or wording.negations(headings) or wording.sign(self.content))
+
+    @functools.cached_property
+    def claims(self) -> list[Claim]:
+        if self.is_warned_of:
+            return []
+        said = self.parts[:-1]
+        return [claim for sentence in said for claim in _claims(sentence, self._is_change)]
+
+    @functools.cached_property
+    def parts(self) -> list[str]:
+        """The sentences that stand alone, and last the rest: all from the first lead-in, list,
+        table or block of code on.
+        """
+        block = _BLOCK.search(self.body)
+        end = min(block.start() if block else len(self.body), READ_CHARS)
+        found = wording.sentences(self.body[:end])
+        if end < len(self.body):
+            found = found[:-1]
+        found = list(itertools.takewhile(lambda it: not re.search(r":\**\s*(\n|$)", it), found))
+        return [" ".join(it.split()) for it in (*found, self.body[sum(map(len, found)) :])]
 
 
 def contradiction(one: Text, other: Text) -> Clash | None:
-    """The first two sentences that cannot both hold."""
-    for ours in one.reading.claims:
-        for theirs in other.reading.claims:
-            if claims_clash(Stated(ours, one.reading), Stated(theirs, other.reading)):
+    """The two sentences that cannot both hold. The shorter text must say nothing else of its own,
+    since that might tell the two subjects apart.
+    """
+    if not _share_a_setting(one, other):
+        return None
+    by_frame = {claim.frame: claim for claim in other.claims}
+    for ours in one.claims:
+        theirs = by_frame.get(ours.frame)
+        if theirs and _differ(ours, theirs):
+            a, b = set(one.parts) - {ours.sentence, ""}, set(other.parts) - {theirs.sentence, ""}
+            if (a <= b or b <= a) and theirs.sentence not in a and ours.sentence not in b:
                 return Clash(ours.sentence, theirs.sentence)
     return None
 
 
-def claims_clash(one: Stated, other: Stated) -> bool:
-    """Whether they clash, with neither fact granting the other's claim somewhere else."""
-    if not _may_meet(one.claim, other.claim) or not clash.between(one, other):
+def is_same(one: Text, other: Text) -> bool:
+    """Whether they differ only in articles, endings, punctuation or which half comes first."""
+    if one.gist != other.gist or one.is_warned_of != other.is_warned_of:
         return False
-    return not any(
-        clash.agrees(own, theirs.claim)
-        for ours, theirs in ((one, other), (other, one))
-        for own in ours.fact.claims
-    )
+    return _share_a_setting(one, other)
 
 
-def may_be_one(one: Text, other: Text) -> bool:
-    """Whether two texts with close words or vectors have nothing that makes them two facts."""
-    a, b = one.statement, other.statement
-    if any(x.specifics - y.stems and y.stems - x.stems for x, y in ((a, b), (b, a))):
-        return False  # what the other has of its own may stand in for that name or number
-    ours, theirs = ([t.stem for t in said.terms if is_number(t.stem)] for said in (a, b))
-    if len(ours) == len(theirs) and ours != theirs:
+def likeness(one: Text, other: Text) -> float:
+    """From 0 to 1, the share of their words that both have. A lead-in of both does not count."""
+    lines = [text.body[:READ_CHARS].split("\n") for text in (one, other)]
+    lead = next((n for n, (a, b) in enumerate(zip(*lines, strict=False)) if a != b), 0)
+    read = [words.read("\n".join(each[lead:])) for each in lines]
+    shares = []
+    for left_out in (frozenset[str](), wording.STOP_WORDS):
+        a, b = ({word.term for word in _without(each, left_out)} for each in read)
+        shares.append(2 * len(a & b) / max(len(a) + len(b), 1))
+    return max(shares)
+
+
+def _share_a_setting(one: Text, other: Text) -> bool:
+    """False under different headings, or with keys that name different places."""
+    if one.trail and other.trail and one.trail != other.trail:
         return False
-    if _is_variant(a, b) or a.contradicts(b):
-        return False
-    if len(a.stems & b.stems) <= _MOST_ORDERED and a.swaps_roles(b):
-        return False
-    return not contradiction(one, other)
+    ours, theirs = (names.places_in(" ".join((it.label, *it.trail))) for it in (one, other))
+    return ours <= theirs or theirs <= ours
 
 
-def likeness(one: set[str], other: set[str]) -> float:
-    """The share of all their terms that both have."""
-    return len(one & other) / max(len(one | other), 1)
+def _differ(one: Claim, other: Claim) -> bool:
+    """3.12 may be 3.12.4, and Postgres may be PostgreSQL."""
+    short, long = sorted((one.value, other.value), key=len)
+    return not f"{long}.".startswith(short if _NAME in one.frame else f"{short}.")
 
 
-def _may_meet(a: Claim, b: Claim) -> bool:
-    """A quick test that most pairs fail: they share many topics, and have something to dispute."""
-    shared = a.topics & b.topics
-    fewer = min(len(a.topics), len(b.topics))
-    if a.is_denial != b.is_denial or a.lacks or b.lacks or a.frame or b.frame:
-        return 2 * len(shared) >= fewer > 0
-    if (a.has_amount and b.has_amount) or any(topic[0] == "<" for topic in shared):
-        return 5 * len(shared) >= 2 * fewer and bool(shared)
-    return 3 * len(shared) >= max(len(a.terms), len(b.terms))
+def _claims(sentence: str, is_change: bool) -> Iterator[Claim]:
+    said = words.read(re.sub(r"(?i)\bno longer\b", "not", sentence))
+    if len(said) > _MOST_WORDS or sentence.endswith(("?", "？")):
+        return
+    denials = [place for place, word in enumerate(said) if word.is_denial]
+    frame = _turned([word.term for word in _without(said, _WEAK) if not word.is_denial])
+    if frame and not any(said[n].closing == "," or _is_condition(said, n) for n in denials):
+        yield Claim(frame, "no" if denials else "yes", sentence)
+    if denials or any(word.text.lower() in wording.VERDICTS for word in said):
+        return  # two things can both be ruled out
+    for place, word in enumerate(said):
+        if slot := _slot(said, place, is_change):
+            masked = [*said[:place], Word(slot, slot, True, ""), *said[place + 1 :]]
+            terms = [each.term for each in _without(masked, _WEAK)]
+            yield Claim(_turned(terms), word.term.casefold(), sentence)
 
 
-def _is_variant(one: Statement, other: Statement) -> bool:
-    """Whether it is one sentence with a term swapped for another: a sibling fact, as a rule."""
-    ours, theirs = _slots(one, other), _slots(other, one)
-    shared = [
-        [stem for stem in a.order if stem in b.stems] for a, b in ((one, other), (other, one))
+def _slot(said: list[Word], place: int, is_change: bool) -> str:
+    """What stands in a frame for this word, if it is a value of which there can be only one."""
+    word, before = said[place], [each.text.lower() for each in said[:place]]
+    tool, has_number = names.TOOLS.get(word.text.lower()), _NUMBER.search(word.term)
+    is_name = word.text[0].isupper() and word.text.lower() not in names.PLACES
+    if not place or not (tool or has_number or is_name or word.is_code):
+        return ""
+    if _is_condition(said, place) or _is_subject(said, place):
+        return ""
+    if any(each.term in _OF_SEVERAL for each in said[:place]):
+        return ""
+    if tool:
+        return tool
+    if has_number and re.search(r"^[^\w#]*\d|=\d", word.term):  # #12 and v2 are names
+        return _NUMBER.sub("#", word.term) if len(said) > 3 or {*before} & wording.FILLERS else ""
+    if is_name and not word.is_code:
+        is_value = is_change or (not _COPULAS.isdisjoint(before) and before[-1] != "for")
+    else:
+        is_value = is_change or (before[-1] in _COPULAS and place == len(said) - 1)
+    has_subject = any(each not in wording.FILLERS for each in before)
+    return _NAME if is_value and has_subject else ""
+
+
+def _is_subject(said: list[Word], place: int) -> bool:
+    """Whether a word tells which thing is meant, as in "shard 2 is in Frankfurt"."""
+    verbs = [n for n, word in enumerate(said) if word.text in _COPULAS | _MODALS | {"has", "have"}]
+    if verbs:
+        return place < verbs[0]
+    before = _without(said[:place], _EMPTY)
+    is_label = len(before) == 1 and before[0].text.lower() not in wording.FILLERS
+    return (is_label or said[place].closing == ":") and place < len(said) - 1
+
+
+def _is_condition(said: list[Word], place: int) -> bool:
+    """Whether a word is in a clause such as "if it fails" or "on Node 18,"."""
+    commas = [n for n, word in enumerate(said) if "," in word.closing]
+    start = max((n + 1 for n in commas if n < place), default=0)
+    if any(word.text.lower() in _CONDITIONS for word in said[start:place]):
+        return True
+    opener = said[0].text.lower()
+    return bool(commas) and not start and opener in wording.STOP_WORDS - _WEAK - {"no"}
+
+
+def _without(said: list[Word], left_out: frozenset[str]) -> list[Word]:
+    """In "plan A" and in code, a small word is a name."""
+    return [
+        word
+        for place, word in enumerate(said)
+        if word.is_code or word.text.lower() not in left_out or (place and word.text == "A")
     ]
-    return bool(ours & theirs) and shared[0] == shared[1]
 
 
-def _slots(one: Statement, other: Statement) -> set[int]:
-    """Where the terms that `other` lacks stand, counted in the shared terms before them."""
-    slots, shared = set(), 0
-    for stem in one.order:
-        if stem in other.stems:
-            shared += 1
-        else:
-            slots.add(shared)
-    return slots
+def _turned(terms: Sequence[str]) -> Terms:
+    """The same for "run it before a commit" and "before a commit, run it"."""
+    if len(terms) < _LEAST_TURNED:
+        return tuple(terms)
+    least = min(terms)
+    return min((*terms[n:], *terms[:n]) for n, term in enumerate(terms) if term == least)

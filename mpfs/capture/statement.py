@@ -11,8 +11,8 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import NamedTuple
 
-from mpfs.contradictions.claims.clauses import CJK, MOVED
-from mpfs.contradictions.claims.vocabulary import stem
+from mpfs.contradictions.claims.words import CJK, NUMBERS
+from mpfs.text import wording
 from mpfs.text.wording import listed
 
 # Not `wording.FILLERS`, which has words that change a claim: "before", "only", "two", "all".
@@ -28,12 +28,11 @@ _ARTICLES = ("a", "an", "the", "our")
 _ALSO_NAMES = ("Go", "US", "IT")
 _LINK = "~"  # marks filler, so that "go" and the language Go stay apart
 _SYMMETRIC = {_LINK + word for word in ("and", "or", "is", "are", "was", "were")}
-_NUMBERS = {
-    word: str(number)
-    for number, word in enumerate(
-        ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2
-    )
-}
+_IRREGULAR = """written:write kept:keep built:build rebuilt:rebuild sent:send held:hold taken:take
+made:make given:give shown:show drawn:draw done:do led:lead"""
+_PARTICIPLES = dict(pair.split(":") for pair in _IRREGULAR.split())
+_MOVED = r"(?:mov|switch|migrat|chang|upgrad|downgrad|renam|rais|lower|increas|reduc)(?:ed|ing)"
+_MARKER = re.compile(r"^[-*•>\s]*(?:\d{1,9}[.)] )?")
 _NEGATION = (
     r"no longer|instead of|rather than|not|no|never|nor|none|cannot|without|avoid(?:s|ed|ing)?"
     r"|stopped|dropped|removed|banned|forbidden|disabled|deprecated|hates?|dislikes?"
@@ -53,9 +52,9 @@ _CONTRASTS = (
     (re.compile(r"(?i)(?:^|(?<=[.!?] ))no+[,!]? +(?=do +not|never|we |i |you |use |wait)"), ""),
     (re.compile(r"(?i)'(?:s|re|ve|ll|d|m)\b"), ""),
     (re.compile(r"(?i)\b((?:prefer|like|cho+se)[^,;]{1,60}?) (?:over|more than) "), r"\1, not "),
-    (re.compile(rf"(?i)\b{MOVED}\b([^,;]{{0,60}}?) from ([^,;]{{1,40}}?) to "), r"\1, not \2, "),
+    (re.compile(rf"(?i)\b{_MOVED}\b([^,;]{{0,60}}?) from ([^,;]{{1,40}}?) to "), r"\1, not \2, "),
     (re.compile(r"(?i)\breplaced ([^,;]{1,40}?) (?:with|by) "), r", not \1, "),
-    (re.compile(rf"(?i)\b{MOVED}\b(?=[^,;]{{0,60}} to )"), ""),
+    (re.compile(rf"(?i)\b{_MOVED}\b(?=[^,;]{{0,60}} to )"), ""),
 )  # fmt: skip
 
 
@@ -130,6 +129,16 @@ def is_number(term: str) -> bool:
     return term[0].isdigit()
 
 
+def sentences(text: str) -> list[str]:
+    """The sentences of each line, without the marks of lists and quotes."""
+    lines = (_MARKER.sub("", line) for line in text.split("\n"))
+    return [sentence.strip() for line in lines for sentence in wording.sentences(line)]
+
+
+def _stem(word: str) -> str:
+    return wording.stem(_PARTICIPLES.get(word, word))
+
+
 def _clauses(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     for pattern, plain in _CONTRASTS:
@@ -159,11 +168,11 @@ def _terms(clause: str) -> list[Mention]:
 def _word_terms(token: str, denied: bool, opens: bool) -> Iterator[Mention]:
     for word in token.split("-"):
         folded = word.casefold().replace(",", "")
-        folded = _NUMBERS.get(folded, folded)
+        folded = NUMBERS.get(folded, folded)
         is_name = word[1:] != word[1:].lower() or (word[0].isupper() and not opens)
         if not folded.isalpha():
             yield Mention(folded, True, denied)
         elif folded not in _FILLER or word in _ALSO_NAMES:
-            yield Mention(stem(folded), is_name, denied)
+            yield Mention(_stem(folded), is_name, denied)
         elif folded not in _ARTICLES:
-            yield Mention(_LINK + stem(folded), False, denied)
+            yield Mention(_LINK + _stem(folded), False, denied)
