@@ -107,8 +107,8 @@ def false_pairs(sources: list[str], show_errors: bool) -> None:
             relations = Counter(pair["relation"] for pair in found)
             cells = [size, *(relations[each] for each in ("contradicts", "related", "same"))]
             name = source.name if source.is_dir() else source.parent.name
-            noise = _noise(vault) if sources else "not tried"
-            print(f"| {name} | {' | '.join(map(str, cells))} | {noise} |")
+            noise = f" {_noise(vault)} |" if sources else ""
+            print(f"| {name} | {' | '.join(map(str, cells))} |{noise}")
             for pair in found if show_errors else ():
                 print(pair["relation"], [fact["content"] for fact in pair["facts"]])
 

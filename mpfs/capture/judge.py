@@ -115,7 +115,15 @@ def _compare(
 
 
 def _clash(claim: Statement, fact: Statement, announced: bool) -> bool:
-    return bool(contradiction(*(Text(each.text, is_change=announced) for each in (claim, fact))))
+    """Whether the claim gives the fact another value. An announced one may be worded freely."""
+    ours, theirs = (Text(each.text, is_change=announced) for each in (claim, fact))
+    if contradiction(ours, theirs):
+        return True
+    lost, added = fact.stems - claim.stems, claim.stems - fact.stems
+    old, new = lost & {each.value for each in theirs.claims}, added & claim.specifics
+    if not announced or len(old) != 1 or len(new) != 1 or (lost - old and added - new):
+        return False
+    return is_number(*old) == is_number(*new)
 
 
 def _likeness(one: set[str], other: set[str]) -> float:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -13,7 +14,6 @@ from mpfs.embeddings.cache import Prepared
 from mpfs.embeddings.embedder import Matrix, Numbers, unit
 from mpfs.embeddings.wordpiece import WordPiece
 from mpfs.errors import ModelError
-from mpfs.index import graph
 
 MODEL_FILE = "model.ort"
 POOLINGS: dict[str, Callable[[Matrix], Any]] = {
@@ -39,7 +39,8 @@ _MOST_CHARS = 4000  # more than the tokens that are read
 
 def runtime() -> Any:
     """onnxruntime, which unless told not to sends usage reports to its maker."""
-    if graph.would_crash_onnxruntime():
+    if sys.platform == "linux" and "usearch" in sys.modules and "onnxruntime" not in sys.modules:
+        # A program that uses mpfs may have it. Its own C++ library would crash this import.
         raise ModelError("onnxruntime cannot be loaded after usearch; import it first")
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # read on import; no call does as much
     try:

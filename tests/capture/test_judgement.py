@@ -102,6 +102,8 @@ def test_inventions_and_junk_are_dropped(text, said, reason):
         ("We never deploy on Fridays.", "We deploy on Fridays now.", "CHANGED"),
         ("We deploy on Fridays.", "We now deploy on Tuesdays.", "CHANGED"),
         ("CI uses Python 3.11.", "CI now uses Python 3.12.", "CHANGED"),
+        ("CI uses Python 3.11.", "We upgraded CI to Python 3.12.", "CHANGED"),
+        ("The API supports Python 3.11.", "The API now supports Python 3.12.", "UNSURE"),
         ("The linter is flake8.", "We replaced flake8 with ruff as the linter.", "CHANGED"),
         ("The user prefers tabs over spaces.", "The user prefers spaces over tabs.", "CHANGED"),
         ("Wir deployen freitags.", "Wir deployen nicht freitags.", "CHANGED"),

@@ -25,7 +25,6 @@ from mpfs.runtime.options import SERVER
 from mpfs.search import context_vectors
 from mpfs.servers.indexer import Indexer
 
-CLOSE_PAIRS = "import numpy, mpfs.index.graph as g; assert g.close_pairs(numpy.eye(2)[[0, 0]], 0.9)"
 FACTS = {
     "postmortem": "Every outage gets a blameless postmortem within five working days.",
     "lunch": "The canteen serves soup on Fridays.",
@@ -239,20 +238,11 @@ Models("never", print, print).encoder("")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the clash is between Linux libraries")
-@pytest.mark.parametrize(
-    ("first", "said"),
-    [(CLOSE_PAIRS, "True"), ("import usearch.index", "after usearch")],
-    ids=["ours", "the host's"],
-)
-def test_usearch_does_not_crash_the_encoder(first, said):
-    program = f"""
-{first}
+def test_the_encoder_is_refused_where_usearch_would_crash_it():
+    program = """
+import sys
+sys.modules["usearch"] = sys
 from mpfs.embeddings.loader import Models
 print(bool(Models("never", print, print).encoder("")))
 """
-    assert said in subprocess.check_output([sys.executable, "-c", program], text=True)
-
-
-def test_usearch_works_after_the_encoder():
-    program = f"import mpfs.embeddings.encoder as e; e.runtime().SessionOptions()\n{CLOSE_PAIRS}"
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+    assert "after usearch" in subprocess.check_output([sys.executable, "-c", program], text=True)

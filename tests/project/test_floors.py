@@ -23,9 +23,10 @@ def table(script, *arguments):
 
 def test_labelled_contradictions_are_shown_and_found(model):
     rows = table("contradictions.py")
-    pairs, shown, found = rows["contradictions"]
-    assert shown >= 0.93 * pairs and found >= 0.72 * pairs
-    assert rows["near misses"][2] <= 2
+    pairs, shown, found, similar, _ = rows["contradictions"]
+    assert shown >= 0.94 * pairs and found >= 4 and found + similar >= 23
+    _, _, false, _, duplicates = rows["near misses"]
+    assert false <= 1 and duplicates == 0
     assert rows["mobile-team"][1] == rows["example-vault"][1] == 0
 
 

@@ -34,7 +34,7 @@ LAYERS = [
     {"vault"},
     {"cli", "servers", "ui", "__main__", "__init__"},
 ]
-HEAVY = {"numpy", "tantivy", "yaml", "ruamel", "usearch", "model2vec", "model2vec_rs", "tiktoken"}
+HEAVY = {"numpy", "tantivy", "yaml", "ruamel", "model2vec", "model2vec_rs", "tiktoken"}
 HEAVY |= {"mcp", "watchdog", "huggingface_hub", "tokenizers", "markdown_it", "click"}
 HEAVY |= {"tree_sitter", "onnxruntime"}
 SEARCH = {"numpy", "tantivy"}
