@@ -92,13 +92,13 @@ def neighbours(request: Request, own: Row) -> list[Neighbour]:
     """The caller's live facts that are close to `own`, those that contradict it first."""
     request.refresh()
     found = []
-    scored = _scored(request, own)
+    scored = _scored(request, own)[:_MOST_SHOWN]
     for score, row in scored:
         relation = _relation(request, own, row)
         least = _LEAST_FOR_RULE if stamp.is_rule(row.fields) else _LEAST_SCORE
         if relation != "related" or score >= max(least, _SHARE_OF_BEST * scored[0][0]):
             found.append(Neighbour(row, relation))
-    return sorted(found, key=lambda each: list(_RELATIONS).index(each.relation))[:_MOST_SHOWN]
+    return sorted(found, key=lambda each: list(_RELATIONS).index(each.relation))
 
 
 def _relation(request: Request, own: Row, other: Row) -> Relation:

@@ -1,6 +1,6 @@
 """What a text is about, and which active facts have which topics.
 
-A write finds its neighbours here with SQLite alone, in 11 ms among 10,000 facts. `pairs` would
+A write finds its neighbours here with SQLite alone. Among 10,000 facts, `pairs` would
 first read them all, which takes seconds. The table is brought level when it is asked, so only
 writes pay for it. It holds short hashes, and no word of any fact. A change to what `of` gives needs
 a new `catalog.VERSION`.

@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 from markupsafe import Markup, escape
 
 from mpfs.cli import output
-from mpfs.store.yaml import scalars
 from mpfs.contradictions.claims.words import PIECE
+from mpfs.store.yaml import scalars
 from mpfs.text import outline
 from mpfs.text.display import clip, count, one_line, printable, to_json
 

@@ -7,4 +7,4 @@ about:
 version: 2
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/capture/judge.py: "0ea1429a57d0b53de19e1daa19960e3266f5f81b"
+  mpfs/capture/judge.py: fdb2db778f9958def75a9d2d4dd64a2569d52320

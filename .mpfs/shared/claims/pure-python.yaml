@@ -7,4 +7,4 @@ version: 2
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:54:53Z
 verified:
-  mpfs/contradictions/topics.py::of: def a4386f4e06e09898 2eab4e7631193996
+  mpfs/contradictions/topics.py::of: def 482bf392d57e0e0f d9e74baeed13b50c 100000000

@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../../fact.schema.json
 key: rules-not-nli
-content: "Contradictions are found by word lists and word order, with no model: the NLI cross-encoder flags near misses as often as real clashes. Tune claims/ on the development half of benchmarks/data/contradictions only, and never read the reported half's errors."
+content: "A contradiction is reported only if one sentence is the other but for a number, a negation or a name. Reading English by word lists, and an NLI cross-encoder, both called sound rules contradictory; show a doubtful pair as similar instead. Tune on the development set of benchmarks/data/contradictions only, and never read the other sets' errors."
 about:
-  - benchmarks/nli.py
+  - mpfs/contradictions/claims/compare.py::contradiction
+version: 2
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:54:49Z
 verified:
-  benchmarks/nli.py: c99363b0ed928c9700ffb55ba8181fe0d137cd8b
+  mpfs/contradictions/claims/compare.py::contradiction: def 0c5450846767e56f dd9955124246ab84
