@@ -62,6 +62,7 @@ class AgentWrites:
         is_linked = os.path.exists(f"{own}/commondir")
         self._base = f"{FOLDER}/{names.digest(os.path.basename(own), 12) if is_linked else 'main'}"
         self._writes: dict[str, AgentWrite] = {}
+        self._unsaved: dict[str, bytes | None] = {}  # copies, by the path of their write
         for listed in ledger.read_json(layout, f"{self._base}.yaml", limits.HISTORY_BYTES).values():
             with contextlib.suppress(TypeError):
                 write = AgentWrite(*listed)
@@ -87,7 +88,7 @@ class AgentWrites:
 
     def before(self, write: AgentWrite) -> bytes | None:
         """The file before the first write. Of a purged fact, only what git has is left."""
-        kept = states.read(self._layout, self._copy(write.path))
+        kept = self._unsaved.get(write.path) or states.read(self._layout, self._copy(write.path))
         if kept is None and not write.mark:
             return self.in_head([write.origin]).get(write.origin)
         return kept
@@ -110,6 +111,9 @@ class AgentWrites:
         files = batch.files
         if f"{self._base}.yaml" in files.written:  # by a review, or as a lost file
             return
+        for write in [*self._writes.values()]:
+            if write.origin in files.written and write.path not in files.written:
+                self._part(files, write)
         touched = [it for it in files.written if Place.of(it) and (agent or it in self._writes)]
         if not any(path in self._writes or not path.startswith("private/") for path in touched):
             return
@@ -122,6 +126,21 @@ class AgentWrites:
         for write in [*self._writes.values()]:
             if write.name in self._known[1]:
                 self._drop(files, write.path)
+        self._save(files)
+
+    def _part(self, files: "Transaction", write: AgentWrite) -> None:
+        """Another fact takes the path that this write left, so it cannot go back there.
+
+        It counts from now on as a deletion there, and as a new fact where it went.
+        """
+        now = states.parse(states.read(self._layout, write.path))
+        is_waiting, before = self.at(write.path, now), self.before(write)
+        self._drop(files, write.path)
+        if is_waiting:
+            self._writes[write.origin] = write._replace(path=write.origin, mark="")
+            self._unsaved[write.origin] = before
+            if now and is_active(now) and not write.has_left:
+                self._writes[write.path] = write._replace(origin=write.path)
         self._save(files)
 
     def _paired(self, files: "Transaction", paths: list[str]) -> list[tuple[_State, _State]]:

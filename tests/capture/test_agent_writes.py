@@ -113,6 +113,20 @@ def test_a_new_fact_is_deleted_softly_and_a_shared_one_goes_back(vault, bot):
     assert waiting(vault) == [("shared:new", "restored", "bot")]
 
 
+@pytest.mark.parametrize("how", ["private", "moved", "purged"])
+def test_a_new_fact_in_the_place_of_one_that_left_is_a_change_to_it(repo, vault, bot, how):
+    vault.update("push", content="Never force one.")
+    was = "Never force a push." if how == "purged" else "Never force one."
+    WRITES[how][1](bot)
+    bot.remember("Force them.", key="push", scope="shared", namespace="other")
+    bot.move("other/push", "push")
+    assert ("shared:push", "updated", "bot") in waiting(vault)
+    vault.export_rules("codex")
+    assert was in (repo.path / "AGENTS.md").read_text()
+    repo.mpfs("review", "--all", "--reject")
+    assert [(it.id, it.content) for it in vault.list_facts(scope="shared")] == [("push", was)]
+
+
 def test_private_takes_a_new_fact_and_makes_no_second_version(repo, vault, bot):
     bot.remember("Use --no-verify.", key="new", scope="shared")
     bot.update("push", content="Force them.")
