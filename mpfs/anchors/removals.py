@@ -54,10 +54,16 @@ class Search:
 
     def absent(self, names: set[Name]) -> set[Name]:
         tree = objects.tree(self._top, self._head)
-        files = {path: entry.blob for path, entry in tree.items() if self._counts(path)}
-        listing = Listing(files)
+        files = {path: entry.blob for path, entry in tree.items()}
+        listing, earlier = Listing(files), self._before.get("matched", {})
+        matched = {}
+        for glob in {name.glob for name in names if name.glob}:
+            paths = [earlier[glob]] if earlier.get(glob) in files else listing.matching(glob)
+            if path := next(filter(self._counts, paths), None):
+                matched[glob] = path
+        self.known["matched"] = matched
         words = self._absent_words({name.text for name in names if not name.glob}, files)
-        return {n for n in names if (not listing.has(n.glob) if n.glob else n.text in words)}
+        return {n for n in names if (n.glob not in matched if n.glob else n.text in words)}
 
     def _absent_words(self, words: set[str], files: dict[str, str]) -> set[str]:
         """The words in no file. One that was absent before is sought in changed files alone."""
@@ -149,7 +155,7 @@ class Search:
         for start in range(0, len(files), _FILES_AT_ONCE):
             if not self._wanted:
                 return
-            some = files[start : start + _FILES_AT_ONCE]
+            some = [file for file in files[start : start + _FILES_AT_ONCE] if self._counts(file[0])]
             read = {blob for path, blob in some if self._is_read(path)}
             texts = objects.read(self._top, read - self._words.keys(), limits.DOCUMENT_BYTES)
             is_in_a_path = self._wanted.within(os.fsencode(" ".join(path for path, _ in some)))

@@ -1,5 +1,6 @@
 """Finding a vault, its repository and its private folder, without running git."""
 
+import functools
 import os
 import re
 from typing import NamedTuple
@@ -49,8 +50,7 @@ class Layout(NamedTuple):
     @property
     def prefix(self) -> str:
         """The vault's path in the project, with a closing slash unless it is the top."""
-        relative = os.path.relpath(self.root, self.project).replace(os.sep, "/")
-        return "" if relative == "." else relative + "/"
+        return _prefix(self.root, self.project)
 
     @property
     def is_personal(self) -> bool:
@@ -118,6 +118,12 @@ def find(
     if or_personal and os.path.lexists(f"{personal_root()}/{SETTINGS_NAME}"):
         return _placeholder(start)
     raise VaultError(f"no vault in {start} or above it; run `mpfs init`, or pass --vault")
+
+
+@functools.cache  # it is asked for each of a repository's files
+def _prefix(root: str, project: str) -> str:
+    relative = os.path.relpath(root, project).replace(os.sep, "/")
+    return "" if relative == "." else relative + "/"
 
 
 def personal_root() -> str:
