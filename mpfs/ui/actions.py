@@ -64,7 +64,9 @@ def change(page: WebPage, given: QueryParams) -> Done:
         raise UsageError("nothing was changed; select facts that are still there")
     said, action, arguments = _CHANGES[button]
     if button == "tag":
-        arguments = {"add_keywords": given.get("keyword", "")}
+        if not (keyword := given.get("keyword", "").strip()):
+            raise UsageError("nothing was changed; type the keyword to add")
+        arguments = {"add_keywords": keyword}
     elif button == "verify":
         refs = [ref for ref in refs if known[ref].stale]
     # No other change takes back a verification, or the end of an expiry date.

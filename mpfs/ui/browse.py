@@ -66,6 +66,8 @@ def browse(page: WebPage, given: QueryParams) -> Browsed:
     chosen = {name: given.get(name, "") for name in ("q", "meaning", *FACETS)}
     wanted = chosen | {"state": chosen["state"] or "active"}
     counts: dict[str, Counter[str]] = {name: Counter() for name in FACETS}
+    if chosen["state"] == "dead":
+        page.mark_dead_names()
     listed, facts = page.listed(), []
     idle = set(page.vault.report()["never_given"] if chosen["state"] == "idle" else ())
     for fact in _matching(page, listed, chosen["q"], "hybrid" if chosen["meaning"] else "text"):

@@ -7,6 +7,7 @@ from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
 from mpfs.errors import MpfsError, RefusedError
+from mpfs.git import states
 from mpfs.model.fact import Fact
 from mpfs.text.display import printable
 from mpfs.ui.markup import url
@@ -79,6 +80,8 @@ def _saved(
     said = "Saved." if before else f"{str(fact.action).capitalize()} {fact.ref}."
     if fact.similar:
         said += f" It is similar to {', '.join(fact.similar)}."
+    if before and not states.parse(before["text"].encode()):  # a broken file cannot be saved again
+        return page.done(view, said)
     if before:
         return page.done(view, said, [page.putting_back(fact.ref, before["text"])])
     is_new = fact.action in ("added", "restored")

@@ -75,7 +75,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "brief": lambda text, width=240: clip(one_line(text), width),
     "counted": count,
     "number": "{:,}".format,
-    "sentence": lambda text: text[:1].upper() + text[1:],
+    "sentence": lambda text: re.sub(r"^[a-z](?=[a-z]*(?: |$))", lambda it: it[0].upper(), text),
     "json": to_json,
     "yaml": lambda checks: textwrap.dedent(scalars.field("checks", checks)).strip(),
     "value": output.shown_value,

@@ -17,6 +17,7 @@ from mpfs.model.fact import Fact
 from mpfs.review import dead_names
 from mpfs.runtime.connection import connect
 from mpfs.runtime.options import PYTHON
+from mpfs.runtime.request import Request
 from mpfs.text.display import printable
 from mpfs.ui import markup
 from mpfs.ui.listing import KeptFacts
@@ -78,6 +79,13 @@ class WebPage:
 
     def listed(self) -> list[Fact]:
         return self._connection.run(self._listing.facts)
+
+    def skipped(self) -> list[str]:
+        """The caller's files that cannot be read, and so are not `listed`."""
+        return [it.path for it in self._connection.run(Request.problems) if it.skipped]
+
+    def is_linked(self, fact: Fact) -> bool:
+        return fact.vault in self._connection.settings().links
 
     def putting_back(self, ref: str, text: str) -> Step:
         """The step that gives a fact's file this text again, and keeps later changes by others."""

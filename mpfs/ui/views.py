@@ -39,12 +39,14 @@ def _browsed(page: WebPage, given: QueryParams) -> dict[str, Any]:
         "number": number,
         "last": last,
         "states": STATES,
+        "skipped": page.skipped(),
         "is_empty": found.is_vault_empty,
     }
 
 
 def fact(page: WebPage, given: QueryParams) -> Response:
-    return page.render("fact", given, fact=page.vault.inspect(given.get("ref", "")))
+    found = page.vault.inspect(given.get("ref", ""))
+    return page.render("fact", given, fact=found, is_linked=page.is_linked(found))
 
 
 def use(page: WebPage, given: QueryParams) -> Response:

@@ -90,6 +90,16 @@ def test_a_save_changes_its_own_lines_and_never_a_changed_file(repo, kiln):
         assert kiln.read_text().startswith(KILN)
 
 
+def test_a_broken_file_is_named_and_can_be_mended(repo, vault):
+    path = "shared/bad.yaml"
+    repo.fact(path, "content: [\n")
+    with serving(repo) as page:
+        assert path in page.get("/").text and f"/file?ref={path}" in page.get("/findings").text
+        stamp = page.get(f"/file?ref={path}").field("stamp")
+        saved = page.post("/file", ref=path, stamp=stamp, text="content: Whole.", back="/")
+        assert "Whole." in saved.text and path not in saved.text and ">Undo</b" not in saved.text
+
+
 def test_each_change_to_many_is_undone(repo, vault, kiln):
     def state():
         return [(it.ref, it.always, it.keywords) for it in vault.list_facts()]
@@ -145,8 +155,8 @@ def test_the_list_follows_files_code_commits_and_use(repo, vault, kiln):
         repo.write("fire.py", "def light(): ...\n")
         assert listed(page, "state=stale") == ["stoke"]
         repo.commit("Light it")
-        assert "Light it" in page.get("/gone?path=shared/stoke.yaml").text
         assert (listed(page, "state=dead"), listed(page, "state=unreviewed")) == (["stoke"], [])
+        assert "Light it" in page.get("/gone?path=shared/stoke.yaml").text
         assert "<mark>stoke_kiln</mark>" in page.get("/fact?ref=stoke").text
 
 
