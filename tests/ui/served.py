@@ -20,6 +20,7 @@ class Reply(NamedTuple):
 
 class Served:
     def __init__(self, address):
+        assert address.startswith("http://127.0.0.1:"), "mpfs ui printed no address"
         self.address, self.url = address, urlsplit(address)
         self.origin = f"http://{self.url.netloc}"
         self.cookie = ""

@@ -1,0 +1,13 @@
+action: update
+at: 2026-12-31T15:42:10Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: page/kept-facts
+  content: The page keeps each `Fact` of its list until its row or its state changes, since making 10,000 takes a second. A new state that the list shows, and that can change while the file does not, must join the tuple in `KeptFacts.facts`, or the list will show an old value.
+  about:
+    - mpfs/ui/listing.py
+  author: maintainers@users.noreply.mpfs.example
+  created: 2026-12-31T15:37:04Z
+  verified:
+    mpfs/ui/listing.py: c9fb4759b4bac34d7b15a800f1ac6c4296dffcac
