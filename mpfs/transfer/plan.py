@@ -108,7 +108,7 @@ class Planner:
 
     def _warn_of(self, fact: Known, names: tuple[str, ...], what: str, advice: str) -> None:
         if had := [name for name in names if fact.row.fields.get(name)]:
-            self._request.warn(f"{_ref(fact)} {what} its {' and '.join(had)}; {advice}")
+            self._request.warn(f"{_ref(fact)} {what} its {', '.join(had)}; {advice}")
 
     @functools.cached_property
     def _tree(self) -> Tree:

@@ -13,7 +13,7 @@ from mpfs.store import paths, stamp
 from mpfs.text.outline import STAMP
 from mpfs.transfer import comparison, moves
 from mpfs.transfer.comparison import Comparison, Known, compare
-from mpfs.transfer.formats import rule_files, sources
+from mpfs.transfer.formats import agents_md, rule_files, sources
 from mpfs.transfer.formats.records import Raw
 from mpfs.transfer.formats.sources import STREAM, Document, SourceFile
 
@@ -35,7 +35,11 @@ def compare_all(
     counts among them.
     """
     project = request.layout.project
-    mirrored = list(filter(comparison.is_mirrored, documents))
+    mirrored = [
+        each
+        for each in filter(comparison.is_mirrored, documents)
+        if _has_items(each) or (each.source.is_named and not _has_export(project, each.source.name))
+    ]
     own = [compare(request, each, imported, scope) for each in mirrored]
     names = {each.source.name for each in documents}
     has_news = any(it.matching.gone or len(it.matching.facts) < len(it.rules) for it in own)
@@ -47,7 +51,7 @@ def compare_all(
     others = [compare(request, it, imported, scope) for it in rest if comparison.is_mirrored(it)]
     # Outside a sync, files from elsewhere that share a name are taken for different files.
     files = [each for each in own + others if is_sync or not each.document.source.is_outside]
-    present = {each.source.name for each in documents + rest if _has_items(each)}
+    present = {each.source.name for each in (*mirrored, *filter(_has_items, documents + rest))}
     strays = [
         comparison.known(request, row)
         for name in sorted(imported.keys() - present)
@@ -59,7 +63,15 @@ def compare_all(
     found = _unread(project, leaving, imported) if is_sync and leaving else []
     seen = present | {each.source.name for each in documents}
     unread = [compare(request, it, imported, scope) for it in found if it.source.name not in seen]
-    heirs = moves.follow(files, strays, unread, None if is_sync else project)
+    heirs = []
+    for name in sorted({fact.source for fact in strays}):
+        if target := _target(project, name, files + unread):
+            taken = [fact for fact in strays if fact.source == name and target.may_take(fact)]
+            target.matching.gone += taken
+            strays = [fact for fact in strays if fact not in taken]
+            heirs += [target] if taken and target in unread and target not in heirs else []
+    unread = [each for each in unread if each not in heirs]
+    heirs += moves.follow(files + heirs, strays, unread, None if is_sync else project)
     return (own + heirs, []) if is_all else (own, others + heirs)
 
 
@@ -76,6 +88,20 @@ def imported_documents(request: Request, imported: Imported) -> list[Document]:
         if _has_items(each)
         if each.source.name not in imported or _was_read(request, each, imported)
     ]
+
+
+def _target(project: str, name: str, files: list[Comparison]) -> Comparison | None:
+    """The file that one with no rules now links to or includes, unless either holds an export."""
+    text = rule_files.text_of(name, project).strip()
+    linked = posixpath.normpath(posixpath.join(name, "..", text))  # a link, checked out as text
+    names = rule_files.same_rules(name, project)
+    found = next((it for it in files if it.document.source.name in {*names, linked} - {name}), None)
+    return None if not found or found.document.has_block or _has_export(project, name) else found
+
+
+def _has_export(project: str, name: str) -> bool:
+    texts = (rule_files.text_of(it, project) for it in rule_files.same_rules(name, project))
+    return any(agents_md.apart(text)[1] for text in texts)
 
 
 def _has_items(document: Document) -> bool:

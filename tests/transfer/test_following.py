@@ -130,6 +130,32 @@ def test_a_short_rule_is_followed_though_its_file_was_renamed(repo, vault):
     assert sync(vault)["updated"] == refs
 
 
+@pytest.mark.parametrize("link", [None, "AGENTS.md", "@AGENTS.md\n"])
+@pytest.mark.parametrize("is_exported", [False, True])
+def test_a_file_that_became_a_link_says_what_its_target_says(repo, vault, link, is_exported):
+    repo.write("CLAUDE.md", DB)
+    vault.import_files(".")
+    put(repo, {"CLAUDE.md": link, "AGENTS.md": STYLE})
+    if link is None:
+        (repo.path / "CLAUDE.md").symlink_to("AGENTS.md")
+    if is_exported:
+        vault.export_agents_md()
+    sync(vault)
+    assert sources(vault).count("CLAUDE.md") == (2 if is_exported else 0)
+    assert is_exported or sources(vault) == ["AGENTS.md"] * 2
+
+
+@pytest.mark.parametrize(
+    "text", ["<claude-mem-context>\nNone.\n</claude-mem-context>", "@AGENTS.md"]
+)
+def test_a_file_without_rules_in_the_place_of_one_that_moved_in_ends_no_fact(repo, vault, text):
+    repo.write("CLAUDE.md", DB)
+    vault.import_files(".")
+    repo.write("CLAUDE.md", text)
+    vault.export_agents_md()
+    assert vault.import_files(".", sync=True)["deleted"] == sync(vault)["deleted"] == []
+
+
 def test_documentation_is_left_out_even_if_it_is_most_of_a_repository(repo, vault):
     put(repo, {"CLAUDE.md": DB} | {f"docs/{n}/agents.md": "A page.\n" for n in range(9)})
     vault.import_files(".")
