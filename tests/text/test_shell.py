@@ -233,13 +233,19 @@ def test_words_are_those_that_bash_passes():
         *("a", " ", " ", "'b \"$c\\'", '"d \'\\" \\$ \\e"', "\\ ", "\\;", "\\\n", "''", "a#", "="),
         *("$'f\\n\\''", "\"$(cat <<'E'\n) ' `\nE\n)\"", '"$(cat <<-E\n\t\\$g "\n\tE\n)"'),
     ]
+    pieces += ["\xa0", "\x0c", r"$'\x41\101\e\q'", " 123>&2 ", " {fd}>&2 "]
+    around = [
+        *("@", "@", "time -p { @; }", "case x in (y|x) @;; esac", 'x="$(case x in x) @;; esac)"'),
+        *(': "${y:-"}"}"; @', ": <<E\\F\nshow no\nEF\n@", "if [[ a < b ]]; then @; fi"),
+    ]
     lines = [f"show {''.join(chance.choices(pieces, k=8))} z" for _ in range(150)]
-    script = "\n".join(
-        [r"show() { printf '%s\1' show \"$@\"; printf '\2'; }".replace('\\"', '"'), *lines]
-    )
+    lines = [chance.choice(around).replace("@", line) for line in lines]
+    show = r"""exec 9>&1; show() { printf '%s\1' show "$@"; printf '\2'; } >&9 2>&-"""
+    script = "\n".join([show, *lines])
     shown = subprocess.run(["bash"], input=script, capture_output=True, text=True).stdout
     for line, words in zip(lines, shown.split("\2")[:-1], strict=True):
-        assert shell.simple_commands(line) == [words.split("\1")[:-1]], line
+        found = [it for it in shell.simple_commands(line) if it[0] == "show"]
+        assert found == [words.split("\1")[:-1]], line
 
 
 def test_no_line_is_an_error():

@@ -8,8 +8,8 @@ import re
 _PARENTHESES = r"\((?:[^()]|\((?:[^()]|\([^()]*+\))*+\))*+\)"
 # What stands between words. The patterns are compiled at their first use.
 _BASH_MARK = rf"""(?x)
-    (?P<space>[^\S\n]+|\\\r?\n|\#[^\n]*) | (?P<sum>\({_PARENTHESES}\))
-  | (?P<redirect>&>>?|\d{{0,2}}(?:<<[<-]?|>>|[<>][&|]?)(?!\())
+    (?P<space>[ \t\r]+|\\\r?\n|\#[^\n]*) | (?P<sum>\({_PARENTHESES}\))
+  | (?P<redirect>&>>?|(?:\d*+|\{{\w++\}})(?:<<[<-]?|>>|[<>][&|]?)(?!\())
   | (?P<end>&&|\|\||[;&\n]) | (?P<pipe>\|&?) | (?P<function>\(\)) | (?P<open>\() | (?P<close>\))
 """
 _POWERSHELL_MARK = r"""(?sx)
@@ -19,13 +19,14 @@ _POWERSHELL_MARK = r"""(?sx)
 """
 # The pieces of a word. In Bash a backslash inside a name stays, as it may be a Windows path.
 _BASH_EXPANSION = rf"""
-    (?P<computed>\$\({_PARENTHESES}\)|\$\{{(?:[^{{}}]|\{{[^{{}}]*+\}})*+\}})
+    (?P<computed>\$\({_PARENTHESES}\)|\$\{{(?:"[^"$]*+"|[^{{}}]|\{{[^{{}}]*+\}})*+\}})
   | (?P<run>\$\(|`) | (?P<variable>\$[\w@*\#?!$]) | (?P<nothing>\\\r?\n)
 """
 _BASH_PIECE = rf"""(?sx) {_BASH_EXPANSION}
   | (?P<array>(?<==){_PARENTHESES}) | (?P<process>[<>]\() | (?P<double>\$?")
   | '(?P<single>[^']*+)'? | \$'(?P<coded>(?:[^'\\]|\\.)*+)'?
-  | (?:(?<![^\s;&|(])\\|\\(?![\w.]))(?P<escaped>.) | (?P<plain>[^\s;&|`()<>'"\\$]++|[\\$])
+  | (?:(?<![^\s;&|(])\\|\\(?![\w.]))(?P<escaped>.)
+  | (?P<plain>[^ \t\r\n;&|`()<>'"\\$]++|[\\$])
 """
 _BASH_QUOTED = rf"""(?sx) {_BASH_EXPANSION}
   | \\(?P<escaped>[$`"\\]) | (?P<plain>[^"`$\\]++|.)
@@ -43,7 +44,8 @@ _POWERSHELL_QUOTED = rf"""(?sx) {_POWERSHELL_EXPANSION} | "(?P<escaped_quote>")
 _KEYWORDS = (
     "if", "then", "else", "elif", "fi", "while", "until", "do", "done", "esac", "return", *"!{}",
 )  # fmt: skip
-_CODES = {"n": "\n", "r": "\r", "t": "\t"}
+_CODES = dict(zip("abeEfnrtv\\'\"?", "\a\b\x1b\x1b\f\n\r\t\v\\'\"?", strict=True))
+_BASH_CODE = r"\\(x[0-9a-fA-F]{1,2}|u(?![dD][89a-fA-F])[0-9a-fA-F]{1,4}|[0-7]{1,3}|.)"
 _DEEPEST = 24
 
 
@@ -86,22 +88,27 @@ class Reader:
 
     def _list(self, closer: str) -> None:
         """Reads commands up to `closer`, or to the end."""
-        command, redirect = Command(self._shell), ""
+        command, redirect, cases = Command(self._shell), "", 0
         while self._place < len(self._text):
-            if closer and self._text.startswith(closer, self._place):
+            is_pattern = cases > 0 and closer == ")"  # a case's patterns end in brackets too
+            if closer and not is_pattern and self._text.startswith(closer, self._place):
                 self._place += 1
                 break
             mark = self._mark(self._text, self._place)
             if not mark:
-                self._take_word(command, redirect, closer)
+                written = self._take_word(command, redirect, closer)
+                cases += written == "in" and _opens_case(command)
+                cases -= written == "esac" and (not command.words or _opens_case(command))
                 redirect = ""
                 continue
             kind, self._place = mark.lastgroup, mark.end()
             self.is_compound |= kind != "space"
             if kind == "redirect":
-                redirect = mark[0].lstrip("0123456789*")
+                redirect = re.sub(r"^[\w{}*]+", "", mark[0])
             elif kind == "sum":
                 self._expand(mark[0])
+            elif kind == "open" and _opens_case(command):
+                continue
             elif kind == "open":
                 self._nested(")")
                 if self._powershell and command.words:
@@ -129,7 +136,8 @@ class Reader:
         if (command.words or command.redirects) and command.words[:1] not in (["for"], ["case"]):
             self.commands.append(command)
 
-    def _take_word(self, command: Command, redirect: str, closer: str) -> None:
+    def _take_word(self, command: Command, redirect: str, closer: str) -> str:
+        """Reads a word into `command`, and gives it as it is written."""
         start = self._place
         word = self._word(closer)
         written = self._text[start : self._place]
@@ -139,14 +147,17 @@ class Reader:
             command.document = word
         elif redirect.startswith("<<"):
             if re.fullmatch(r"\d+|\w+\].*", written):  # a shift, as in `a[1<<n]=0`
-                return
-            self._awaited.append((command, word.lstrip("\\"), redirect == "<<-", written == word))
+                return written
+            is_bare = not re.search(r"""['"]""", written)
+            last = word.replace("\\", "") if is_bare else word
+            self._awaited.append((command, last, redirect == "<<-", written == last))
         elif redirect:
             command.redirects.append((redirect, word))
         elif command.words[:1] == ["function"] or (self._powershell and written in ("=", "+=")):
             command.words.clear()
-        elif written not in _KEYWORDS or command.words not in ([], ["time"]):
+        elif written not in _KEYWORDS or command.words not in ([], ["time"], ["time", "-p"]):
             command.words.append(word)
+        return written
 
     def _word(self, closer: str) -> str:
         pieces = []
@@ -176,8 +187,7 @@ class Reader:
             self._expand(piece[0][1:])
             return Unexpanded(piece[0])
         if kind == "coded":
-            escape = "`(.)" if self._powershell else r"\\(.)"
-            return re.sub(escape, lambda code: _CODES.get(code[1], code[1]), piece[kind])
+            return re.sub("`(.)" if self._powershell else _BASH_CODE, _decoded, piece[kind])
         if kind == "doubled":
             return piece[kind].replace("''", "'")
         self.has_open_quote |= kind == "single" and piece.end(kind) == piece.end()
@@ -228,6 +238,17 @@ class Reader:
                     break
                 lines.append(line)
             command.document = self._expand("".join(lines)) if expands else "".join(lines)
+
+
+def _opens_case(command: Command) -> bool:
+    return command.words[:1] == ["case"] and command.words[2:3] == ["in"]
+
+
+def _decoded(code: re.Match[str]) -> str:
+    """What an escape in `$'...'` stands for."""
+    if code[1][0] in "01234567":
+        return chr(int(code[1], 8))
+    return chr(int(code[1][1:], 16)) if code[1][1:] else _CODES.get(code[1], code[0])
 
 
 def _joined(pieces: list[str]) -> str:
