@@ -1,5 +1,8 @@
 """An agent's edit of one file, before it is made: the whole text, replacements, or a patch."""
 
+import bisect
+import functools
+import itertools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -14,6 +17,7 @@ class Replacement(NamedTuple):
     new: str
     is_everywhere: bool = False
     after: str | None = None
+    is_at_end: bool = False
 
 
 class Edit(NamedTuple):
@@ -35,20 +39,14 @@ class Edit(NamedTuple):
             return _with_lf(self.whole)
         if not (self.replacements or self.source):
             return None
-        text, place = before or "", 0
-        if text and not text.endswith("\n") and self.is_patch:
-            text += "\n"
+        text = before or ""
+        if self.is_patch:
+            return _patched(text, self.replacements)
         for each in self.replacements:
             old, new = _with_lf(each.old), _with_lf(each.new)
-            if each.after is not None:
-                if (span := _hunk(text, old, each.after, place)) is None:
-                    return None
-                text = text[: span[0]] + new + text[span[1] :]
-                place = span[0] + len(new) if old else place
-            elif old in text and (old or not text):
-                text = text.replace(old, new, -1 if each.is_everywhere else 1)
-            else:
+            if old not in text or (text and not old):
                 return None
+            text = text.replace(old, new, -1 if each.is_everywhere else 1)
         return text
 
     def undone(self, after: str) -> str | None:
@@ -86,34 +84,72 @@ def of_patch(patch: str) -> list[Edit]:
 def _hunks(lines: list[str]) -> Iterator[Replacement]:
     old: list[str] = []
     new: list[str] = []
-    after = ""
+    after, is_at_end = "", False
     for line in [*"\n".join(lines).rstrip("\n").split("\n"), "@@"]:
         if line.startswith("@@"):
             if old != new:
-                yield Replacement("".join(old), "".join(new), after=after)
-            old, new, after = [], [], line[2:].strip()
+                yield Replacement("".join(old), "".join(new), False, after, is_at_end)
+            old, new, after, is_at_end = [], [], line[2:].strip(), False
+        elif line.rstrip() == "*** End of File":
+            is_at_end = True
         elif not line.startswith("*** "):
             text = f"{line[1:] if line[:1] in '+- ' else line}\n"
             old += [] if line.startswith("+") else [text]
             new += [] if line.startswith("-") else [text]
 
 
-def _hunk(text: str, old: str, after: str, place: int) -> tuple[int, int] | None:
-    """Where a hunk's old lines stand, from `place` on. One that has none goes at the end.
+def _patched(text: str, hunks: tuple[Replacement, ...]) -> str | None:
+    """A hunk with no old lines goes at the end. If its lines stand nowhere, spacing may differ."""
+    lines = _split(text)
+    exact, loose = _Lines(lines, ""), _Lines(lines, " \t")
+    kept: list[str] = []
+    place = 0
+    for hunk in (it for it in hunks if it.old):
+        old = _split(hunk.old)
+        starts = [exact.holding(hunk.after or "", place), place]
+        if hunk.is_at_end:
+            starts.insert(0, max(len(lines) - len(old), place))
+        found = (it.find(old, start) for it in (exact, loose) for start in starts)
+        if (at := next((it for it in found if it >= 0), None)) is None:
+            return None
+        kept += [*lines[place:at], *_split(hunk.new)]
+        place = at + len(old)
+    kept += lines[place:]
+    return "\n".join([*kept, "".join(it.new for it in hunks if not it.old)])
 
-    If they stand nowhere exactly, the spaces around each line may differ.
-    """
-    if not old:
-        return len(text), len(text)
-    starts = (max(text.find(after, place), place), place)
-    for start in starts:
-        if start == place and text.startswith(old, place):
-            return place, place + len(old)
-        if at := text.find(f"\n{old}", max(start - 1, 0)) + 1:
-            return at, at + len(old)
-    lines = (re.escape(line.strip()) for line in old.split("\n")[:-1])
-    loose = re.compile("^" + "".join(rf"[ \t]*+{line}[ \t]*+\n" for line in lines), re.MULTILINE)
-    return next((found.span() for at in starts if (found := loose.search(text, at))), None)
+
+class _Lines:
+    """Lines to search, without the `spacing` around each. Places are lines' numbers, from 0."""
+
+    def __init__(self, lines: list[str], spacing: str) -> None:
+        self._lines, self._spacing = lines, spacing
+
+    def find(self, wanted: list[str], start: int) -> int:
+        """Where these whole lines stand, from `start` on, or else -1."""
+        text, ends, known = self._indexed
+        if not known.issuperset(bare := self._bare(wanted)):  # spares a search to the end
+            return -1
+        at = text.find("\n".join(["", *bare, ""]), ends[start])
+        return bisect.bisect_left(ends, at) if at >= 0 else -1
+
+    def holding(self, part: str, start: int) -> int:
+        """The first line from `start` on that holds `part`, or else `start`."""
+        text, ends, _ = self._indexed
+        return max(bisect.bisect_left(ends, text.find(part, ends[start] + 1)) - 1, start)
+
+    @functools.cached_property
+    def _indexed(self) -> tuple[str, list[int], set[str]]:
+        """The text with a line end in front, the offset of the end before each line, the lines."""
+        bare = self._bare(self._lines)
+        ends = [0, *itertools.accumulate(len(it) + 1 for it in bare)]
+        return "\n".join(["", *bare, ""]), ends, set(bare)
+
+    def _bare(self, lines: list[str]) -> list[str]:
+        return [line.strip(self._spacing) for line in lines]
+
+
+def _split(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
 
 
 def _with_lf(text: str) -> str:

@@ -243,6 +243,8 @@ def test_a_patch_is_applied_hunk_by_hunk_and_can_move_its_file():
         ("  a \nb\n", "@@\n-a\n+c\n b\n", "c\nb\n"),
         ("a \na\n", "@@\n-a\n+c\n", "a \nc\n"),
         ("a", "@@\n+b\n", "a\nb\n"),
+        ("a\nb\na\n", "@@\n a\n+c\n*** End of File\n", "a\nb\na\nc\n"),
+        pytest.param(" a\n" * 9000, "@@\n-a\n+b\n" * 9000, "b\n" * 9000, id="many loose hunks"),
         ("a\nb\n", "@@\n+end\n@@\n-a\n+c\n", "c\nb\nend\n"),
     ],
 )
