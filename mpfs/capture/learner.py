@@ -35,7 +35,7 @@ from mpfs.store.batch import Batch, Stored
 from mpfs.store.ledger import Entry, Ledger, ref_of, text_mark
 from mpfs.store.transaction import Transaction
 from mpfs.text import dates
-from mpfs.text.display import count
+from mpfs.text.display import count, printable
 
 Outcome = dict[str, Any]
 _SHOWN_FACTS = 3
@@ -163,7 +163,8 @@ class Learner:
             lambda it: Recorder(it, self._run).nearest(query, _SHOWN_FACTS)
         )
         shown = [row for row in nearest if judge.bears_on(row.fields["content"], query)]
-        chat = prompt.build([secrets.redact(row.fields["content"]) for row in shown], said)
+        known = [printable(secrets.redact(row.fields["content"])) for row in shown]
+        chat = prompt.build(known, said)
         outcomes = [self._learn(found, window, shown, source) for found in self._ask(chat)]
         if not self._dry_run:
             self._connection.run(self._mark_read, window.digest)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from mpfs.text.display import columns, fit, fitting, one_line, printable
+from mpfs.text.display import columns, fit, fitting, one_line, printable, untagged
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
@@ -74,7 +74,7 @@ def table(
 
     `titles` has lines to stand above some rows, by the row's number.
     """
-    cells = [[one_line(cell) for cell in row] for row in rows]
+    cells = [[untagged(one_line(cell)) for cell in row] for row in rows]
     room = width()
     if room:
         most = _widths(cells, room)
@@ -136,8 +136,8 @@ def heading(fact: "Fact") -> str:
 
 
 def body(text: str, indent: str = "  ") -> None:
-    """Print text indented, so that it cannot pass for a heading, and wrapped on a terminal."""
-    lines = printable(text.strip("\n")).split("\n")
+    """Print text indented, so that it passes for no heading or frame. A terminal wraps it."""
+    lines = untagged(text.strip("\n")).split("\n")
     if room := width():
         size = max(min(room, 110) - len(indent), 20)
         lines = [part for each in lines for part in _wrapped(each, size)]
