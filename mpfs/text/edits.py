@@ -101,7 +101,7 @@ def _hunks(lines: list[str]) -> Iterator[Replacement]:
 def _patched(text: str, hunks: tuple[Replacement, ...]) -> str | None:
     """A hunk with no old lines goes at the end. If its lines stand nowhere, spacing may differ."""
     lines = _split(text)
-    exact, loose = _Lines(lines, ""), _Lines(lines, " \t")
+    exact, loose = _Searched(lines, ""), _Searched(lines, " \t")
     kept: list[str] = []
     place = 0
     for hunk in (it for it in hunks if it.old):
@@ -118,7 +118,7 @@ def _patched(text: str, hunks: tuple[Replacement, ...]) -> str | None:
     return "\n".join([*kept, "".join(it.new for it in hunks if not it.old)])
 
 
-class _Lines:
+class _Searched:
     """Lines to search, without the `spacing` around each. Places are lines' numbers, from 0."""
 
     def __init__(self, lines: list[str], spacing: str) -> None:
