@@ -148,8 +148,13 @@ class Whole(RuleBasedStateMachine):
         self.facts.pop(old, None)
         self.facts |= {new: fact} if fact else {}
         concerns_team = is_teams(*write) or is_teams(new, fact and fact.is_live)
-        if by_agent and concerns_team and (new, fact) != write:
+        if by_agent and concerns_team and (new, fact) != write and not self.is_committed(new):
             self.waiting[new] = write
+
+    def is_committed(self, path):
+        """Git is asked, as the model knows nothing of versions."""
+        is_alike = path in self.head and self.head[path] == self.facts.get(path)
+        return is_alike and not self.repo.git("status", "--porcelain", f".mpfs/{path}")
 
     def broken(self):
         return {
@@ -325,7 +330,8 @@ class Whole(RuleBasedStateMachine):
             else:
                 self.vault.review(*asked, content=content)
                 self.changed(path, path, None)
-                self.facts |= after
+                for each, fact in after.items():
+                    self.placed(each, each, fact)
             STEPS[f"{decision} refused" if after is None else decision] += 1
 
     def shown(self, path):
