@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from mpfs.model.results import Context, Hit, Packed
     from mpfs.vault import Vault
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 __all__ = [
     "AmbiguousError",
     "Chunk",

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-26T12:53:00Z
 verified:
-  mpfs/runtime/agent_writes.py: fb5a3135a03b576050f0b08f3fbf6fd11628d13a
+  mpfs/runtime/agent_writes.py: "2e35d2a1a8ceebc5e81ec1c1498bfbd2ef290f83"

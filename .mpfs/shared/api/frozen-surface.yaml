@@ -7,5 +7,5 @@ about:
 version: 2
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/servers/sidecar.py::OPERATIONS: def 004f883eebff5fba 64eca0eabb14492a
+  mpfs/servers/sidecar.py::OPERATIONS: def bfa2b6b4369ef5e8 c4b6e0aeeed14ad7
   tests/project/test_surface.py: "6e935274b1485c81e2f3eea0d6efe2c8986a5d0c"

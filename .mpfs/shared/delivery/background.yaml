@@ -7,4 +7,4 @@ version: 2
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T17:01:15Z
 verified:
-  mpfs/delivery/relevant.py::_standing_out: def 9744c9e2abbd071b 4026b97b060039f5
+  mpfs/delivery/relevant.py::_standing_out: def aa3d843284f08b9b d123b47a1dc5be0f

@@ -7,4 +7,4 @@ version: 2
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T17:01:14Z
 verified:
-  mpfs/delivery/turn.py::deliver: def 7f9083c628d7efb2 5f8daace852ab359
+  mpfs/delivery/turn.py::deliver: def 0efeacddc4aa74e5 36228d8445a52bb5

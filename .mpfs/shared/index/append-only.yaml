@@ -6,4 +6,4 @@ about:
   - mpfs/index/catalog.py
 created: 2026-12-25T07:04:58Z
 verified:
-  mpfs/index/catalog.py: "3237c7bb1a19d7f30c5f5ee52533b1a8e95154a3"
+  mpfs/index/catalog.py: "481fb1ec189d2bcd63f72e3423408312e4ac58b8"

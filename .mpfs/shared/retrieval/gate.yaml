@@ -7,4 +7,4 @@ about:
 version: 2
 created: 2026-12-25T07:04:59Z
 verified:
-  mpfs/search/gate.py: d27b8cc1c41b9fabad45ce7da8326d0ef617932a
+  mpfs/search/gate.py: ef93aee00c438b7a001bc04c25550178ced9903b

@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:58:23Z
 verified:
-  mpfs/embeddings/encoder.py::runtime: def c8b65c0049010d59 d4e7f3e62ffd5981
+  mpfs/embeddings/encoder.py::runtime: def c8ca76ac9bce6672 2cccea9bc7aec838

@@ -7,5 +7,5 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:33:55Z
 verified:
-  mpfs/servers/hooks/dialects.py: e9af07def1844dbc9a4e64bd2d74964ec57d51ad
-  mpfs/servers/clients/hook_files.py: "43e2dd539c819e680fbdaf54d54a177ed926faf1"
+  mpfs/servers/hooks/dialects.py: "18d7aa59d960282bbc0e454b4594dab715e67471"
+  mpfs/servers/clients/hook_files.py: "83317b46a234c13905f669780e48ea642b70443c"

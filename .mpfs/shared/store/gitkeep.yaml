@@ -6,4 +6,4 @@ about:
   - mpfs/store/scaffold.py
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/scaffold.py: "9909c78676a9bf9b84b34f78ccb251d776b71394"
+  mpfs/store/scaffold.py: "145edb497e2f6a6a9f1bf03cb6924e15880e63bc"

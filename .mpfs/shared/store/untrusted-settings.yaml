@@ -6,4 +6,4 @@ about:
   - mpfs/store/settings.py
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/settings.py: "50d7ffbaf662a33f8073ef386b5d477a27aad199"
+  mpfs/store/settings.py: "2d39bb2f5ab45e1487c33a0ce1dd1084b6cea740"

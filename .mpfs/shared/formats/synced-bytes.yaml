@@ -1,4 +1,5 @@
 # yaml-language-server: $schema=../../fact.schema.json
+key: synced-bytes
 content: "A shared fact that a sync adds has no author and no created, on purpose: two people who sync the same rule must write the same bytes, or plain git reports an add/add conflict. Put nothing of the machine, the user or the clock into it."
 about:
   - mpfs/transfer/plan.py::Planner._new

@@ -1,0 +1,14 @@
+action: verify
+at: 2026-12-31T16:05:35Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: gate
+  summary: A rank cannot tell whether a fact bears on a prompt.
+  content: Something always ranks first, even for an unrelated prompt. So the gate weighs each match on its own, by the prompt's words that it has and by likeness. Do not replace that with a cut on rank or score.
+  about:
+    - mpfs/search/gate.py
+  version: 2
+  created: 2026-12-25T07:04:59Z
+  verified:
+    mpfs/search/gate.py: d27b8cc1c41b9fabad45ce7da8326d0ef617932a

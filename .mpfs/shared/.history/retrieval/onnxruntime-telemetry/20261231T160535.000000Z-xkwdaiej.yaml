@@ -1,0 +1,13 @@
+action: verify
+at: 2026-12-31T16:05:35Z
+by: maintainers@users.noreply.mpfs.example
+agent: default
+fact:
+  key: onnxruntime-telemetry
+  content: onnxruntime reports its use to Microsoft by default, on Linux too, and only ORT_DISABLE_TELEMETRY=1 set before the import stops all of it. Import it only through encoder.runtime(), which sets that.
+  about:
+    - mpfs/embeddings/encoder.py::runtime
+  author: maintainers@users.noreply.mpfs.example
+  created: 2026-12-25T16:58:23Z
+  verified:
+    mpfs/embeddings/encoder.py::runtime: def c8b65c0049010d59 d4e7f3e62ffd5981
