@@ -3,19 +3,20 @@
 import functools
 import itertools
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from mpfs.contradictions import pairs
-from mpfs.contradictions.claims.compare import Clash, Text
+from mpfs.contradictions.claims.compare import READ_CHARS, Clash, Text
 from mpfs.contradictions.distinct import is_settled
 from mpfs.index.catalog import Row
 from mpfs.lookup.rows import live_rows
 from mpfs.model import about_paths
 from mpfs.runtime.request import Request
 from mpfs.store import stamp
-from mpfs.text import dates, outline
+from mpfs.text import dates, outline, wording
 
 _MOST_RIVALS = 3
 _digest = functools.lru_cache(maxsize=1024)(stamp.text_digest)
@@ -45,6 +46,8 @@ def marks(request: Request, rows: Iterable[Row], earlier: Iterable[Row] = ()) ->
             speakers[glob].add(origin)
     disputed = {glob for glob, some in speakers.items() if len(some) > 1}
     facts = [every[path] for path in sorted(origins) if disputed & _confines(every[path])]
+    asked = [row for row in facts if row.path in new]
+    facts = [row for row in facts if _has_a_near(row, facts if row.path in new else asked)]
     involving = {place for place, row in enumerate(facts) if row.path in new}
     found = pairs.contradictions([*map(text_of, facts)], involving) if involving else {}
     rivals: dict[str, list[str]] = {}
@@ -56,6 +59,20 @@ def marks(request: Request, rows: Iterable[Row], earlier: Iterable[Row] = ()) ->
             name = f"the {age} {other.ref}" if pair.is_dated else other.ref
             rivals.setdefault(own.path, []).append(name)
     return {path: f"contradicts {' and '.join(names)}" for path, names in rivals.items()}
+
+
+def _has_a_near(row: Row, others: list[Row]) -> bool:
+    """Whether another shares enough words to clash with it, which is far quicker to tell."""
+    ours = _openings(row.fields["content"])
+    theirs = (_openings(other.fields["content"]) for other in others if other is not row)
+    return any(2 * len(ours & it) >= min(len(ours), len(it)) - 1 for it in theirs)
+
+
+@functools.lru_cache(maxsize=1024)
+def _openings(content: str) -> frozenset[str]:
+    """How each longer word in Latin letters starts."""
+    said = re.findall("[a-z]{4,}", outline.split(content)[1][:READ_CHARS].lower())
+    return frozenset(word[:4] for word in said if word not in wording.FILLERS)
 
 
 def _origin(row: Row) -> object:
