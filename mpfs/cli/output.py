@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from mpfs.text.display import columns, fit, fitting, one_line, printable, untagged
+from mpfs.text.outline import STAMP
 
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
@@ -185,8 +186,15 @@ def patch_lines(changes: list[dict[str, Any]]) -> Iterator[str]:
             old, new = old or {}, new or {}
             paths = [path for path in old | new if old.get(path) != new.get(path)]
             yield f"  verified: {shown_value(paths)}"
+        elif name == STAMP:  # of its digests, only the words say anything
+            if (was := _plain_marks(old)) != (now := _plain_marks(new)):
+                yield f"  origin: {shown_value(was)} → {shown_value(now)}"
         else:
             yield f"  {one_line(name)}: {shown_value(old)} → {shown_value(new)}"
+
+
+def _plain_marks(stamp: object) -> list[str]:
+    return ["imported", *(it for it in str(stamp).split() if ":" not in it)] if stamp else []
 
 
 def check_lines(old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import click
 
@@ -16,6 +16,7 @@ from mpfs.text.display import count, one_line
 if TYPE_CHECKING:
     from mpfs.model.fact import Fact
 
+T = TypeVar("T")
 _SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "fixed": "green"}
 _PAIRS = {"contradictions": "Contradictions", "similar": "Similar", "distinct": "Declared distinct"}
 _SECTIONS = {
@@ -127,24 +128,24 @@ class _Item(NamedTuple):
 
 
 def _print_text(result: dict[str, Any]) -> None:
-    sections, verified = _sections(result)
+    sections, brief = _sections(result)
     for number, (heading, items) in enumerate(sections.items()):
         click.echo(("\n" if number else "") + output.style(heading, bold=True))
         for ids, remark, patch in items:
             names = " and ".join(output.style(one_line(name), "cyan") for name in ids)
             click.echo(f"  {names}  {remark}".rstrip())
             output.patch(patch)
-    if verified:
-        title = output.style(f"Verified again ({len(verified):,}):", bold=True)
-        line = f"{title} {first_few([one_line(name) for name in verified], _MOST_IDS)}"
+    for heading, ids in brief.items():
+        names = first_few([one_line(name) for name in ids], _MOST_IDS)
+        line = f"{output.style(f'{heading}:', bold=True)} {names}"
         click.echo(f"\n{line}" if sections else line)
-    if not (sections or verified):
+    if not (sections or brief):
         output.note(_NOTHING)
 
 
 def _print_markdown(result: dict[str, Any]) -> None:
     """Print a diff with stored text inside code marks, where it can be no link, mention or HTML."""
-    sections, verified = _sections(result)
+    sections, brief = _sections(result)
     blocks = []
     for heading, items in sections.items():
         blocks.append(f"### {heading}")
@@ -153,32 +154,47 @@ def _print_markdown(result: dict[str, Any]) -> None:
             fence = _ticks(text, 3)
             blocks.append(" and ".join(map(_code, ids)) + (f" ({remark})" if remark else ""))
             blocks.append(f"{fence}diff\n{text}\n{fence}")
-    if verified:
-        names = first_few([_code(name) for name in verified], _MOST_IDS)
-        blocks.append(f"**Verified again ({len(verified):,}):** {names}")
+    for heading, ids in brief.items():
+        blocks.append(f"**{heading}:** {first_few([_code(name) for name in ids], _MOST_IDS)}")
     click.echo("\n\n".join(["## Memory", *(blocks or [_NOTHING])]))
 
 
-def _sections(result: dict[str, Any]) -> tuple[dict[str, list[_Item]], list[str]]:
-    """The items by heading, and the ids of facts that were only verified again.
+def _sections(result: dict[str, Any]) -> tuple[dict[str, list[_Item]], dict[str, list[str]]]:
+    """By heading, the items, and the ids of facts whose change needs no reading.
 
     Pairs come first, since they are what a reviewer must decide.
     """
-    bare = {
-        entry["path"]: entry["id"]
-        for entry in result["changed"]
-        if entry["how"] == "confirmed"
-        and all(change["field"] != "confidence" for change in entry["changes"])
-    }
+    brief: dict[str, list[str]] = {}
+    bare = set()
+    for entry in result["changed"]:
+        if title := _slight_change(entry):
+            brief.setdefault(title, []).append(entry["id"])
+            bare |= {
+                ("changed", entry["path"], entry["how"]),
+                ("touched", entry["path"], "verified"),
+            }
     sections = {title: [_pair(e["facts"]) for e in result[name]] for name, title in _PAIRS.items()}
     for name, title in _SECTIONS.items():
         sections[title] = [
             _Item([entry["id"]], f"{entry['scope']}, {entry['how']}", _patch(name, entry))
             for entry in result[name]
-            if entry["path"] not in bare or entry["how"] not in ("confirmed", "verified")
+            if (name, entry["path"], entry["how"]) not in bare
         ]
-    counted = {f"{title} ({len(items):,})": items for title, items in sections.items() if items}
-    return counted, list(bare.values())
+    return _counted(sections), _counted(brief)
+
+
+def _counted(lists: dict[str, list[T]]) -> dict[str, list[T]]:
+    return {f"{title} ({len(items):,})": items for title, items in lists.items() if items}
+
+
+def _slight_change(entry: dict[str, Any]) -> str:
+    """What to call a change that leaves what a fact says, and when it is given, as they were."""
+    changed = {change["field"]: change for change in entry["changes"]}
+    if entry["how"] == "confirmed" and "confidence" not in changed:
+        return "Verified again"
+    if "source" in changed and changed.keys() <= {"source", "seq"}:
+        return "Only their source differs"
+    return ""
 
 
 def _pair(facts: list[dict[str, Any]]) -> _Item:

@@ -1,5 +1,6 @@
 """The command that connects a client, or git, to mpfs."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -62,6 +63,7 @@ def _configure(client: str, dry_run: bool, remove: bool) -> list[dict[str, str]]
     from pathlib import Path
 
     from mpfs.servers.clients import configs
+    from mpfs.store import gitrun
 
     project = configs.project_of(Path.cwd().resolve())
     is_per_project = client != "claude-desktop"
@@ -73,6 +75,9 @@ def _configure(client: str, dry_run: bool, remove: bool) -> list[dict[str, str]]
         output.warn("there is no vault here yet; run `mpfs init`")
     if not remove and is_per_project and not shutil.which("mpfs"):
         output.warn("mpfs is not on PATH, so the client cannot start it; add its folder to PATH")
+    names = [os.path.relpath(change.path, project) for change in changes if is_per_project]
+    for name in () if remove else sorted(gitrun.ignored(str(project), names)):
+        output.warn(f"git ignores {name}, so each teammate must run this command too")
     return [{"path": str(c.path), "action": c.action, "diff": c.diff} for c in changes]
 
 

@@ -117,7 +117,7 @@ def _scored(request: Request, own: Row) -> list[tuple[float, Row]]:
     """Rows that share topics with `own`, the closest first. Only visible facts weigh a topic."""
     table = TopicTable(request.catalog, request.audiences)
     ours = topics.of(own.fields["content"])
-    wanted = sorted(ours - topics.light(), key=lambda topic: (-len(topic), topic))
+    wanted = sorted(topics.telling(ours), key=lambda topic: (-len(topic), topic))
     counts = table.counts(wanted[:_MOST_TOPICS])
     weights = {
         topic: _weight(topic) / math.log2(2 + max(counts.get(topic, 0), 2)) for topic in ours

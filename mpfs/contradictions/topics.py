@@ -40,6 +40,11 @@ def light() -> frozenset[str]:
     return frozenset(map(wording.stem, wording.FILLERS))
 
 
+def telling(held: set[str]) -> set[str]:
+    """The topics by which a text is found: the light ones only if it has no others."""
+    return held - light() or held
+
+
 @functools.lru_cache(maxsize=50_000)
 def _of_piece(piece: str) -> tuple[str, ...]:
     if wording.is_unspaced(piece):
@@ -108,7 +113,7 @@ class TopicTable:
     def _add(self, after: int, last: int) -> None:
         where = "n > ? AND n <= ? AND +status = 'active' AND +audience != ?"
         entries = [
-            (row.n, _hash(row.audience), [*set(map(_hash, of(row.fields["content"]) - light()))])
+            (row.n, _hash(row.audience), [*set(map(_hash, telling(of(row.fields["content"]))))])
             for row in self._catalog.rows(where, [after, last, DOCUMENTS])
         ]
         columns = ", ".join(f"json_extract(value, '$[{place}]')" for place in range(3))

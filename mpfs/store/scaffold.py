@@ -1,9 +1,12 @@
 """The files that make a folder a vault."""
 
+import contextlib
 import json
 import os
+from pathlib import Path
 from typing import Any
 
+from mpfs.errors import MpfsError
 from mpfs.model import checks
 from mpfs.model.fields import DEFAULTS, SCOPES, STATUSES
 from mpfs.model.schema import FIELDS
@@ -86,12 +89,25 @@ def create(path: str, default_scope: str) -> Layout:
     for name, text in contents.items():
         if not os.path.lexists(layout.locate(name)):
             disk.replace(layout.guarded(name), text.encode())
+    _extend_schema(layout)
     try:
         layout.guarded("private/.gitignore")
         protect_private(layout.base("private"))
     except OSError as error:
         raise disk.storage_error(error, f"in {layout.root}") from None
     return layout
+
+
+def _extend_schema(layout: Layout) -> None:
+    """Add the fields that an earlier release's schema lacks. One that is no schema is left."""
+    with contextlib.suppress(MpfsError, OSError, ValueError, LookupError, TypeError):
+        path = layout.guarded("fact.schema.json")
+        stored = json.loads(Path(path).read_bytes())
+        if new := {
+            n: it for n, it in schema()["properties"].items() if n not in stored["properties"]
+        }:
+            stored["properties"] |= new
+            disk.replace(path, f"{json.dumps(stored, indent=2)}\n".encode())
 
 
 def _settings(layout: Layout, default_scope: str) -> str:

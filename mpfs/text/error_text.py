@@ -21,6 +21,11 @@ _HOME = r"""(?x)
 """
 # A shell puts its own name or its script's, and perhaps a line, before its message.
 _SHELL = r"(?<!\S)(?:(?:\S*[/.]|-)?(?:ba|da|z)?sh(?:: ?(?:line )?\d+)?|\S*/[^\s/]*: line \d+):"
+_NO_SUCH_COMMAND = r"""(?x) ^.*?  # as bash, dash and zsh put it
+    (?: (?<!\S)([^\s:'"]++):\ command\ not\ found(?!:)
+      | sh:\ ([^\s:]++):\ not\ found$
+      | command\ not\ found:\ (\S+) )
+"""
 _PIECE = r"""(?x)
     (?P<url>\w{2,12}://\S+|<redacted>)
   | (?P<place>(?<![\w.~/\\-])[\w.~/\\@+-]*\.[A-Za-z]\w*(?::[:\d]*\d|\(\d+,\d+\)|:\(\S*\))
@@ -89,7 +94,9 @@ def cleaned(text: str) -> str:
 def _lines(text: str) -> list[str]:
     """The start of each line, without colours, pytest's margin, or which shell is speaking."""
     lines = (line[:_LINE_CHARS] for line in re.sub(_COLOUR, "", text).splitlines())
-    return [re.sub(_SHELL, "sh:", re.sub(r"^E {2,}", "", line)) for line in lines]
+    plain = (re.sub(_SHELL, "sh:", re.sub(r"^E {2,}", "", line)) for line in lines)
+    missing = r"sh: '\1\2\3': command not found"
+    return [re.sub(_NO_SUCH_COMMAND, missing, it) if "not found" in it else it for it in plain]
 
 
 class Output:

@@ -128,7 +128,12 @@ def _lines(section: _Section, level: int) -> Iterator[str]:
 def _as_item(body: str) -> list[str]:
     """A fact's lines as one list item, so that its lead-in cannot seem to govern the next fact."""
     lines = body.split("\n")
-    return lines if _is_one_block(lines) else nested(body).split("\n")
+    if _is_one_block(lines):
+        return lines
+    if lines[0].startswith("- "):  # what follows a list joins its last item
+        end = next(n for n, line in enumerate(lines) if line[:2] not in ("", "- ", "  "))
+        return [*lines[:end], *(line and f"  {line}" for line in lines[end:])]
+    return nested(body).split("\n")
 
 
 def _is_one_block(lines: list[str]) -> bool:

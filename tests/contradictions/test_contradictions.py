@@ -378,3 +378,8 @@ def test_check_reports_always_facts_that_do_not_fit(repo, vault):
     assert [(f["path"], f["code"]) for f in vault.check()] == [
         ("shared/long.yaml", "always-over-budget")
     ]
+
+
+def test_a_rival_is_shown_though_its_only_words_are_common_ones(vault):
+    vault.remember("Use Go 1.24.", key="a")
+    assert vault.remember("Use Go 1.25.", key="b").similar_facts[0]["relation"] == "contradicts"

@@ -66,6 +66,18 @@ UNSET = "python -c 'import os; os.environ[\"KILN_URL\"]'"
             "up.sh: line 2: TEST_KILN_URL: unbound variable",
         ),
         (
+            "bash: task: command not found",
+            "It comes with the toolchain.",
+            "(eval):1: command not found: task",
+            "zsh: command not found: make",
+        ),
+        (
+            "zsh:1: command not found: make",
+            "It comes with the toolchain.",
+            "/bin/sh: 1: make: not found",
+            "make: kilnc: command not found",
+        ),
+        (
             "bash: line 1: kilnc: command not found",
             "Install the toolchain.",
             "/bin/bash: kilnc: command not found",

@@ -64,3 +64,10 @@ def test_conversations_and_safety_copies_carry_on(vault):
     assert vault.inject("British English", session="one").facts == []
     assert "language" in ids(vault.inject("British English", session="new").facts)
     assert ids(vault.restore_missing()) == ["invoices"]
+
+
+def test_init_adds_the_newer_fields_to_the_schema_and_changes_nothing_else(repo):
+    repo.mpfs("init")
+    assert [line.split()[-1] for line in repo.changes()] == [".mpfs/fact.schema.json"]
+    described = json.loads((repo.path / ".mpfs/fact.schema.json").read_text())["properties"]
+    assert {"content", "checks", "on_error"} <= set(described)

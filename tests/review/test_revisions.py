@@ -253,3 +253,15 @@ def test_exports_are_shared_mended_and_collected(repo, vault):
         vault.search("alpha", at="HEAD")
     assert len(exports()) == 5 and only not in exports()
     assert len(list(Path(os.environ["MPFS_HOME"]).glob("cache/index/*"))) == 5 + 1
+
+
+def test_rules_that_only_moved_to_another_file_take_one_line(repo):
+    rules = "- Use tabs.\n- Pin each tool.\n- Run the tests on Postgres 15 first.\n"
+    repo.mpfs("import", repo.write("CLAUDE.md", rules), "--scope", "shared")
+    repo.commit()
+    repo.git("mv", "CLAUDE.md", "AGENTS.md")
+    repo.write("AGENTS.md", rules.replace("15", "17"))
+    repo.mpfs("import", "--sync")
+    said = repo.mpfs("diff").out
+    assert "Changed (1)" in said and "Only their source differs (2):" in said
+    assert "Postgres 17" in said and "x-imported" not in said

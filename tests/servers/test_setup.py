@@ -309,3 +309,9 @@ def test_setup_git_is_the_same_command(repo):
     repo.mpfs("setup", "git")
     assert "merge-driver" in driver()
     assert "Nothing to change" in repo.mpfs("setup", "git").out
+
+
+def test_setup_names_a_file_that_teammates_will_not_get(repo):
+    repo.write(".gitignore", ".claude/\n")
+    said = repo.mpfs("setup", "claude-code").err
+    assert "git ignores .claude/settings.json" in said and "ignores .mcp.json" not in said

@@ -60,3 +60,8 @@ def test_only_declared_paths_restrict_a_fact():
     assert not outline.is_restricted(imported | {"content": "The app is in `web/`."})
     assert outline.is_restricted({"applies_to": ["web/"], "content": "Use vitest."})
     assert not outline.is_restricted({"content": confined})
+
+
+def test_a_list_with_a_closing_paragraph_gets_no_second_bullet():
+    said = outline.render(["- pnpm\n- vitest\n\nAll are pinned.", "Use tabs."])
+    assert said == "- pnpm\n- vitest\n\n  All are pinned.\n- Use tabs."

@@ -383,3 +383,9 @@ def test_pages_are_no_rule_files_and_a_skipped_sample_is_named(repo, vault):
     said = repo.mpfs("import", ".", "--scope", "shared").err
     assert {fact.source for fact in vault.list_facts()} == set(rules)
     assert "tests/fixtures/AGENTS.md" in said
+
+
+def test_a_page_that_is_imported_under_a_rule_files_name_stays_in_its_folder(repo, vault):
+    repo.mpfs("import", repo.write("docs/agent.md", "- Keep it short.\n"), "--scope", "shared")
+    repo.mpfs("import", "--sync")
+    assert [fact.applies_to for fact in vault.list_facts()] == [["docs/**"]]

@@ -82,7 +82,8 @@ def folder_of(name: str) -> str:
     hidden = next((n for n, folder in enumerate(folders) if folder in RULE_FOLDERS), None)
     if hidden is not None and folders[hidden] == ".github" and file in _GUIDES:
         hidden = None  # it is about that folder's own files, such as the workflows
-    if name.startswith("~/") or (hidden is None and not is_general(name)):
+    # By the file's name alone, so that an imported `docs/agent.md` does not hold everywhere.
+    if name.startswith("~/") or (hidden is None and not (is_general(name) or is_general(file))):
         return ""
     return "/".join(folders[:hidden])
 

@@ -297,7 +297,7 @@ def _read_text(text: str, source: SourceFile, root: str) -> Document:
         return Document(source, [*skips, *notes.read(page, name, source.folders or ())], text)
     folder = "" if source.is_outside else rule_files.folder_of(name)
     if root and not source.is_outside and not rule_files.is_rule_file(name):
-        folder = rule_files.including_folder(name, root)
+        folder = rule_files.including_folder(name, root) or folder
     items = [*skips, *rules.read(page, name, folder)]
     return Document(source._replace(is_rules=True), items, text, has_block)
 
