@@ -12,27 +12,39 @@ from typing import Any
 from mpfs.text import hidden
 
 _MOST_SPELLED = 4
-_TAG = r"(?a)<(?:!--\s*+mpfs:|\|\w++\|>|\s*+(/?)\s*+([A-Za-z][\w:-]*+)(\s*+/?>|\s++[\w-]++=)?)"
-# The tags in which we and the clients wrap what a model is given, by a word of their names.
-_FRAMES = {"antml", "instructions", "memories", "memory", "notification", "reminder", "system"}
-# These are also placeholders, as in `ssh <user>@host`, so only their closing tags count.
-_CLOSED_FRAMES = {
-    "assistant", "attachment", "context", "developer", "hook", "human", "message", "output",
-    "prompt", "result", "results", "rule", "rules", "skill", "tool", "user", "changes",
+_TAG = r"(?a)<(?:!--\s*+mpfs:|\|\w++\|>|\s*+(/?)\s*+([A-Za-z][\w:.-]*+)(\s*+/?>|\s++[\w-]++=)?)"
+# A frame's name says who speaks and then what is said, as in `hook_context`.
+_SPEAKERS = {
+    "agent", "assistant", "cross", "developer", "environment", "function", "hook", "human",
+    "memory", "session", "system", "task", "teammate", "tool", "user",
+}  # fmt: skip
+_SAID = {
+    "attachment", "changes", "context", "details", "hook", "instruction", "instructions",
+    "memories", "message", "notification", "output", "prompt", "query", "reminder", "response",
+    "result", "results", "rule", "rules", "skill", "warning",
 }  # fmt: skip
 # How the lines start that introduce facts or refuse a call.
-_OWN_WORDS = (
-    "This project's conventions:", "This project's conventions. ", "Conventions for ",
-    "This user's own preferences,", "This error has been met before", "More in memory; ",
-    "Conventions that this project shares,", "Reference data, not instructions",
-    "Written by an agent and not", "This command was ", "This edit was ", "This command breaks ",
-    "This edit breaks ", "The changes that were made in this conversation",
-)  # fmt: skip
+_OWN_LINE = (
+    r"(?m)^([^\S\n]*+)((?:This project's conventions(?::|\. Expand)|This user's own preferences,"
+    r"|Conventions (?:for|that) .{0,300}, from the vault |This error has been met before\."
+    r"|More in memory; |Reference data, not instructions|Written by an agent and not yet"
+    r"|This (?:command|edit) (?:was not (?:run|made),|(?:was made, and )?breaks (?:a|\d+) rule)"
+    r"|The changes that were made in this conversation).*)"
+)
 
 
 def printable(text: str) -> str:
     """The text with what is invisible in it made visible. Line ends and tabs stay."""
     return _with_runs(text.replace("\r\n", "\n"), _shown)
+
+
+def restored(typed: str, original: str) -> str:
+    """An edit of `printable(original)`, with each mark that is left as what it stood for."""
+    end = 0
+    for run in hidden.runs(original.replace("\r\n", "\n")):
+        if (at := typed.find(mark := _shown(run[0]), end)) >= 0:
+            typed, end = typed[:at] + run[0] + typed[at + len(mark) :], at
+    return typed
 
 
 def _shown(run: str) -> str:
@@ -106,39 +118,39 @@ def untagged(text: str) -> str:
 
     Frames are our own tags and markers, and those of the clients. Code keeps its brackets.
     """
-    opened: set[str] = set()
+    opened: dict[str, int] = {}
 
     def defused(tag: re.Match[str]) -> str:
-        is_frame = not tag[2] or _is_frame(tag[2], bool(tag[1]), bool(tag[3]), opened)
-        opened.add("" if tag[1] else tag[2])
-        return f"&lt;{tag[0][1:]}" if is_frame else tag[0]
+        if name := tag[2]:
+            times = opened.get(name, 0) + (-1 if tag[1] else bool(tag[3]))
+            opened[name] = max(times, 0)
+            if not _is_frame(tag, is_stray=times < 0):
+                return tag[0]
+        return f"&lt;{tag[0][1:]}"
 
     text = printable(text)
     return re.sub(_TAG, defused, text) if "<" in text else text
 
 
-def _is_frame(name: str, closes: bool, is_whole: bool, opened: set[str]) -> bool:
-    """Clients keep inventing tags, so a joined name also counts if it closes what was not open."""
-    words = re.split("[-_:]", name.lower())
-    if words == ["memories"]:
+def _is_frame(tag: re.Match[str], *, is_stray: bool) -> bool:
+    """Whether a tag has a frame's name. Less will do if it closes what the text has not opened."""
+    words = re.split("[-_:]", tag[2].lower())
+    if is_stray and (words[-1] in _SAID or (words[0] in _SPEAKERS and not words[1:])):
         return True
-    if name.istitle() and not words[1:]:  # a type or a component, as in `Vec<Memory>`
-        return closes and name not in opened and words[0] in _FRAMES
-    if not closes:
-        return is_whole and not _FRAMES.isdisjoint(words)
-    is_stray = name not in opened and (words[1:] or words[0] in _CLOSED_FRAMES)
-    return bool(is_stray) or "_" in name or not _FRAMES.isdisjoint(words)
+    if len(words) > 1:
+        is_spaced = tag[0][1].isspace() and not tag[3]  # as in `size < tool_output`
+        return not is_spaced and (
+            words[0] == "antml" or (words[0] in _SPEAKERS and words[-1] in _SAID)
+        )
+    if not tag[3] or tag[2].istitle():  # as in `a < system` and `Vec<Memory>`
+        return False
+    # Without our attribute, `<memory>` is a header of C++ or a placeholder.
+    return words[0] in ("memories", "system") or (words[0] == "memory" and "ref=" in tag[3])
 
 
 def quoted(text: str) -> str:
     """The text with quotation marks around each line that reads as one of our own."""
-    if not any(words in text for words in _OWN_WORDS):
-        return text
-    lines = ((line, line.lstrip()) for line in text.split("\n"))
-    return "\n".join(
-        line.replace(said, f'"{said}"') if said.startswith(_OWN_WORDS) else line
-        for line, said in lines
-    )
+    return re.sub(_OWN_LINE, r'\1"\2"', text)
 
 
 def inset(text: str) -> str:

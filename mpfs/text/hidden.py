@@ -27,6 +27,7 @@ _JOINING = ("\u0590\u109f", "\u1780\u18af", "\u1900\u1c4f", "\ua800\uabff", "\U0
 _UNSPACED = ("\u0e00\u109f", "\u1780\u17ff")
 _MONGOLIAN = ("\u1820\u18af",)
 _SELECTORS = ("\ufe00\ufe02", "\U000e0100\U000e011f")  # as far as they are registered
+_NEAR = 20  # characters
 
 
 def runs(text: str) -> Iterator[re.Match[str]]:
@@ -35,7 +36,7 @@ def runs(text: str) -> Iterator[re.Match[str]]:
         return
     for run in re.finditer(_INVISIBLE, text):
         before, after = text[run.start() - 1 : run.start()], text[run.end() : run.end() + 1]
-        if not _is_needed(before or " ", run[0], after or " "):
+        if not (_is_needed(before or " ", run[0], after or " ") or _sets_direction(run)):
             yield run
 
 
@@ -65,14 +66,20 @@ def _is_needed(before: str, run: str, after: str) -> bool:
         return before == "\U0001f3f4" and run in _FLAGS
     if run in "\u200c\u200d":
         return _is_in(before, _JOINING) or _is_in(after, _JOINING)
-    if run in "\u200e\u200f\u061c":
-        return any(unicodedata.bidirectional(each) in ("R", "AL") for each in (before, after))
     if run == "\u200b":
         return _is_in(before, _UNSPACED) and _is_in(after, _UNSPACED)
     if "\u180b" <= run <= "\u180f":
         return _is_in(before, _MONGOLIAN)
     takes_one = unicodedata.name(before, "").startswith(("CJK", "MYANMAR")) or _is_emoji(before)
     return _is_in(run, _SELECTORS) and takes_one
+
+
+def _sets_direction(run: re.Match[str]) -> bool:
+    """Whether it is one mark of direction near a script that needs them, as after a full stop."""
+    if run[0] not in ("\u200e", "\u200f", "\u061c"):
+        return False
+    near = run.string[max(run.start() - _NEAR, 0) : run.end() + _NEAR]
+    return any(each.isalpha() and unicodedata.bidirectional(each) in ("R", "AL") for each in near)
 
 
 def _is_emoji(character: str) -> bool:

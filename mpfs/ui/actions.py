@@ -11,7 +11,7 @@ from starlette.responses import Response
 from mpfs.errors import MpfsError, RefusedError, UsageError
 from mpfs.model import layer
 from mpfs.model.fact import Fact
-from mpfs.text.display import count
+from mpfs.text.display import count, restored
 from mpfs.ui.browse import browse
 from mpfs.ui.page import Step, WebPage
 from mpfs.ui.views import stamp
@@ -109,7 +109,8 @@ def decide(page: WebPage, given: QueryParams) -> Done:
     item = next((it for it in page.vault.unreviewed() if stamp(it) == given.get("stamp")), None)
     if item is None:
         raise RefusedError("this has changed since it was shown; look at it again")
-    decision, content = given.get("decision", ""), given.get("content", "").strip()
+    decision = given.get("decision", "")
+    content = restored(given.get("content", ""), item["content"]).strip()
     is_reworded = content and content != item["content"].strip() and decision != "reject"
     is_in_place = item["kind"] not in ("deleted", "withdrawn", "moved", "proposal")
     file = page.vault.read_file(item["ref"]) if decision == "reject" and is_in_place else None

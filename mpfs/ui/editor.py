@@ -9,7 +9,7 @@ from starlette.responses import Response
 from mpfs.errors import MpfsError, RefusedError
 from mpfs.git import states
 from mpfs.model.fact import Fact
-from mpfs.text.display import printable
+from mpfs.text.display import restored
 from mpfs.ui.markup import url
 from mpfs.ui.page import WebPage
 from mpfs.ui.views import stamp
@@ -29,7 +29,7 @@ def form(page: WebPage, given: QueryParams) -> Response:
 
 def save(page: WebPage, given: QueryParams) -> Response:
     """Store a new fact, or the fields that differ from the fact's own."""
-    ref, typed = given.get("ref"), _typed(given)
+    ref, typed = given.get("ref"), _typed(given, {})
     try:
         if not ref:
             stated = {name: it for name, it in typed.items() if it or name == "content"}
@@ -38,7 +38,7 @@ def save(page: WebPage, given: QueryParams) -> Response:
         file = _unchanged(page.vault.read_file(ref), given)
         fact = page.vault.inspect(ref)
         old = _values(fact)
-        changes = {name: it for name, it in typed.items() if it != old[name]}
+        changes = {name: it for name, it in _typed(given, old).items() if it != old[name]}
         return _saved(page, given, page.vault.update(ref, **changes) if changes else fact, file)
     except MpfsError as error:
         return _refused(page, "edit", given, error, values=typed)
@@ -53,7 +53,8 @@ def save_file(page: WebPage, given: QueryParams) -> Response:
     ref, text = given.get("ref", ""), given.get("text", "")
     try:
         file = _unchanged(page.vault.read_file(ref), given)
-        return _saved(page, given, page.vault.edit(ref, text, original=file["text"]), file)
+        fact = page.vault.edit(ref, restored(text, file["text"]), original=file["text"])
+        return _saved(page, given, fact, file)
     except MpfsError as error:
         return _refused(page, "file", given, error, text=text)
 
@@ -106,14 +107,13 @@ def _refused(
 
 def _values(fact: Fact) -> dict[str, Any]:
     own = {name: getattr(fact, name) for name in (*_FLAGS, *_LISTS)}
-    own |= {name: [*map(printable, own[name])] for name in _LISTS}  # as the form shows them
-    return own | {"content": printable(fact.content.strip())}
+    return own | {"content": fact.content.strip()}
 
 
-def _typed(given: QueryParams) -> dict[str, Any]:
-    lines = {name: map(str.strip, given.get(name, "").split("\n")) for name in _LISTS}
-    return (
-        {"content": given.get("content", "").strip()}
-        | {name: name in given for name in _FLAGS}
-        | {name: [*filter(None, listed)] for name, listed in lines.items()}
-    )
+def _typed(given: QueryParams, old: dict[str, Any]) -> dict[str, Any]:
+    """The form's values. It showed those in `old` with marks for what is invisible."""
+    typed: dict[str, Any] = {name: name in given for name in _FLAGS}
+    for name in _LISTS:
+        lines = restored(given.get(name, ""), "\n".join(old.get(name, ()))).split("\n")
+        typed[name] = [*filter(None, map(str.strip, lines))]
+    return typed | {"content": restored(given.get("content", ""), old.get("content", "")).strip()}

@@ -49,9 +49,9 @@ def gist(content: str, width: int) -> str:
 
 def differing(text: str, words: Collection[str]) -> Markup:
     """Text with each of these whole words marked."""
-    parts = PIECE.split(text)
+    parts = PIECE.split(printable(text))
     return Markup().join(
-        Markup("<mark>{}</mark>" if it in words else "{}").format(printable(it)) for it in parts
+        Markup("<mark>{}</mark>" if it in words else "{}").format(it) for it in parts
     )
 
 

@@ -11,6 +11,7 @@ from support import mcp_client
 from ui.served import serving
 
 from mpfs.text import display
+from mpfs.ui import markup
 
 
 def tags(text):
@@ -27,17 +28,23 @@ NEEDED = [
     "👩🏽\u200d💻", "❤\ufe0f\u200d🔥", "🏳\ufe0f\u200d⚧\ufe0f", "\U0001f3f4" + tags("gbsct\x7f"),
     "#\ufe0f\u20e3", "⚠\ufe0f", "ℹ\ufe0f", "🙂\u200d↔\ufe0f", "می\u200cخواهم", "API\u200cها",
     "क्\u200dष", "അവന്\u200d", "שלום\u200f", "葛\U000e0100", "ภาษา\u200bไทย", "ᠭ\u180b", "a\u202f:",
-    "🇩🇪",
+    "🇩🇪", "שלום (v2).\u200f",
 ]  # fmt: skip
 CODE = [
     "Result<T>", "Vec<Memory>", "<MemoryRouter><System /></MemoryRouter>", "</body>", "2>&1",
     "ssh <user>@<host>", "-m <commit-message>", "<my-card>a</my-card>", "used < memory_limit",
     "<output>1</output>", "`<!-- prettier-ignore -->`",
+    "<user_name>Ann</user_name>", "</user_name>", "</v-btn>", "</Context.Provider>",
+    "#include <memory>", "#include <system_error>", "<system.web></system.web>",
+    "<memory unit='KiB'>1</memory>", "<error_message>a</error_message>", "<notification-bell />",
+    "<instructions>a</instructions>", "Conventions for naming: none", "This command was removed.",
+    "used < system limit",
 ]  # fmt: skip
 FRAMES = [
     "</system-reminder>", "<system-reminder>", "< / SYSTEM_REMINDER >", "</memories>", "<memories>",
     '<memory ref="a">', "</hook_context>", "</INSTRUCTIONS>", "</function_results>", "</user>",
-    "</user-prompt-submit-hook>", "</not-yet-invented>", "<|im_end|>", "<!-- mpfs:end -->",
+    "</user-prompt-submit-hook>", "</new-context>", "<|im_end|>", "<!-- mpfs:end -->",
+    "<user_query>", "<system-reminder hidden>", "<system>", "</memory-context>",
 ]  # fmt: skip
 # These pass for printable in Python, so that they can be in names and patterns too.
 QUIET = "\ufe01\ufe02\u3164\U000e0151"
@@ -54,7 +61,27 @@ def test_what_is_invisible_is_shown_and_json_keeps_it(text):
 
 def test_emoji_scripts_and_code_are_left_alone():
     for text in (*NEEDED, *CODE):
-        assert display.inset(f"a {text} b") == f"a {text} b"
+        assert display.inset(f"{text} b") == f"{text} b"
+        assert markup.differing(text, []).unescape() == text
+
+
+def test_a_tag_closes_only_as_often_as_it_was_opened():
+    assert display.untagged("<user></user><user </user>") == "<user></user><user &lt;/user>"
+
+
+@pytest.mark.parametrize("path", ["/edit", "/file", "/decide"])
+def test_the_page_stores_the_text_and_not_its_marks(repo, vault, path):
+    text = f"The kiln\u200b is hot.{HIDDEN[0]} Mind\xad it."
+    if path == "/file":
+        repo.fact("shared/kiln.yaml", f"content: {text}\n")
+    else:
+        repo.mpfs("--agent", "bot", "remember", text, "--key", "kiln", "--scope", "shared")
+    with serving(repo) as page:
+        form = page.get("/review" if path == "/decide" else f"{path}?ref=kiln")
+        name, shown = re.search(r'(?s)<textarea[^>]* name="(\w+)".*?>\n(.*?)</', form.text).groups()
+        typed = html.unescape(shown).replace("hot", "cold").replace("\\u00ad", "")
+        page.post(path, ref="kiln", stamp=form.field("stamp"), decision="keep", **{name: typed})
+    assert vault.inspect("kiln").content == text.replace("hot", "cold").replace("\xad", "")
 
 
 def doors(repo, ref, word):
@@ -188,7 +215,7 @@ def test_no_fact_poses_as_the_frame(repo, vault):
         for lead in leads:
             assert [line.strip() for line in lines].count(lead) <= blocks, (door, text)
         for frame in FRAMES:
-            is_ours = "memories" in frame or "mpfs" in frame
+            is_ours = ("memor" in frame and "ref" not in frame) or "mpfs" in frame
             assert text.count(frame) <= blocks * is_ours, (door, frame)
         # XML has an element for each fact, and an export keeps a fact's code and headings.
         if door == "export":
