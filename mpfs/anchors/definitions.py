@@ -265,20 +265,21 @@ class Definitions:
         return self._text([each for each in self._at_once if each.name == name])
 
     def counted(self, name: str) -> tuple[str, list[str]] | None:
-        """What an enum member's implicit value follows from. None for any other definition.
+        """An enum member's implicit value, as in `5+2`, and the members that it follows from.
 
-        That is the nearest earlier member with a value of its own, if any, and those in between.
+        They start at the nearest with a value of its own. None for any other definition.
         """
         if not _is_counted(self._found[name][0].node):
             return None
-        owner, start, between = name.rpartition(".")[0], "", []
+        owner, start = name.rpartition(".")[0], ""
+        earlier: list[str] = []
         for other in self.names[: self.names.index(name)]:
-            node = self._found[other][0].node
-            if other.rpartition(".")[0] == owner and node.type in _MEMBERS:
-                between.append(self.text(other))
-                if _sets_the_count(node):
-                    start, between = between[-1], []
-        return start, between
+            member, (outer, _, own) = self._found[other][0].node, other.rpartition(".")
+            if outer == owner and member.type in _MEMBERS and not re.fullmatch("_.+_", own):
+                if value := _own_value(member):
+                    start, earlier = value, []
+                earlier.append(self.text(other))
+        return f"{start}+{len(earlier)}", earlier
 
     def around(self, offset: int) -> str | None:
         """The smallest definition that holds the byte at `offset`."""
@@ -385,11 +386,9 @@ def _is_counted(node: "Node") -> bool:
     return node.type in ("property_identifier", "enum_variant", "enum_constant") and not has_more
 
 
-def _sets_the_count(node: "Node") -> bool:
-    """Whether it is a member with a value of its own, from which later ones count."""
-    if node.type == "assignment":
-        return node.child_by_field_name("right") is not None and not _is_counted(node)
-    return node.child_by_field_name("value") is not None
+def _own_value(member: "Node") -> str:
+    """The value that an enum's member states, from which later ones count."""
+    return "" if _is_counted(member) else "".join(_field("right")(member) + _field("value")(member))
 
 
 def _go_span(node: "Node") -> Span:

@@ -155,9 +155,9 @@ def _defined(path: str, name: str, found: definitions.Definitions, blob: str) ->
     text = found.text(name)
     digest, place = _digest(text), _LEAST_PLACE if found.fault else 0
     if counted := found.counted(name):
-        start, between = counted
-        place = _LEAST_PLACE + 1 + (zlib.crc32(f"{start}+{len(between)}".encode()) >> 3)
-        text = "\n".join([start, *between, text]).lstrip("\n")
+        value, earlier = counted
+        place = _LEAST_PLACE + 1 + (zlib.crc32(value.encode()) >> 3)
+        text = "\n".join([*earlier, text])
     return Part(f"{path}::{name}", Verified(digest, blob[:16], place), text)
 
 

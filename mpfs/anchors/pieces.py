@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_GOES_ON = re.compile(rb"[)\]}>{.?:|&=]|</|/>|(?:else|elif|except|finally|where)\b")
+_LABEL = rb"(?!try:)\w+:\s*(?://|$)"  # Go's stand at the margin
+_GOES_ON = re.compile(rb"[)\]}>{.?:|&=]|</|/>|(?:else|elif|except|finally|where)\b|" + _LABEL)
 _DECORATOR = (b"@", b"#[")
 _COMMENT = re.compile(rb"//|/\*|#(?![\[\w])")
 _DEEPEST = 20

@@ -232,6 +232,11 @@ def test_a_definition_that_holds_a_gap_is_judged_by_its_own_text(path, old, new,
     assert parts.state(anchor, str(part.record), SOURCES[path]) == "modified"
 
 
+def test_a_label_at_the_margin_does_not_end_a_function_with_a_gap():
+    source = "package a\nfunc F() {\n\tp := new(f(1) + 2)\nagain:\n\tg(1)\n}\n"
+    assert parts.select("a.go::F", BLOB, source).text == source.partition("\n")[2].strip()
+
+
 ENUMS = {
     "a.ts": ("enum E { %s }", ", ", "%s"),
     "a.rs": ("enum E { %s }", ", ", "%s"),
@@ -253,6 +258,8 @@ def enum(path, members):
         (ENUMS, "A M", "Renamed M Z", "same"),
         (["a.ts", "a.rs", "a.py"], "A=5 M", "A=6 M", "modified"),
         (["a.ts", "a.rs", "a.py"], "A=5 M", "B A=5 M", "same"),
+        (["a.ts", "a.rs", "a.py"], "A=5 M", "Renamed=5 M", "same"),
+        (["a.py"], "A M", "_ignore_=[] A M", "same"),
         (["a.ts", "a.rs", "a.py"], "A M=5", "A B M=5", "same"),
         (["a.rs", "A.java"], "A M(b)", "A B M(b)", "same"),
     ],
