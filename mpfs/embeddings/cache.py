@@ -24,8 +24,9 @@ _RETRY_AFTER = 24 * 3600.0
 _RELATIVE = ("./", "../", ".\\", "..\\")
 
 _RECIPES = {"encoder": "2"}
-"""Raise a kind's number when its default, its pin or its preparing changes. Releases share the
-cache, and each must find only models that it would have made."""
+"""Releases share the cache, and each must find only models that it would have made. So raise a
+number when a model is prepared differently: `KIND` if it is named in the settings, and
+`default KIND` if it is the default, or its pin changes. Its users then need the hub again."""
 
 
 class Prepared(NamedTuple):
@@ -55,7 +56,8 @@ class Slot:
         self.source = os.path.expanduser(source)
         self.is_local = os.path.isabs(self.source) or source.startswith(_RELATIVE)
         identity = _fingerprint(self.source) if self.is_local else source
-        self._name = f"{kind}{_RECIPES.get(kind, '')}-{zlib.crc32(os.fsencode(identity)):08x}"
+        recipe = _RECIPES.get(kind if source else f"default {kind}", "")
+        self._name = f"{kind}{recipe}-{zlib.crc32(os.fsencode(identity)):08x}"
 
     def ready(self) -> Prepared | None:
         return next(

@@ -12,6 +12,7 @@ from support import ids
 
 from mpfs.embeddings.cache import Slot
 from mpfs.embeddings.embedder import Embedder
+from mpfs.store import home
 
 SCRIPTS = " the—“”…€→数据库。デプロイ배포РезервΟΔΟΣहिन्दी🎉\u200d\u0301\u3000\ufffd\ue000"
 
@@ -83,6 +84,14 @@ def test_only_a_path_names_a_folder(repo):
     assert not Slot("embedding", "maker/model").is_local
     for path in ("./maker/model", str(repo.path / "maker/model"), "~/model"):
         assert Slot("embedding", path).is_local
+
+
+def test_the_default_models_that_release_1_1_prepared_are_not_fetched_again(repo):
+    for kind in ("embedding", "encoder", "tokens"):
+        folder = Path(home.folder("cache"), "models", f"{kind}-00000000")
+        folder.mkdir(parents=True)
+        (folder / "model.json").write_text('{"sizes": {}}')
+        assert Slot(kind, "").ready()
 
 
 def test_a_missing_folder_is_named(repo, monkeypatch):
