@@ -5,7 +5,7 @@ import json
 import pytest
 from agent import Agent
 
-from mpfs import UsageError, limits
+from mpfs import UsageError
 from mpfs.delivery.conversation import Conversation
 from mpfs.text.error_text import KnownError, Output, cleaned
 
@@ -174,11 +174,6 @@ def test_each_clients_failure_is_read(repo, vault, client, event, said):
     vault.remember(FIX, scope="shared", on_error="KeyError: 'KILN_URL'")
     sent = {"session_id": "a", "tool_name": "shell", "tool_input": {"command": "make"}} | said
     assert FIX in repo.mpfs("hook", event, "--client", client, stdin=json.dumps(sent)).out
-
-
-def test_input_past_the_limit_is_named(repo):
-    sent = json.dumps({"tool_response": "a" * limits.REQUEST_BYTES})
-    assert "over 16 MB" in repo.mpfs("hook", "PostToolUse", stdin=sent).err
 
 
 def test_a_fact_that_quotes_the_message_comes_too(vault):

@@ -56,9 +56,11 @@ def test_a_fault_is_one_line_and_status_zero(repo, arguments, stdin):
     assert result.err.removeprefix("mpfs: ").strip() in repo.mpfs("status").out
 
 
-def test_too_much_input_is_told_by_its_limit(repo):
-    result = hook(repo, "PostToolUse", tool_response="x" * (17 << 20))
-    assert (result.out, result.err) == ("", "mpfs: its input is over 16 MB, and was not read\n")
+def test_too_much_input_is_taken_and_told_by_its_limit(repo):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(["mpfs", "hook", "PostToolUse"], cwd=repo.path, **pipes) as process:
+        process.stdin.write(json.dumps({"tool_response": "x" * (17 << 20)}).encode())
+        assert process.communicate() == (b"", b"mpfs: its input is over 16 MB, and was not read\n")
 
 
 def test_a_client_that_has_stopped_reading_still_sees_status_zero(repo, kiln):

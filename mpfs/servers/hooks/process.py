@@ -33,7 +33,8 @@ def run(call: Call) -> int:
         if sys.stdin and not sys.stdin.isatty():
             data = sys.stdin.buffer.read(limits.REQUEST_BYTES + 1)
         if len(data) > limits.REQUEST_BYTES:
-            data = b""
+            while data:  # or the client's write would fail
+                data = sys.stdin.buffer.read(limits.REQUEST_BYTES)
             raise MpfsError(f"its input is over {limits.REQUEST_BYTES >> 20} MB, and was not read")
         output, warning = link.ask(call, data) or _answer_alone(call, data, started)
         fault = ""
