@@ -201,3 +201,9 @@ def test_a_nested_vault_does_not_replace_the_rules_of_the_top_one(repo, team):
     repo.mpfs("init", *nested)
     assert "at the top" in repo.mpfs("export", "--format", "rules", *nested, code=2).err
     assert "Never rebase main." in (repo.path / "AGENTS.md").read_text()
+
+
+def test_a_command_that_a_rule_spares_is_exported_in_words(repo, vault):
+    vault.remember("Ask first.", scope="shared", before=["git push", "!git push --dry-run"])
+    repo.mpfs("export", "--format", "rules")
+    assert "Before `git push`, not `git push --dry-run`" in (repo.path / "AGENTS.md").read_text()

@@ -197,7 +197,8 @@ def placed(fields: Fields, namespace: str, text: str = "", *, folder: str = "") 
         trail = (only_in, *trail) if is_imported else (*trail, only_in)
     moments = []
     if fields.get("before") and not is_imported:  # an imported rule names its commands itself
-        moments.append("Before " + ", ".join(f"`{pattern}`" for pattern in fields["before"]))
+        named = (f"not `{it[1:]}`" if it.startswith("!") else f"`{it}`" for it in fields["before"])
+        moments.append(f"Before {', '.join(named)}")
     if fields.get("on_error") and not fields.get("always"):
         errors = " or ".join(_error(pasted, fields["content"]) for pasted in fields["on_error"])
         moments.append(f"{'or when' if moments else 'When'} a command fails with {errors}")
