@@ -216,6 +216,9 @@ def _fact(
         fields = {name: v for name, v in fields.items() if name not in ("about", "verified")}
     updated = history.updated(layout, place)
     created = dates.timestamp(fields.get("created"))
+    if created is None and STAMP in fields:  # a sync writes no date, so that branches merge
+        with contextlib.suppress(OSError):
+            created = os.stat(layout.locate(path)).st_mtime
     doc = Doc(
         audience=audience,
         status=fields.get("status", "active"),

@@ -255,7 +255,8 @@ def _is_unchanged(old: Fields | None, new: Fields | None) -> bool:
 def _needs_review(old: _State, new: _State) -> bool:
     """Not the mending of a broken file, which cannot be undone, nor an import of the team's rules.
 
-    Only an import changes a rule's stamp, or its place in its file.
+    Only an import changes a rule's stamp, or its place in its file. Holds, checks and known errors
+    are not in that file, so its reviewer would not see what a change does to them.
     """
     if old.data and not old.fields:
         return False
@@ -263,4 +264,5 @@ def _needs_review(old: _State, new: _State) -> bool:
     if old.path != new.path or not stamp.is_rule(rule) or "outside" in stamp.read(rule):
         return True
     is_in_place = set(states.differing(before, rule)) <= {"seq", "source"}
-    return not is_in_place and stamp.read(before) == stamp.read(rule)
+    is_guarded = bool(stamp.guards(before) or stamp.guards(rule))
+    return not is_in_place and (is_guarded or stamp.read(before) == stamp.read(rule))

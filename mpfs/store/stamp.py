@@ -51,6 +51,11 @@ def is_rule(fields: Fields) -> bool:
     return STAMP in fields and "x-id" not in fields
 
 
+def guards(fields: Fields) -> list[str]:
+    """Which fields enforce a fact, or make it answer an error. No rule file sets them."""
+    return [name for name in ("hold", "checks", "on_error") if fields.get(name)]
+
+
 def is_confined(fields: Fields) -> bool:
     """Whether a fact holds only for the files in its `applies_to`.
 

@@ -1,17 +1,20 @@
 """A file beside the facts imported from it: which fact each rule is, and in what order."""
 
 import bisect
+import functools
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 from mpfs.errors import MpfsError
+from mpfs.facts.write import default_scope
 from mpfs.index.catalog import Row
 from mpfs.model.fields import Fields, Scope, is_active, same_text
 from mpfs.runtime.request import Request
 from mpfs.store import history, stamp
 from mpfs.text import outline, wording
+from mpfs.text.display import count
 from mpfs.text.outline import STAMP
 from mpfs.transfer.formats import records, rule_files, sources
 from mpfs.transfer.formats.records import Raw, Record, Skip
@@ -26,13 +29,14 @@ _TELLING_CHARS = 60  # of words that would not stand in a file by chance
 class Known:
     """A fact from the file. `text` is its content as it was imported, as far as that is known.
 
-    `first` has the fields of its oldest version.
+    `first` has the fields of its oldest version. `read_with` is its file, unless that is gone.
     """
 
     row: Row
     text: str
     is_edited: bool
     first: Fields
+    read_with: "Comparison | None" = None
 
     @property
     def is_active(self) -> bool:
@@ -67,7 +71,8 @@ class Matching:
 class Comparison:
     """A file's sound records, `rules`, each at its entry in `lines`, and their facts.
 
-    `scope` is the one that was asked for, and `usual` that of most of the file's facts.
+    `scope` is the one that was asked for, `usual` that of most of the file's facts, and `default`
+    the vault's.
     """
 
     document: Document
@@ -77,8 +82,10 @@ class Comparison:
     left_out: list[Skip]
     scope: Scope | None
     usual: Scope | None
+    default: Scope
+    is_personal: bool
 
-    @property
+    @functools.cached_property
     def is_sound(self) -> bool:
         """Whether a rule that is missing can be taken as removed."""
         has_failed = any(skip.failed for skip in self.left_out)
@@ -89,7 +96,10 @@ class Comparison:
         source, place = self.document.source, fact.row.place
         if ("outside" in fact.stamp) != source.is_outside or source.name == sources.STREAM:
             return False
-        scope = self.scope or ("private" if _is_personal(self.document) else self.usual)
+        scope = self.scope or ("private" if self.is_personal else self.usual)
+        was = fact.read_with
+        if not scope and (was.is_personal if was else rule_files.is_personal(fact.source)):
+            scope = self.default  # or one private rule would make a new file of the team's private
         return scope is None or place.committed == (scope != "private")
 
     @property
@@ -130,10 +140,11 @@ def compare(
 ) -> Comparison:
     """Pair a file's rules with its facts. Only those in `scope` count, if it is given.
 
-    What is personal takes no scope, unless its file was named.
+    What is personal takes no scope, unless its file was named. Without one, it changes no fact of
+    the team's, which may well be from somebody else's file of that name.
     """
-    source = document.source
-    scope = None if _is_personal(document) and not source.is_named else scope
+    source, is_personal = document.source, _is_personal(document)
+    scope = None if is_personal and not source.is_named else scope
     lines, rules, left_out = [], [], []
     first: dict[str, int] = {}
     for item in document.items:
@@ -162,6 +173,12 @@ def compare(
     ]
     values = [rule.fields for rule in rules]
     found = _match(values, facts, document.text, is_one_file=not source.is_outside)
+    if is_personal and not scope and (spared := _spare_the_teams(found, values)):
+        reason = (
+            f"is personal, and leaves {count(spared, 'fact')} of the team's from it unchanged; "
+            "to publish its changes, name it with --scope"
+        )
+        left_out.append(Skip(None, reason, failed=False))
     if source.is_outside:
         found.gone = [fact for fact in found.gone if fact.stamp]
     if document.has_block and (len(found.gone) > len(rules) or not found.facts):
@@ -170,10 +187,14 @@ def compare(
         project = request.layout.project
         has = Holdings(project, rule_files.same_rules(source.name, project)).in_export
         found.exported = [it for it in found.gone if has(it.row.fields, it.row.place.namespace)]
-    found.gone = [fact for fact in found.gone if fact not in found.exported]
+    exported = set(found.exported)
+    found.gone = [fact for fact in found.gone if fact not in exported]
     scopes = Counter(fact.row.place.scope_with(fact.row.fields) for fact in facts)
-    usual = scopes.most_common(1)[0][0] if scopes else None
-    return Comparison(document, lines, rules, found, left_out, scope, usual)
+    usual, default = scopes.most_common(1)[0][0] if scopes else None, default_scope(request)
+    made = Comparison(document, lines, rules, found, left_out, scope, usual, default, is_personal)
+    for fact in facts:
+        fact.read_with = made
+    return made
 
 
 def order(seqs: list[int | None]) -> list[int]:
@@ -223,6 +244,20 @@ def known(request: Request, row: Row) -> Known:
 
 def _is_personal(document: Document) -> bool:
     return any(isinstance(it, Raw) and it.data.get("scope") == "private" for it in document.items)
+
+
+def _spare_the_teams(found: Matching, rules: list[Fields]) -> int:
+    """Leave out the committed facts that the file does not say now, and count the live ones."""
+    reworded = [
+        at
+        for at, fact in found.facts.items()
+        if fact.row.place.committed and fact.stamp
+        if fact.stamp.get("text") != stamp.text_digest(rules[at]["content"])
+    ]
+    spared = [found.facts.pop(at) for at in reworded]
+    spared += [fact for fact in found.gone if fact.row.place.committed]
+    found.gone = [fact for fact in found.gone if not fact.row.place.committed]
+    return sum(fact.is_active for fact in spared)
 
 
 def _preference(row: Row) -> tuple[object, ...]:

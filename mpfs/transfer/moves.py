@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from mpfs.model.fields import Fields, same_text
+from mpfs.store import stamp
 from mpfs.text import outline, wording
 from mpfs.transfer.comparison import Comparison, Known, body, last_line, words
 from mpfs.transfer.formats import rule_files
@@ -20,7 +21,6 @@ _ALIKE_NEARBY = 0.5  # in another file for the same folder, under the same headi
 _ALIKE_ELSEWHERE = 0.6
 _DOUBT = 0.3  # of a file that none of the same file's rules has gone to
 _MOST_COMPARED = 30
-_NEVER_IMPORTED = ("hold", "checks", "on_error", "about", "pinned", "importance")
 
 
 class _RuleAt(NamedTuple):
@@ -70,7 +70,8 @@ def follow(
 
 def _is_tended(fact: Known) -> bool:
     """Whether it has a field that only a person gives an imported fact."""
-    return any(map(fact.row.fields.get, _NEVER_IMPORTED))
+    fields = fact.row.fields
+    return bool(stamp.guards(fields)) or any(map(fields.get, ("about", "pinned", "importance")))
 
 
 def _pairs(
@@ -121,6 +122,7 @@ def _pair_reworded(
     rules = _free(pairs, [each for each in files if each.is_sound]) if gone else []
     homes = {(fact.source, rule.file) for fact, rule in pairs.items()}
     homes |= {(each.document.source.name, each) for each in files}
+    exported = {(fact, each) for each in files for fact in each.matching.exported}
     texts = [rule.fields["content"] for each in {it.file for it in rules} for rule in each.rules]
     texts += [fact.text for fact in gone]
     repeated = Counter(line for text in texts for line in set(_lines(text)))
@@ -135,14 +137,20 @@ def _pair_reworded(
         lists = (holders.get(term, []) for term in (*terms, trail))
         for number in {n for each in lists if len(each) <= _MOST_COMPARED for n in each}:
             fact = gone[number]
-            alike = 2 * len(terms & olds[number]) / (len(terms) + len(olds[number]) or 1)
+            alike = _likeness(terms, olds[number])
             is_home = (fact.source, rule.file) in homes
             enough = _ALIKE_ELSEWHERE
             if is_home and (not fact.stamp or _headings(fact.text) == trail):
                 enough = least_in_place
             elif outline.split(fact.text)[0] == outline.split(rule.fields["content"])[0]:
                 enough = max(least_in_place, _ALIKE_NEARBY)
-            if alike >= enough and _fits(fact, rule) and fact not in rule.file.matching.exported:
+            if stamp.guards(fact.row.fields):  # they must not pass to a rule that only sounds alike
+                ours, theirs = _code(fact.text), _code(rule.fields["content"])
+                ours += fact.row.fields.get("before", ())
+                if not any(a in b or b in a for a in ours for b in theirs):
+                    alike = _likeness(terms - wording.FILLERS, olds[number] - wording.FILLERS)
+                    enough = _ALIKE_ELSEWHERE if ours and theirs else enough
+            if alike >= enough and _fits(fact, rule) and (fact, rule.file) not in exported:
                 has_left = fact.source != rule.file.document.source.name
                 rank = alike - (_DOUBT if has_left and not is_home else 0)
                 scored.append((-rank, has_left, _headings(fact.text) != trail, index, number))
@@ -153,8 +161,16 @@ def _pair_reworded(
             taken.add(index)
 
 
+def _likeness(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
+
+
+def _code(content: str) -> list[str]:
+    return re.findall(r"`([^`\n]+)`", outline.split(content)[1])
+
+
 def _fits(fact: Known, rule: _RuleAt) -> bool:
-    if fact.source == rule.file.document.source.name and fact in rule.file.matching.gone:
+    if fact.read_with is rule.file:
         return True
     return ("x-id" in fact.row.fields) == ("x-id" in rule.fields) and rule.file.may_take(fact)
 
@@ -180,19 +196,28 @@ def _moved_in(strays: list[Known], pairs: _Pairs, project: str | None) -> set[Kn
     for name, facts in _by_file(strays).items():
         folder = rule_files.folder_of(name)
         is_sure = project is None or not os.path.isdir(os.path.join(project, folder))
-        if is_sure and _was_renamed(facts, pairs):
+        was_renamed = _was_renamed(facts, pairs)
+        if is_sure and was_renamed:
             continue
         for fact in (fact for fact in facts if fact in pairs):
             now = pairs[fact].fields["content"]
-            is_same = body(now) == body(fact.text) or _was_renamed(facts, pairs)
+            is_same = body(now) == body(fact.text) or was_renamed
             if not is_same or (_confinement(now) != _confinement(fact.text) and fact.stamp):
                 kept.add(fact)
     return kept
 
 
 def _was_renamed(facts: list[Known], pairs: _Pairs) -> bool:
+    """Whether half of a file's rules turned up. In another folder, one may do so by chance."""
     live = [fact for fact in facts if fact.is_active] or facts
-    return 2 * sum(fact in pairs for fact in live) >= len(live)
+    now = {fact: pairs[fact].fields["content"] for fact in live if fact in pairs}
+    if any(_confinement(now[it]) == _confinement(it.text) or not it.stamp for it in now):
+        return 2 * len(now) >= len(live)
+    terms = {fact: [_terms(text, Counter()) for text in (fact.text, now[fact])] for fact in now}
+    sure = [fact for fact in now if _likeness(*terms[fact]) >= _ALIKE_ELSEWHERE]
+    if len(sure) == len(live) == 1:
+        return not _confinement(now[sure[0]]) or len(pairs[sure[0]].file.rules) == 1
+    return len(sure) > 1 and 2 * len(sure) >= len(live)
 
 
 def _prefer_tended(files: list[Comparison]) -> None:

@@ -19,8 +19,6 @@ from mpfs.transfer.importer import Amendment, Outcome, RecordWrite
 
 Planned = RecordWrite | Amendment | Outcome
 
-_GUARDS = ("hold", "checks", "on_error")
-
 
 class Planner:
     """Plans each file's writes. Without `is_sync`, no rule is reworded or removed."""
@@ -48,11 +46,13 @@ class Planner:
         removed += compared.gone if may_remove else []
         for fact in removed:
             yield from _removed(file, fact, source.name)
-            if not fact.is_edited:
-                self._warn_of(fact, _GUARDS, f"has left {file}, which ends", "restore it if needed")
-        renamed = {"source": source.name}
+            if not fact.is_edited and (ended := ", ".join(stamp.guards(fact.row.fields))):
+                self._request.warn(
+                    f"{_ref(fact)} has left {file}, which ends its {ended}; restore it if needed"
+                )
+        renamed, is_removed = {"source": source.name}, set(removed)
         for fact in found.gone:  # of a renamed file: the next sync is to find them here
-            if fact.source != source.name and fact not in removed:
+            if fact.source != source.name and fact not in is_removed:
                 yield Amendment(file, None, fact.row.place, lambda _: renamed, "import")
         for warning in self._warnings(compared):
             self._request.warn(warning)
@@ -106,10 +106,6 @@ class Planner:
                 "take them back with `mpfs facts promote REF --scope private`"
             )
 
-    def _warn_of(self, fact: Known, names: tuple[str, ...], what: str, advice: str) -> None:
-        if had := [name for name in names if fact.row.fields.get(name)]:
-            self._request.warn(f"{_ref(fact)} {what} its {', '.join(had)}; {advice}")
-
     @functools.cached_property
     def _tree(self) -> Tree:
         return Tree(sources.files_of(self._request.layout.project) or [])
@@ -146,9 +142,10 @@ class Planner:
             return changes if fact.stamp else changes | _without_former_globs(fact, old, new)
 
         changes = revise(fact.row.fields)
-        if "content" in changes and fact.is_active and body(fact.text) != body(new["content"]):
-            self._warn_of(
-                fact, ("checks",), f"is reworded in {file}, but keeps", "see if they still fit"
+        is_reworded = "content" in changes and body(fact.text) != body(new["content"])
+        if is_reworded and fact.is_active and fact.row.fields.get("checks"):
+            self._request.warn(
+                f"{_ref(fact)} is reworded in {file}, but keeps its checks; see if they still fit"
             )
         if any(value != fact.row.fields.get(name) for name, value in changes.items()):
             yield Amendment(file, line, fact.row.place, revise, "import")

@@ -68,7 +68,7 @@ def compare_all(
         if target := _target(project, name, files + unread):
             taken = [fact for fact in strays if fact.source == name and target.may_take(fact)]
             target.matching.gone += taken
-            strays = [fact for fact in strays if fact not in taken]
+            strays = [it for it in strays if it.source != name or not target.may_take(it)]
             heirs += [target] if taken and target in unread and target not in heirs else []
     unread = [each for each in unread if each not in heirs]
     heirs += moves.follow(files + heirs, strays, unread, None if is_sync else project)

@@ -188,6 +188,90 @@ def test_a_shared_fact_does_not_follow_into_a_personal_file(repo, vault):
     assert sources(vault).count("CLAUDE.local.md") == 2
 
 
+@pytest.mark.parametrize("personal", ["CLAUDE.local.md", "GEMINI.md"])
+def test_a_private_fact_does_not_make_a_new_file_of_the_teams_private(repo, vault, personal):
+    put(repo, {".gitignore": personal, personal: BOTH})
+    vault.import_files(personal)
+    put(repo, {personal: STYLE, "AGENTS.md": f"{DB}- Use ruff.\n"})
+    vault.import_files(".", sync=True)
+    assert [f.scope for f in vault.list_facts() if f.source == "AGENTS.md"] == ["shared"] * 3
+
+
+def test_a_personal_file_changes_no_fact_of_the_teams(repo, vault):
+    put(repo, {".gitignore": "CLAUDE.local.md", "CLAUDE.local.md": BOTH})
+    vault.import_files("CLAUDE.local.md", scope="shared")
+    repo.commit()
+    mine = "## Database\n- Staging runs Postgres on my laptop.\n## Mine\n- Write short functions.\n"
+    repo.write("CLAUDE.local.md", mine)
+    (skip,) = sync(vault)["skipped"]
+    assert "4 facts of the team's" in skip["reason"] and is_level(repo, vault)
+    assert fact_with(vault, "laptop").scope == "private" and len(sources(vault)) == 6
+    report = vault.import_files("CLAUDE.local.md", scope="shared", sync=True)
+    assert (len(report["updated"]), len(report["deleted"])) == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_followed"),
+    [
+        ("Always run `git fetch` before a migration.", False),
+        ("Never run `git rebase` here.", False),
+        ("Never run the migrations here.", False),
+        ("Never use `git stash -u`; commit instead.", True),
+        ("Never stash with git here.", True),
+    ],
+)
+def test_a_hold_passes_to_no_rule_that_only_sounds_alike(repo, vault, text, is_followed):
+    repo.write("CLAUDE.md", BOTH)
+    vault.import_files(".")
+    vault.update(fact_with(vault, "stash").ref, hold=True)
+    repo.write("CLAUDE.md", BOTH.replace("Never run `git stash` here.", text))
+    sync(vault)
+    assert fact_with(vault, text).hold == is_followed
+
+
+@pytest.mark.parametrize("own", ["", "- Use React hooks.\n"])
+def test_one_common_rule_takes_no_facts_from_a_small_file_that_moved_in(repo, vault, own):
+    repo.write("web/AGENTS.md", f"- Write short functions.\n{own}")
+    refs = vault.import_files(".")["added"]
+    put(repo, {"web/AGENTS.md": None, "api/AGENTS.md": "- Write short functions.\n- Use ruff.\n"})
+    assert len(vault.import_files(".", sync=True)["added"]) == 2
+    assert {vault.inspect(ref).source for ref in refs} == {"web/AGENTS.md"}
+
+
+def test_a_small_file_is_followed_to_another_folder(repo, vault):
+    repo.write("web/AGENTS.md", DB)
+    refs = vault.import_files(".")["added"]
+    put(repo, {"web/AGENTS.md": None, "api/AGENTS.md": DB.replace("15", "17")})
+    assert sync(vault)["updated"] == refs
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"CLAUDE.md": STYLE},
+        {"CLAUDE.md": REWORDED + STYLE},
+        {"CLAUDE.md": STYLE, "web/AGENTS.md": DB},
+    ],
+)
+def test_an_agents_sync_of_a_rule_with_checks_awaits_review(repo, vault, files):
+    repo.write("CLAUDE.md", BOTH)
+    vault.import_files(".")
+    held = vault.update(fact_with(vault, "stash").ref, checks=SET["checks"])
+    repo.commit()
+    put(repo, files)
+    repo.mpfs("import", "--sync", "--agent", "coder")
+    assert [item["ref"] for item in vault.unreviewed()] == [held.ref]
+
+
+def test_a_rule_that_a_sync_adds_has_a_time(repo, vault):
+    repo.write("CLAUDE.md", DB)
+    vault.import_files(".")
+    repo.write("CLAUDE.md", BOTH)
+    sync(vault)
+    listed = repo.mpfs("facts", "list", "--since", "1d", "--refs").out
+    assert fact_with(vault, "short").ref in listed
+
+
 def test_a_hold_on_files_and_a_distinct_mark_outlive_a_move(repo, vault):
     repo.write("web/AGENTS.md", "- The pool has 10 connections.\n- The pool has 20 connections.\n")
     one, other = vault.import_files(".")["added"]
