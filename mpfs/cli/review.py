@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from mpfs.model.fact import Fact
 
 T = TypeVar("T")
-_SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "fixed": "green"}
+_SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "fixed": "green", "note": "blue"}
 _PAIRS = {"contradictions": "Contradictions", "similar": "Similar", "distinct": "Declared distinct"}
 _SECTIONS = {
     "gained": "Gained",
@@ -40,7 +40,8 @@ _INSPECTED = (
 @click.option("--fix", is_flag=True, help="Record hand edits, and follow renamed code.")
 @click.option("--stale", is_flag=True, help="Fail for facts whose code has changed or gone.")
 @click.option("--strict", is_flag=True, help="Fail for warnings too.")
-def check(fix: bool, stale: bool, strict: bool) -> int:
+@click.option("--similar", is_flag=True, help="List each similar pair, as a note. None fails.")
+def check(fix: bool, stale: bool, strict: bool, similar: bool) -> int:
     """Find broken, doubled and unsafe facts. Fit for CI.
 
     It exits 1 if it finds an error. Only --fix changes files.
@@ -55,14 +56,16 @@ def check(fix: bool, stale: bool, strict: bool) -> int:
         if error.kind != "settings":
             raise
         findings = [checking.of_settings(layout, error, "error")._asdict()]
+    has_vault = all(finding["code"] != "settings" for finding in findings)
+    findings += _similar() if similar and has_vault else []
 
     def as_text(listed: list[dict[str, Any]]) -> None:
         for finding in listed:
             path = finding["path"]
             file = path if os.path.isabs(path) else layout.locate(path)
             _print_finding(finding, output.shown_path(file))
-        if all(finding["code"] != "settings" for finding in listed):
-            _note_similar(common.vault().similar_pairs())
+        if has_vault and not similar:
+            _note_similar(_similar())
         output.note(_tally([finding["severity"] for finding in listed]))
 
     common.show(findings, as_text)
@@ -78,18 +81,28 @@ def _print_finding(finding: dict[str, Any], file: str) -> None:
     click.echo(f"{place}: {severity}: {one_line(finding['message'])} {code}")
 
 
-def _note_similar(pairs: list[dict[str, Any]]) -> None:
-    """Name the pairs that are only close. They are no finding, since both may well hold."""
+def _similar() -> list[dict[str, Any]]:
+    """A note, shaped as a finding, on each pair that is only close. Both may well hold."""
     from mpfs.contradictions.similar import difference
 
-    close = [pair["facts"] for pair in pairs if pair["relation"] == "related"]
-    for one, other in close[:_MOST_SIMILAR]:
-        words = difference(one["content"], other["content"])
-        output.note(one_line(f"{one['ref']} is similar to {other['ref']}. {words}".strip()))
-    if close:
+    notes = []
+    for pair in common.vault().similar_pairs():
+        one, other = pair["facts"]
+        if pair["relation"] == "related":
+            words = difference(one["content"], other["content"])
+            message = f"{one['ref']} is similar to {other['ref']}. {words}".strip()
+            note = {"path": one["path"], "line": None, "code": "similar", "message": message}
+            notes.append(note | {"severity": "note", "facts": pair["facts"]})
+    return notes
+
+
+def _note_similar(notes: list[dict[str, Any]]) -> None:
+    for note in notes[:_MOST_SIMILAR]:
+        output.note(one_line(note["message"]))
+    if notes:
         output.note(
-            f"{count(len(close), 'similar pair')}, which `mpfs ui` shows side by side. "
-            "If both hold, `mpfs facts distinct A B` settles one."
+            f"{count(len(notes), 'similar pair')}, which --similar lists and `mpfs ui` shows side "
+            "by side. If both hold, `mpfs facts distinct A B` settles one."
         )
 
 

@@ -65,7 +65,7 @@ def alike(texts: Sequence[Text], involving: Collection[int] | None = None) -> li
         (a, b)
         for a, b in _wanted(nominated, involving)
         if compare.likeness(texts[a], texts[b]) >= _ALIKE
-        and texts[a].gist != texts[b].gist
+        and not compare.is_worded_alike(texts[a], texts[b])
         and not compare.contradiction(texts[a], texts[b])
     ]
 

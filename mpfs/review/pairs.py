@@ -21,7 +21,7 @@ def _described(relation: str, one: Row, other: Row) -> dict[str, Any]:
     return {
         "relation": relation,
         "facts": [
-            {"ref": row.ref, "content": own, "differing": differing(own, rival)}
+            {"ref": row.ref, "path": row.path, "content": own, "differing": differing(own, rival)}
             for row, own, rival in zip((one, other), texts, reversed(texts), strict=True)
         ],
     }

@@ -44,6 +44,15 @@ def cases(text):
     The default branch is `main`. | The default branch is `trunk`.
     Setup ›⏎Indent with tabs. | Indent with spaces.
     Pull requests are squash-merged. | Never squash-merge pull requests.
+    Use mocks in tests. | Avoid mocks in tests.
+    Deploys go out on Tuesday | Deploys go out on Thursday
+    The freeze starts in March. | The freeze starts in May.
+    The on-call lead is Ingrid Berg. | The on-call lead is Kofi Mensah.
+    The on-call lead is @ingrid. | The on-call lead is @kofi.
+    The API is https://a.example.com. | The API is https://b.example.com.
+    Timeout: 30 seconds | Timeout: 60 seconds
+    Use Node v18. | Use Node v20.
+    Format with ruff. | Format with black.
     Mock the database. | **Don't** mock the database.
     Guests can vote. | Guests can't vote.
     We deploy on Fridays. | We no longer deploy on Fridays.
@@ -80,6 +89,11 @@ def test_another_spelling_is_the_same(one, other):
     Caching is off on Linux. | Caching is off on Windows.
     The store is Postgres. | The store is PostgreSQL.
     Never use npm. | Never use yarn.
+    Never deploy on Friday. | Never deploy on Sunday.
+    The lead is Ingrid Berg. | The lead is Berg.
+    Run `ruff` before a commit. | Run `black` before a commit.
+    See ADR 12 for the cause. | See ADR 14 for the cause.
+    Stop the worker, drain the queue. | Drain the queue, stop the worker.
     Staging uses port 5432. | Production uses port 5433.
     Shard 1 is in Frankfurt. | Shard 2 is in Frankfurt.
     Step 1: run the tests. | Step 2: run the tests.

@@ -1,6 +1,7 @@
 """Facts that cannot both hold: at a write, in `check` and `diff`, and once they are settled."""
 
 import contextlib
+import json
 import shlex
 import sqlite3
 
@@ -340,6 +341,9 @@ def test_a_close_pair_is_shown_with_its_words_and_is_no_finding(repo, vault):
     assert words in repo.mpfs("remember", "The fee is €10.", "--key", "b").err
     checked = repo.mpfs("check", "--strict")
     assert f"shared:a is similar to shared:b. {words}" in checked.err and not checked.out
+    (note,) = json.loads(repo.mpfs("check", "--strict", "--similar", "--json").out)
+    assert (note["severity"], note["path"]) == ("note", "shared/a.yaml")
+    assert [fact["differing"] for fact in note["facts"]] == [["$10."], ["€10."]]
     assert "Similar (1)" in (shown := repo.mpfs("diff").out) and words in shown
     assert [pair["relation"] for pair in vault.similar_pairs()] == ["related"] and not marks(repo)
     vault.distinct("a", "b")

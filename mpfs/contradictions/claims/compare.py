@@ -25,6 +25,7 @@ _EMPTY = _COPULAS | listed("a an the we our you do does please")
 _MODALS = listed("must should shall will can may")
 _WEAK = _EMPTY | _MODALS | listed("always now")
 """Words without which it clashes with the same."""
+_USE = listed("use using")
 _CONDITIONS = listed("if when whenever unless until while where who which that except")
 _OF_SEVERAL = ("support", "includ", "depend", "accept", "contain", "block", "add", "also")
 """Stems after which many values hold at once."""
@@ -65,11 +66,14 @@ class Text:
         self.body = _MARKER.sub("", body)
 
     @functools.cached_property
+    def terms(self) -> Terms:
+        return tuple(word.term for word in _without(words.read(self.body), _EMPTY)) or (self.body,)
+
+    @functools.cached_property
     def gist(self) -> Terms:
         """Equal for two texts that say the same."""
-        terms = [word.term for word in _without(words.read(self.body), _EMPTY)] or [self.body]
         is_one = len(wording.sentences(self.body.strip())) == 1
-        return _turned(terms) if is_one and len(terms) <= _MOST_WORDS else tuple(terms)
+        return _turned(self.terms) if is_one and len(self.terms) <= _MOST_WORDS else self.terms
 
     @functools.cached_property
     def is_warned_of(self) -> bool:
@@ -117,9 +121,15 @@ def contradiction(one: Text, other: Text) -> Clash | None:
 
 def is_same(one: Text, other: Text) -> bool:
     """Whether they differ only in articles, endings, punctuation or which half comes first."""
-    if one.gist != other.gist or one.is_warned_of != other.is_warned_of:
+    if not is_worded_alike(one, other) or one.is_warned_of != other.is_warned_of:
         return False
     return _share_a_setting(one, other)
+
+
+def is_worded_alike(one: Text, other: Text) -> bool:
+    """Whether they have one gist. Where both have clauses, those may be steps, and keep order."""
+    has_clauses = all(re.search(r"[,;]\s", text.body) for text in (one, other))
+    return one.terms == other.terms if has_clauses else one.gist == other.gist
 
 
 def likeness(one: Text, other: Text) -> float:
@@ -143,8 +153,10 @@ def _share_a_setting(one: Text, other: Text) -> bool:
 
 
 def _differ(one: Claim, other: Claim) -> bool:
-    """3.12 may be 3.12.4, and Postgres may be PostgreSQL."""
+    """3.12 may be 3.12.4, Postgres may be PostgreSQL, and King may be Ada King."""
     short, long = sorted((one.value, other.value), key=len)
+    if {*short.split()} & {*long.split()}:
+        return False
     return not f"{long}.".startswith(short if _NAME in one.frame else f"{short}.")
 
 
@@ -153,11 +165,12 @@ def _claims(sentence: str, is_change: bool) -> Iterator[Claim]:
     if len(said) > _MOST_WORDS or sentence.endswith(("?", "？")):
         return
     denials = [place for place, word in enumerate(said) if word.is_denial]
-    frame = _turned([word.term for word in _without(said, _WEAK) if not word.is_denial])
+    frame = _turned([word.term for word in _without(said, _WEAK | _USE) if not word.is_denial])
     if frame and not any(said[n].closing == "," or _is_condition(said, n) for n in denials):
         yield Claim(frame, "no" if denials else "yes", sentence)
     if denials or any(word.text.lower() in wording.VERDICTS for word in said):
         return  # two things can both be ruled out
+    said = _with_full_name(said)
     for place, word in enumerate(said):
         if slot := _slot(said, place, is_change):
             masked = [*said[:place], Word(slot, slot, True, ""), *said[place + 1 :]]
@@ -165,21 +178,34 @@ def _claims(sentence: str, is_change: bool) -> Iterator[Claim]:
             yield Claim(_turned(terms), word.term.casefold(), sentence)
 
 
+def _with_full_name(said: list[Word]) -> list[Word]:
+    """A name that ends the sentence as one word, as in "the lead is Ada King"."""
+    name = list(itertools.takewhile(lambda it: it.text.isalpha() and it.text.istitle(), said[::-1]))
+    rest = said[: len(said) - len(name)]
+    if len(name) < 2 or not rest or rest[-1].text not in {*_COPULAS, "by"}:
+        return said
+    return [*rest, name[-1]._replace(term=" ".join(word.term for word in reversed(name)))]
+
+
 def _slot(said: list[Word], place: int, is_change: bool) -> str:
     """What stands in a frame for this word, if it is a value of which there can be only one."""
     word, before = said[place], [each.text.lower() for each in said[:place]]
     tool, has_number = names.TOOLS.get(word.text.lower()), _NUMBER.search(word.term)
     is_name = word.text[0].isupper() and word.text.lower() not in names.PLACES
-    if not place or not (tool or has_number or is_name or word.is_code):
+    is_address = re.fullmatch(r"\S*@\w\S*|\w+://\S+", word.text)
+    if not place or not (tool or has_number or is_name or word.is_code or is_address):
         return ""
     if _is_condition(said, place) or _is_subject(said, place):
         return ""
     if any(each.term in _OF_SEVERAL for each in said[:place]):
         return ""
     if tool:
-        return tool
-    if has_number and re.search(r"^[^\w#]*\d|=\d", word.term):  # #12 and v2 are names
-        return _NUMBER.sub("#", word.term) if len(said) > 3 or {*before} & wording.FILLERS else ""
+        return "" if tool in names.CHECKERS and before[-1] == "run" else tool
+    if is_name and word.text.lower() in names.TIMES:
+        return names.TIMES[word.text.lower()]
+    if has_number and re.search(r"^[^\w#]*\d|=\d|^v\d", word.term):  # #12 and s3 are names
+        is_amount = len(said) > 3 or said[place - 1].closing == ":" or {*before} & wording.FILLERS
+        return _NUMBER.sub("#", word.term) if is_amount and before[-1] not in names.NUMBERED else ""
     if is_name and not word.is_code:
         is_value = is_change or (not _COPULAS.isdisjoint(before) and before[-1] != "for")
     else:
@@ -195,6 +221,7 @@ def _is_subject(said: list[Word], place: int) -> bool:
         return place < verbs[0]
     before = _without(said[:place], _EMPTY)
     is_label = len(before) == 1 and before[0].text.lower() not in wording.FILLERS
+    is_label = is_label and before[0].closing != ":"
     return (is_label or said[place].closing == ":") and place < len(said) - 1
 
 

@@ -1,5 +1,6 @@
 """The few names whose standing to each other no comparison of words can show."""
 
+from mpfs.text.dates import MONTHS
 from mpfs.text.wording import listed, words
 
 # A project has one of each line, so "use npm" contradicts "use pnpm" with no more said.
@@ -31,6 +32,15 @@ tabs spaces
 """
 TOOLS = {name: f"<{line.split()[0]}>" for line in _TOOLS.splitlines() for name in line.split()}
 """By a tool's name, a term that it shares with its rivals."""
+CHECKERS = frozenset(TOOLS[name] for name in ("ruff", "eslint", "mypy"))
+"""Of these, a project may run several."""
+
+_DAYS = listed("monday tuesday wednesday thursday friday saturday sunday")
+TIMES = {day + plural: "<day>" for day in _DAYS for plural in ("", "s")}
+TIMES |= dict.fromkeys(MONTHS, "<month>")
+
+NUMBERED = listed("rfc pep adr issue ticket pr section chapter")
+"""After these a number is a name, of which a text may cite many."""
 
 PLACES = listed("""
 production prod staging development dev sandbox preview qa canary demo ci local ios android web
