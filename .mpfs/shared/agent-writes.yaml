@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-26T12:53:00Z
 verified:
-  mpfs/runtime/agent_writes.py: "2e35d2a1a8ceebc5e81ec1c1498bfbd2ef290f83"
+  mpfs/runtime/agent_writes.py: "45429daf4090c12d8bf4f1e8f0c914d12673b655"

@@ -151,6 +151,7 @@ def test_keys_that_name_different_places_part_two_facts():
     [
         ("The fee is $10.", "the fee is €10", ["$10."]),
         ("Pass `-r` to **it**.", "Pass -R to it", ["`-r`"]),
+        ("Run `git stash` here", "Run `git clean` here", ["stash"]),
         ("Tabs beat spaces here.", "Spaces beat tabs here.", ["beat", "spaces"]),
         ("缓存保留7天", "缓存保留14天", ["7"]),
     ],

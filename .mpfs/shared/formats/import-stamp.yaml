@@ -7,4 +7,4 @@ version: 3
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-25T16:41:57Z
 verified:
-  mpfs/store/stamp.py: "0ea3d600d800e0db8ce43d00234d3ca13a0f0555"
+  mpfs/store/stamp.py: "1fd553b449fd85fe2b36b34657314810000677c0"

@@ -90,7 +90,8 @@ def differing(text: str, other: str) -> list[str]:
         found = _moved(pieces, ours, theirs)
     else:
         found = (piece for piece, bare in zip(pieces, ours, strict=True) if bare not in known)
-    return list(dict.fromkeys(found))
+    whole = (piece.replace("`", "") if piece.count("`") % 2 else piece for piece in found)
+    return list(dict.fromkeys(whole))
 
 
 def _moved(pieces: list[str], ours: list[str], theirs: list[str]) -> Iterator[str]:
