@@ -243,7 +243,7 @@ def test_a_bad_record_says_why(data, reason):
 
 def test_a_folder_is_read_without_hidden_files_twins_or_links_out(tmp_path):
     project = tmp_path / "project"
-    wanted = ["AGENTS.md", ".cursor/rules/a.mdc", "docs/b.MD"]
+    wanted = ["AGENTS.md", ".cursor/rules/a.mdc", "notes/b.MD"]
     for name in [*wanted, ".trash/c.md", "node_modules/d.md", ".claude/commands/e.md", "../f.md"]:
         (project / name).parent.mkdir(parents=True, exist_ok=True)
         (project / name).write_text("Text.")
