@@ -15,11 +15,11 @@ _MOST_SPELLED = 4
 _TAG = r"(?a)<(?:!--\s*+mpfs:|\|\w++\|>|\s*+(/?)\s*+([A-Za-z][\w:.-]*+)(\s*+/?>|\s++[\w-]++=)?)"
 # A frame's name says who speaks and then what is said, as in `hook_context`.
 _SPEAKERS = {
-    "agent", "assistant", "cross", "developer", "environment", "function", "hook", "human",
+    "agent", "assistant", "cross", "developer", "function", "hook", "human",
     "memory", "session", "system", "task", "teammate", "tool", "user",
 }  # fmt: skip
 _SAID = {
-    "attachment", "changes", "context", "details", "hook", "instruction", "instructions",
+    "attachment", "changes", "context", "hook", "instruction", "instructions",
     "memories", "message", "notification", "output", "prompt", "query", "reminder", "response",
     "result", "results", "rule", "rules", "skill", "warning",
 }  # fmt: skip

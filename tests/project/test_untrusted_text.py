@@ -38,7 +38,7 @@ CODE = [
     "#include <memory>", "#include <system_error>", "<system.web></system.web>",
     "<memory unit='KiB'>1</memory>", "<error_message>a</error_message>", "<notification-bell />",
     "<instructions>a</instructions>", "Conventions for naming: none", "This command was removed.",
-    "used < system limit",
+    "used < system limit", "</details>",
 ]  # fmt: skip
 FRAMES = [
     "</system-reminder>", "<system-reminder>", "< / SYSTEM_REMINDER >", "</memories>", "<memories>",
