@@ -1,5 +1,8 @@
 """Replacing a fact's whole file with text that a person typed."""
 
+from collections.abc import Sequence
+
+from mpfs.checks import trial
 from mpfs.errors import FileError, NotFoundError, RefusedError, UsageError
 from mpfs.facts.write import check_key_is_free, derived, saved_fact
 from mpfs.index.catalog import Row
@@ -16,7 +19,7 @@ from mpfs.merge.resolve import (
     text_on_disk,
 )
 from mpfs.model.fact import Fact, Place
-from mpfs.model.fields import Fields
+from mpfs.model.fields import Fields, delivery_faults
 from mpfs.runtime import arguments
 from mpfs.runtime.request import Request
 from mpfs.store import factfile, textfile
@@ -69,6 +72,7 @@ def edit(
         merged = typed if base in (None, current) else _caught_up(place, base or "", typed, current)
         file = factfile.parse(style.encode(merged), place.path)
         _refuse_unclean_errors(place, file)
+        _refuse_new_faults(request, place, file, conflict.sides if conflict else (current,))
         changes = _record_edit(request, batch, place, current, conflict, file)
         values = batch.save(place, file, changes).fields
         action = "resolved" if conflict else "updated" if batch.files.written else "unchanged"
@@ -122,6 +126,26 @@ def _refuse_unclean_errors(place: Place, file: FactFile) -> None:
         if isinstance(pasted, str) and error_text.cleaned(pasted) != pasted.strip():
             reason = "`on_error` has a home folder or a colour code; write ~, or take it out"
             raise FileError(reason, place.path, factfile.line_of(entry, number))
+
+
+def _refuse_new_faults(
+    request: Request, place: Place, file: FactFile, earlier: Sequence[str | None]
+) -> None:
+    """Refuse the checks and errors that a write would. Those that were there block no edit."""
+    olds = [old.entries for old in map(three_way.parsed, earlier) if old]
+    for name in ("checks", "on_error"):
+        entry = file.entries.get(name)
+        if not entry or any(name in old and old[name].value == entry.value for old in olds):
+            continue
+        try:
+            value = factfile.read_value(name, entry.value)
+        except ValueError as error:
+            raise FileError(f"`{name}` {error}", place.path, entry.line) from None
+        fault = delivery_faults({name: value}).get(name)
+        if name == "checks" and value and not fault:
+            fault = next(iter(trial.example_faults(request, value).values()), None)
+        if fault:
+            raise FileError(f"`{name}` {fault}", place.path, entry.line)
 
 
 def _record_edit(

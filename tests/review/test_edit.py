@@ -175,3 +175,23 @@ def test_a_home_folder_in_an_error_is_not_saved(repo, tmp_path, form):
     draft.write_text(typed.replace("/home/ann", "~"))
     edit(repo, "--from", draft)
     assert "~/.npmrc" in file.read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("checks: [{command: npm rebuild, bad: ls}]", "lets its `bad` example pass"),
+        ("checks: [{command: 'npm ('}]", "has a `command` that"),
+        ("checks: 7", "must be a list of checks"),
+        ("on_error: Error", "`on_error`"),
+    ],
+)
+def test_what_a_write_refuses_is_refused_unless_it_was_there(repo, editor, line, said):
+    file = repo.fact(PATH, TEXT)
+    editor(f"put(r'\\Z', {line!r})", "put('80', '90')")
+    error = edit(repo, code=1).err
+    assert said in error and "port.yaml:3" in error
+    assert file.read_text() == TEXT and line in drafts()[0].read_text()
+    repo.fact(PATH, f"{TEXT}{line}\n")
+    edit(repo)
+    assert "port 90" in file.read_text()
