@@ -684,7 +684,8 @@ class Vault:
 
         `facts` says how often each `ref` was `given`, `breached`, `mended` and `overridden`, and
         `answered` an error. `by_moment` and `by_folder` share out the `chars_per_conversation` of
-        the latest `sessions`. Each of the `findings` has a `message` and `advice`.
+        the latest `sessions`. A fact that was not given may be `loaded` by clients themselves,
+        `not_yet_due` or `never_given`. Each of the `findings` has a `message` and `advice`.
         """
         from mpfs.review import report
 

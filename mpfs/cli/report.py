@@ -8,6 +8,10 @@ from mpfs.cli import common, output
 from mpfs.text.display import count, one_line
 
 _MOST_ROWS = 5
+_NOT_GIVEN = {
+    "loaded": "loaded by clients themselves, from your rule files",
+    "not_yet_due": "waiting for a file, command or error that has not come up",
+}
 _TABLES = {
     "Rules that were broken": ("breached", "mended", "overridden"),
     "Errors that were answered": ("answered",),
@@ -32,6 +36,9 @@ def _print(found: dict[str, Any]) -> None:
         f"{count(found['conversations'], 'conversation')} got "
         f"{found['chars_per_conversation']:,} characters each."
     )
+    for name, said in _NOT_GIVEN.items():
+        if found[name]:
+            output.line(f"  {said}: {len(found[name]):,} more")
     for label in ("moment", "folder"):
         shares = [f"{name} {chars:,}" for name, chars in found[f"by_{label}"].items()]
         output.line(f"  by {label}: {one_line(', '.join(shares[:_MOST_ROWS])) or 'none'}")

@@ -17,6 +17,7 @@ from mpfs.store.names import text_hash
 from mpfs.text import budget, outline
 from mpfs.text.display import clip, one_line
 
+OVERRIDE = "override"
 _TWICE_WITHIN = 10.0  # seconds in which a second start is taken for a second set of hooks
 _MOST_WAITING = 1_500
 _MOST_LOGGED = 200
@@ -51,6 +52,8 @@ class Conversation:
         """By job: the fingerprint of its last failure, and digests of the file endings in it."""
         self.unmended: dict[str, str] = state.setdefault("unmended", {})
         """Each fact that was last broken, and in which file; in none, by a command."""
+        self.counted: dict[str, dict[str, bool]] = state.setdefault("counted", {})
+        """By fact, the files in which a call's breach of it has been tallied."""
         self._untold: list[str] = state.setdefault("put_off", [])
         self.refused_edits: int = state.get("refused_edits", 0)
 
@@ -203,6 +206,20 @@ class Conversation:
                 said | {"call": moment.call, "facts": facts, "chars": len(delivery.text)}
             )
             del self.log[1:-_MOST_LOGGED]
+
+    def count(self, breaches: Iterable[tuple[str, str]]) -> None:
+        """Note that these breaches, each as its fact's path and its file, have been tallied."""
+        for path, file in breaches:
+            if file:  # with none it is a command's, which no stop finds again
+                files = [*self.counted.get(path, ()), file][-_MOST_LOGGED:]
+                self.counted[path] = dict.fromkeys(files, True)
+
+    def note_override(self, moment: Moment, paths: Iterable[str]) -> None:
+        """Log a call that was tried again against these facts' checks. It gave the agent none."""
+        said = {"at": self._request.now(), "moment": OVERRIDE, "detail": self._detail(moment)}
+        facts = [[path, "its check was overridden", "full"] for path in paths]
+        self.log.append(said | {"call": "", "facts": facts, "chars": 0})
+        del self.log[1:-_MOST_LOGGED]
 
     def save(self) -> bool:
         """False if it could not be, and the conversation must be read again."""

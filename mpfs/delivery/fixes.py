@@ -1,6 +1,7 @@
 """A failed command's fix, and asking for one where the same failure has come before."""
 
 import functools
+import itertools
 import json
 import os
 import re
@@ -22,6 +23,7 @@ _MOST_SEARCHED = 2  # lines of one failure
 _CLEARLY = 2.4  # times the relevance that a prompt needs, as all errors sound alike
 _MOST_OPEN = 20
 _MOST_KINDS = 50
+_PLAIN_WORD = re.compile(r"[a-z][a-z:-]{0,19}")
 # What these print is a file's text, or their own argument.
 _READERS = frozenset(
     """ack ag awk bat cat cd column cut diff echo egrep fgrep find get-content grep head jq less ls
@@ -89,7 +91,7 @@ class Aftermath:
                 met := fingerprint_of(self._errors[0]),
                 _kinds_of_file(scene.moment.output),
             ]
-            usage.met_failure(met, _root(conversation), job[0], scene.request.now())
+            usage.met_failure(met, _root(conversation), _name(scene.commands), scene.request.now())
             for old in list(failing)[:-_MOST_OPEN]:
                 del failing[old]
         if self._errors or scene.moment.has_failed or not fingerprint:
@@ -139,6 +141,15 @@ def _job(commands: list[shell.Words]) -> list[str]:
     if not acting or {"--help", "--version"}.intersection(acting[-1]):
         return []
     return [acting[-1].program, *[it for it in acting[-1][1:] if not it.startswith("-")][:2]]
+
+
+def _name(commands: list[shell.Words]) -> str:
+    """A job as it was typed, up to its first word that is not plain: `pnpm build`."""
+    bare = _acting(commands)[-1]
+    typed = next((form for form in bare.forms if form.program), bare)  # without its variables
+    following = typed[1 : len(typed) - len(bare) + 2]  # a launcher's words, and one subcommand
+    name = [typed.program, *itertools.takewhile(_PLAIN_WORD.fullmatch, following)]
+    return " ".join(name if bare.program in name else [*name, "…", bare.program])
 
 
 def _kinds_of_file(output: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mpfs.delivery.conversation import Conversation
+from mpfs.delivery.conversation import OVERRIDE, Conversation
 from mpfs.delivery.moment import Moment
 from mpfs.delivery.scene import Scene
 from mpfs.errors import NotFoundError
@@ -56,7 +56,7 @@ def _verdict(request: Request, conversation: Conversation, row: Row) -> dict[str
         + ("" if level == "full" else f", as a {level} only")
         for entry in conversation.log
         for path, why, level in entry["facts"]
-        if path == row.path
+        if path == row.path and entry["moment"] != OVERRIDE
     ]
     is_known = conversation.has(row)
     if is_known:

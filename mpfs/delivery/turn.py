@@ -88,14 +88,23 @@ def _events(
 ) -> list[tuple[str, str]]:
     """What this moment adds to the report. The next good call in its place mends a breach."""
     broken = {breach.rule.path: breach.path for breach in ruling.breaches}
-    events = [(path, "overridden" if ruling.is_overridden else "breached") for path in broken]
+    met = [(breach.rule.path, breach.path) for breach in ruling.breaches]
+    if moment.kind == "stop":  # it finds again what a call's own hook has counted
+        met = [it for it in met if it[1] not in conversation.counted.get(it[0], ())]
+    else:
+        conversation.count(met)
+    events = [(path, "overridden" if ruling.is_overridden else "breached") for path in dict(met)]
+    if ruling.is_overridden:
+        conversation.note_override(moment, broken)
     events += [(item.row.path, "given") for item, _ in delivery.given]
     events += [(item.row.path, "answered") for item, _ in delivery.given if item.why == fixes.KNOWN]
     is_made = moment.can_hold and delivery.answer == "tell" and bool(moment.edits or moment.command)
     for path, place in list(conversation.unmended.items()):
         if is_made and place in places:
             del conversation.unmended[path]
-            events += [] if path in broken else [(path, "mended")]
+            if path not in broken:
+                events.append((path, "mended"))
+                conversation.counted.get(path, {}).pop(place, None)
     conversation.unmended |= {} if ruling.is_overridden else broken
     return events
 

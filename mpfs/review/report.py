@@ -40,16 +40,18 @@ def report(request: Request) -> dict[str, Any]:
     conversations = [Conversation(request, name) for name in names[:_MOST_CONVERSATIONS]]
     oldest = [Conversation(request, name) for name in names[_MOST_CONVERSATIONS:][-1:]]
     loaded = Loaded(request, {name for each in conversations for name in each.loaded})
-    idle = [
-        fact["ref"]
-        for row, fact in zip(rows, facts, strict=True)
-        if not (fact["given"] or (row.path in uses and uses[row.path].hits) or loaded.has(row))
-        if not _has_trigger(row)
-    ]
+    unused: dict[str, list[str]] = {"loaded": [], "not_yet_due": [], "never_given": []}
+    for row, fact in zip(rows, facts, strict=True):
+        if fact["given"]:
+            continue
+        if loaded.has(row):
+            unused["loaded"].append(row.ref)
+        elif not (row.path in uses and uses[row.path].hits):
+            unused["not_yet_due" if _has_trigger(row) else "never_given"].append(row.ref)
     found = {
         "facts": sorted(facts, key=lambda fact: (-fact["breached"], -fact["given"], fact["ref"])),
         **_cost(conversations, {row.path: row for row in rows}),
-        "never_given": sorted(idle),
+        **{name: sorted(refs) for name, refs in unused.items()},
         "mostly_overridden": [fact["ref"] for fact in facts if _is_mostly_overridden(fact)],
         "recurring_errors": _recurring(request, rows),
     }
@@ -119,8 +121,8 @@ def _recurring(request: Request, rows: list[Row]) -> list[dict[str, Any]]:
     known = (error for error in itertools.starmap(KnownError, pasted) if not error.is_too_general)
     covered = {fingerprint_of(error.main_line) for error in known}
     return [
-        {"command": job, "conversations": number}
-        for mark, job, number in request.usage.recurring_failures()
+        {"command": job, "conversations": number, "session": last, "at": dates.from_timestamp(at)}
+        for mark, number, job, last, at in request.usage.recurring_failures()
         if mark not in covered
     ]
 
@@ -137,7 +139,9 @@ def _findings(found: dict[str, Any], days: int) -> Iterator[dict[str, str]]:
         yield {
             "code": "recurring-error",
             "message": f"{count(len(errors), 'error')} came again with no fix, under {commands}.",
-            "advice": "Next time, store the fix with `mpfs remember FIX --on-error TEXT`.",
+            "advice": f"Run `{errors[0]['command']}`, or see its output in your client's "
+            f"conversation {errors[0]['session']} of {errors[0]['at'][:10]}. "
+            "Store the fix with `mpfs remember FIX --on-error TEXT`.",
         }
     if found["conversations"] < _ENOUGH_CONVERSATIONS or days < _ENOUGH_DAYS:
         record = f"{count(found['conversations'], 'conversation')} in {count(days, 'day')}"

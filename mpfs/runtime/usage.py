@@ -10,7 +10,7 @@ from mpfs.state.localdb import LocalDb
 from mpfs.state.usage import Usage, session_state
 
 # The parts of a conversation's state that have a fact's path as their key.
-_BY_PATH = {"given", "shortened", "unsure", "wordings", "unmended", "used"}
+_BY_PATH = {"given", "shortened", "unsure", "wordings", "unmended", "counted", "used"}
 
 
 class Outermost(NamedTuple):

@@ -158,10 +158,10 @@ class Usage:
         found = self.common.query("SELECT path, event, times FROM tallies")
         return {(path, event): times for path, event, times in found}
 
-    def recurring_failures(self) -> list[tuple[str, str, int]]:
-        """Each fingerprint that several conversations met, with its command and their number."""
+    def recurring_failures(self) -> list[tuple[str, int, str, str, float]]:
+        """Each fingerprint, how many conversations met it, and the last job, session and time."""
         return self.common.query(
-            """SELECT fingerprint, job, count(*) AS met FROM failures
+            """SELECT fingerprint, count(*) AS met, job, session, max(at) FROM failures
             GROUP BY fingerprint HAVING met > 1 ORDER BY met DESC, job"""
         )
 

@@ -1,5 +1,6 @@
 """What `mpfs report` says after real conversations."""
 
+import pytest
 from agent import Agent
 
 from mpfs import Vault
@@ -19,6 +20,7 @@ def test_each_facts_use_is_counted_and_each_finding_says_what_to_do(repo, vault)
         agent.start()
         agent.write(f"{number}.py", "print(1)\n")
         agent.write(f"{number}.py", "print(1)\n" if number else "log(1)\n")
+        agent.stop()
         agent.run(FAILING.format("KILN_URL" if number else "OVEN_URL"))
         agent.run(FAILING.format("FLUE_URL"))
     found = repo.mpfs("report", "--json").json
@@ -26,7 +28,9 @@ def test_each_facts_use_is_counted_and_each_finding_says_what_to_do(repo, vault)
     log, env = facts["shared:log"], facts["shared:env"]
     assert (log["breached"], log["mended"], log["overridden"], env["answered"]) == (5, 1, 4, 4)
     assert env["given"] == 9 and found["never_given"] == []
-    assert found["recurring_errors"] == [{"command": "python", "conversations": 5}]
+    assert [(it["command"], it["conversations"]) for it in found["recurring_errors"]] == [
+        ("python", 5)
+    ]
     assert [it["refusals"] for it in found["sessions"]] == [1] * 5
     assert 0 <= found["chars_per_conversation"] - sum(found["by_moment"].values()) < 4
     out = repo.mpfs("report").out
@@ -36,6 +40,49 @@ def test_each_facts_use_is_counted_and_each_finding_says_what_to_do(repo, vault)
     vault.move("log", "style/log")
     after = vault.report()
     assert after["recurring_errors"] == [] and after["mostly_overridden"] == ["shared:style/log"]
+
+
+def test_the_stop_counts_a_breach_that_no_call_showed(repo, vault):
+    vault.remember("Log it.", key="log", scope="shared", checks=[CHECK])
+    repo.commit()
+    agent = Agent(repo)
+    agent.write("a.py", "print(1)\n")
+    agent.write("a.py", "log(1)\n")
+    agent.run("python -c \"open('a.py', 'w').write('print(2)')\"")
+    agent.stop()
+    assert [(it["breached"], it["mended"]) for it in vault.report()["facts"]] == [(2, 1)]
+
+
+def test_rules_that_clients_load_do_not_look_unused(repo, vault):
+    repo.write("CLAUDE.md", "- Glazes must dry overnight.\n- Sweep the kiln on Fridays.\n")
+    repo.mpfs("import", "CLAUDE.md")
+    vault.remember("Use vitest.", key="web", scope="shared", applies_to="web/**")
+    Agent(repo).start()
+    found = vault.report()
+    assert (len(found["loaded"]), found["not_yet_due"]) == (2, ["shared:web"])
+    assert found["never_given"] == [] and "your rule files: 2 more" in repo.mpfs("report").out
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("pnpm build 2>&1 | tail", "pnpm build"),
+        ("KEY=hunter2 uv run pytest tests/a.py", "uv run pytest"),
+        ("cargo build --token hunter2", "cargo build"),
+        ("mysql -p hunter", "mysql"),
+    ],
+)
+def test_a_recurring_error_names_its_command_and_conversation(repo, vault, clock, command, name):
+    for session in ("first", "second"):
+        clock.advance(1)
+        Agent(repo, session).fire(
+            "PostToolUseFailure",
+            tool_name="Bash",
+            tool_input={"command": command},
+            error="Exit code 1\nKeyError: 'FLUE_URL'",
+        )
+    advice = vault.report()["findings"][0]["advice"]
+    assert f"`{name}`" in advice and "conversation second" in advice
 
 
 def test_only_a_long_record_calls_a_fact_idle_and_none_that_has_a_trigger(vault, clock):
@@ -70,7 +117,7 @@ def test_nested_vaults_count_the_same_conversations_and_tallies(repo, vault):
     assert [it["given"] for it in below["facts"]] == [2, 1]
     for found in (top, below):
         assert (found["conversations"], found["never_given"]) == (2, [])
-        assert found["recurring_errors"] == [{"command": "python", "conversations": 2}]
+        assert [it["conversations"] for it in found["recurring_errors"]] == [2]
 
 
 def test_a_caller_is_told_only_of_facts_that_it_may_see(repo, vault):
