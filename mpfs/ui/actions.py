@@ -1,7 +1,6 @@
 """What the buttons do. Each goes back to its view with a message, and if it can, an undo."""
 
 import functools
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,8 +8,6 @@ from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
 from mpfs.errors import MpfsError, RefusedError, UsageError
-from mpfs.model import layer
-from mpfs.model.fact import Fact
 from mpfs.text.display import count, restored
 from mpfs.ui.browse import browse
 from mpfs.ui.page import Step, WebPage
@@ -68,39 +65,11 @@ def change(page: WebPage, given: QueryParams) -> Done:
             raise UsageError("nothing was changed; type the keyword to add")
         arguments = {"add_keywords": keyword}
     elif button == "verify":
-        refs = [ref for ref in refs if known[ref].stale]
-    # No other change takes back a verification, or the end of an expiry date.
-    whole = [it for it in refs if button == "verify" or _is_past_date(button, known[it])]
-    files = {ref: page.vault.read_file(ref)["text"] for ref in whole}
-    changed = zip(refs, page.vault.bulk(action, refs, **arguments) if refs else [], strict=True)
-    pairs = [(known[ref], new) for ref, new in changed if new.action != "unchanged"]
-    if not pairs:
+        refs = [ref for ref in refs if known[ref].stale or known[ref].missing_names]
+    changed, steps = page.bulk(action, [known[ref] for ref in refs], arguments)
+    if not changed:
         return Done("Nothing needed changing.")
-    steps = [page.putting_back(ref, text) for ref, text in files.items()]
-    return Done(said.format(count(len(pairs), "fact")), steps + _undoing(page, pairs))
-
-
-def _is_past_date(button: str, fact: Fact) -> bool:
-    return button == "restore" and fact.status == "expired" and bool(fact.expires)
-
-
-def _undoing(page: WebPage, pairs: list[tuple[Fact, Fact]]) -> list[Step]:
-    """The changes to many facts that put these back as they were."""
-    groups: dict[tuple[str, tuple[tuple[str, Any], ...]], list[str]] = defaultdict(list)
-    for old, new in pairs:
-        if old.ref != new.ref:
-            scope = old.scope if old.vault == new.vault else layer.PERSONAL
-            groups["promote", (("scope", scope), ("confirm", True))].append(new.ref)
-        elif old.always != new.always:
-            groups["update", (("always", old.always),)].append(new.ref)
-        elif added := tuple(word for word in new.keywords if word not in old.keywords):
-            groups["update", (("remove_keywords", added),)].append(new.ref)
-        elif old.status != new.status and "superseded" in (old.status, new.status):
-            groups["delete" if old.status == "superseded" else "restore", ()].append(new.ref)
-    return [
-        functools.partial(page.vault.bulk, action, refs, **dict(arguments))
-        for (action, arguments), refs in groups.items()
-    ]
+    return Done(said.format(count(changed, "fact")), steps)
 
 
 @_button

@@ -6,11 +6,12 @@ from typing import Any
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
+from mpfs.checks import trial
 from mpfs.errors import MpfsError, RefusedError
 from mpfs.git import states
 from mpfs.model.fact import Fact
 from mpfs.text.display import restored
-from mpfs.ui.markup import url
+from mpfs.ui.markup import checks_as_yaml, url
 from mpfs.ui.page import WebPage
 from mpfs.ui.views import stamp
 
@@ -81,6 +82,8 @@ def _saved(
     said = "Saved." if before else f"{str(fact.action).capitalize()} {fact.ref}."
     if fact.similar:
         said += f" It is similar to {', '.join(fact.similar)}."
+    if fact.trial:
+        said = "\n".join([said, *trial.summary(fact.trial)])
     if before and not states.parse(before["text"].encode()):  # a broken file cannot be saved again
         return page.done(view, said)
     if before:
@@ -107,7 +110,7 @@ def _refused(
 
 def _values(fact: Fact) -> dict[str, Any]:
     own = {name: getattr(fact, name) for name in (*_FLAGS, *_LISTS)}
-    return own | {"content": fact.content.strip()}
+    return own | {"content": fact.content.strip(), "checks": checks_as_yaml(fact.checks)}
 
 
 def _typed(given: QueryParams, old: dict[str, Any]) -> dict[str, Any]:
@@ -116,4 +119,6 @@ def _typed(given: QueryParams, old: dict[str, Any]) -> dict[str, Any]:
     for name in _LISTS:
         lines = restored(given.get(name, ""), "\n".join(old.get(name, ()))).split("\n")
         typed[name] = [*filter(None, map(str.strip, lines))]
-    return typed | {"content": restored(given.get("content", ""), old.get("content", "")).strip()}
+    for name in ("content", "checks") if "checks" in given else ("content",):
+        typed[name] = restored(given.get(name, ""), old.get(name, "")).strip()
+    return typed

@@ -18,7 +18,7 @@ _FENCED = re.compile(r"(?ms)\n?^( *```[^`\n]*\n.*?\n *```)$\n?")
 _DECORATION = re.compile(
     r"(?m)^ *```\w*$|(?<![\w/*])\*\*(?=[\w`])(.{1,300}?)(?<![\s/])\*\*(?![\w/])"
 )
-_CODE = re.compile(r"(?<!`)`([^`\n]+)`(?!`)")
+_CODE = re.compile(r"(?<!`)(?:``((?:[^`\n]|`(?!`)){1,500})``|`([^`\n]+)`)(?!`)")
 
 
 def url(path: str, /, **query: object) -> str:
@@ -29,7 +29,8 @@ def url(path: str, /, **query: object) -> str:
 
 def prose(text: str, words: Collection[str] = ()) -> Markup:
     """Text with what stands between backticks set as code, and `words` marked in any case."""
-    return _every_other([_marked(part, words) for part in _CODE.split(printable(text))], "code")
+    parts = (part for part in _CODE.split(printable(text)) if part is not None)
+    return _every_other([_marked(part, words) for part in parts], "code")
 
 
 def document(text: str, words: Collection[str] = ()) -> Markup:
@@ -45,6 +46,10 @@ def gist(content: str, width: int) -> str:
     """The start of a fact on one line, without its trail, fences and stars."""
     body = outline.split(content)[1][: 4 * width]
     return clip(one_line(_DECORATION.sub(r"\1", body)), width)
+
+
+def checks_as_yaml(checks: list[Any] | None) -> str:
+    return textwrap.dedent(scalars.field("checks", checks)).strip() if checks else ""
 
 
 def differing(text: str, words: Collection[str]) -> Markup:
@@ -77,7 +82,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "number": "{:,}".format,
     "sentence": lambda text: re.sub(r"^[a-z](?=[a-z]*(?: |$))", lambda it: it[0].upper(), text),
     "json": to_json,
-    "yaml": lambda checks: textwrap.dedent(scalars.field("checks", checks)).strip(),
+    "yaml": checks_as_yaml,
     "value": output.shown_value,
     "patch": lambda changes: [*output.patch_lines(changes)],
 }

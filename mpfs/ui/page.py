@@ -12,8 +12,11 @@ import jinja2
 from starlette.datastructures import URL, QueryParams
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from mpfs.errors import MpfsError
-from mpfs.model.fact import Fact
+from mpfs.errors import MpfsError, RefusedError
+from mpfs.facts import rewind
+from mpfs.layers import route
+from mpfs.model import layer
+from mpfs.model.fact import Fact, Place
 from mpfs.review import dead_names
 from mpfs.runtime.connection import connect
 from mpfs.runtime.options import PYTHON
@@ -91,6 +94,41 @@ class WebPage:
         """The step that gives a fact's file this text again, and keeps later changes by others."""
         now = self.vault.read_file(ref)["text"]
         return functools.partial(self.vault.edit, ref, text, original=now)
+
+    def bulk(self, action: str, facts: list[Fact], how: dict[str, Any]) -> tuple[int, list[Step]]:
+        """`Vault.bulk`: how many facts it changed, and the step that takes that back."""
+        if not facts:
+            return 0, []
+
+        def in_their_vault(work: Callable[..., Any], *given: Any) -> Any:
+            return self._connection.run(
+                route.run, lambda there, _: work(there, *given), facts[0].ref
+            )
+
+        ids = [it.id for it in facts]
+        before = in_their_vault(rewind.files_of, ids)
+        results = zip(facts, self.vault.bulk(action, [it.ref for it in facts], **how), strict=True)
+        pairs = [(old, new) for old, new in results if new.action != "unchanged"]
+        if carried := [new.ref for old, new in pairs if old.vault != new.vault]:
+            return len(pairs), [*map(self._carrying_back, carried)]
+        after = in_their_vault(rewind.files_of, ids)
+        moves = [[Place.of(it.path) for it in pair] for pair in pairs]
+        step = functools.partial(in_their_vault, rewind.rewind, before, after, moves)
+        return len(pairs), [step] if before != after else []
+
+    def _carrying_back(self, ref: str) -> Step:
+        """The step that returns a fact to the personal vault, if it still says what it did."""
+        file = self.vault.read_file(ref)
+
+        def step() -> None:
+            if self.vault.read_file(ref) != file:
+                raise RefusedError(rewind.CHANGED.format(ref))
+            self.vault.promote(ref, layer.PERSONAL, confirm=True)
+
+        return step
+
+    def removed_names(self) -> list[dead_names.Dead]:
+        return self._slow.run(dead_names.find)
 
     def mark_dead_names(self) -> None:
         """Search history, as an idle server does. If that fails, the Review view says why."""

@@ -52,14 +52,15 @@ def fact(page: WebPage, given: QueryParams) -> Response:
 def use(page: WebPage, given: QueryParams) -> Response:
     """The part of `fact` that needs the whole report, and so comes after the rest."""
     latest = page.vault.given(ref=given.get("ref", ""))
-    counts = (it for it in page.vault.report()["facts"] if it["ref"] == latest["fact"]["ref"])
-    return page.render("use", given, counts=next(counts, None), latest=latest)
+    found, ref = page.vault.report(), latest["fact"]["ref"]
+    counts = next((it for it in found["facts"] if it["ref"] == ref), None)
+    return page.render("use", given, counts=counts, latest=latest, is_loaded=ref in found["loaded"])
 
 
 def gone(page: WebPage, given: QueryParams) -> Response:
     """The part of `fact` that says which commits removed its names."""
-    found = (it for it in page.checker.check() if it["path"] == given.get("path"))
-    return page.render("gone", given, found=[it for it in found if it["code"] == "names-missing"])
+    own = (it for it in page.removed_names() if it.row.path == given.get("path"))
+    return page.render("gone", given, found=[it for it in own if it.name.field == "content"])
 
 
 def review(page: WebPage, given: QueryParams) -> Response:
@@ -74,12 +75,14 @@ def findings(page: WebPage, given: QueryParams) -> Response:
     found = [
         it | {"fact": own.get(it["path"]), "is_fact": bool(Place.of(it["path"]))} for it in checked
     ]
+    unsynced = [it for it in checked if it["code"] == "source-changed"]
     return page.render(
         "findings",
         given,
+        unsynced=unsynced,
         outdated=[it for it in found if it["code"] in _OUTDATED],
         pairs=page.checker.similar_pairs(),
-        problems=[it for it in found if it["code"] not in _OUTDATED],
+        problems=[it for it in found if it["code"] not in (*_OUTDATED, "source-changed")],
     )
 
 

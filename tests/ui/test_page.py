@@ -104,6 +104,8 @@ def test_each_change_to_many_is_undone(repo, vault, kiln):
     def state():
         return [(it.ref, it.always, it.keywords) for it in vault.list_facts()]
 
+    vault.update("kiln", content="The kiln fires at one.")
+    repo.commit()
     before = state()
     with serving(repo) as page:
         for action in ("delete", "always", "when-due", "tag", "protected", "private"):
@@ -111,7 +113,71 @@ def test_each_change_to_many_is_undone(repo, vault, kiln):
             done = page.post("/change", action=action, ref=refs, keyword="hot", back="//elsewhere")
             assert state() != before, action
             assert "Undone" in page.post("/undo", id=done.field("id")).text
-            assert state() == before, action
+            assert (state(), repo.changes()) == (before, []), action
+    assert repo.mpfs("check", "--json").json == [] and not [*repo.vault.glob("private/*/**/*.yaml")]
+
+
+def test_a_change_in_an_outer_vault_is_undone_there(repo, vault, kiln):
+    Vault.init(repo.path / "web/.mpfs").close()
+    vault.update("kiln", content="The kiln fires at one.")
+    repo.commit()
+    with serving(repo, "--vault", "web/.mpfs") as page:
+        (ref,) = (it for it in listed(page) if it.endswith("kiln"))
+        done = page.post("/change", action="private", ref=ref)
+        assert repo.changes()
+        assert "Undone" in page.post("/undo", id=done.field("id")).text
+    assert repo.changes() == []
+
+
+def test_an_undo_publishes_nothing_that_was_written_privately(repo, vault, kiln):
+    with serving(repo) as page:
+        done = page.post("/change", action="private", ref="shared:kiln")
+        vault.update("kiln", content="Zebras fire it.")
+        assert "has changed since" in page.post("/undo", id=done.field("id")).text
+    assert [(it.scope, it.content) for it in vault.list_facts() if it.id == "kiln"] == [
+        ("private", "Zebras fire it.")
+    ]
+
+
+def test_checks_are_stored_from_the_form_only_if_they_hold(repo, vault, kiln):
+    def save(checks):
+        stamp = page.get("/edit?ref=kiln").field("stamp")
+        return page.post("/edit", ref="kiln", stamp=stamp, content="Use pnpm.", checks=checks)
+
+    with serving(repo) as page:
+        refused = save("[{command: npm rebuild, bad: ls}]")
+        assert "example pass" in refused.text and "bad: ls}]</textarea>" in refused.text
+        assert kiln.read_text() == KILN
+        save("[{command: npm rebuild}]")
+        assert vault.inspect("kiln").checks == [{"command": "npm rebuild"}]
+        box = re.search(r'(?s)name="checks"[^>]*>(.*?)</', page.get("/edit?ref=kiln").text)[1]
+        assert "Nothing needed" in save(html.unescape(box)).text
+        save("")
+        assert not vault.inspect("kiln").checks
+
+
+def test_review_asks_for_a_sync_once_and_first(repo):
+    repo.write("fire.py", "def stoke_kiln(): ...\n")
+    repo.write("AGENTS.md", "- Call `stoke_kiln` before each firing.\n")
+    repo.mpfs("import", "AGENTS.md")
+    repo.commit()
+    repo.write("fire.py", "")
+    repo.write("AGENTS.md", "- Glazes must dry overnight.\n")
+    repo.commit()
+    with serving(repo) as page:
+        text = page.get("/findings").text
+    assert text.index("import --sync") < text.index("dead names") and "source changed" not in text
+
+
+def test_an_override_is_in_the_timeline_and_code_may_hold_a_backtick(repo, vault):
+    vault.remember("Say ``a `b` c``, not `d`.", key="say", scope="shared", checks="{command: ls}")
+    agent = Agent(repo)
+    agent.run("ls")
+    agent.run("ls")
+    with serving(repo) as page:
+        text = page.get("/conversations").text
+    assert re.findall("<b>(Refused|Overridden)</b>", text) == ["Refused", "Overridden"]
+    assert "<code>a `b` c</code>, not <code>d</code>" in text
 
 
 def test_verifying_restoring_sharing_and_adding_are_undone(repo, vault, kiln):
@@ -158,6 +224,21 @@ def test_the_list_follows_files_code_commits_and_use(repo, vault, kiln):
         assert (listed(page, "state=dead"), listed(page, "state=unreviewed")) == (["stoke"], [])
         assert "Light it" in page.get("/gone?path=shared/stoke.yaml").text
         assert "<mark>stoke_kiln</mark>" in page.get("/fact?ref=stoke").text
+
+
+def test_dead_names_are_confirmed_and_that_is_undone(repo, vault):
+    repo.write("fire.py", "def stoke_kiln(): ...\n")
+    vault.remember("Never call `stoke_kiln`.", key="stoke", scope="shared")
+    repo.commit()
+    repo.write("fire.py", "")
+    repo.commit()
+    with serving(repo) as page:
+        assert listed(page, "state=dead") == ["stoke"]
+        assert "It still holds" in page.get("/fact?ref=stoke").text
+        done = page.post("/change", action="verify", ref="shared:stoke")
+        assert listed(page, "state=dead") == []
+        page.post("/undo", id=done.field("id"))
+        assert (listed(page, "state=dead"), repo.changes()) == (["stoke"], [])
 
 
 def test_a_search_is_by_meaning_when_asked(model, repo, kiln):
