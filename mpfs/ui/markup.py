@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 
 from mpfs.cli import output
 from mpfs.contradictions.claims.words import PIECE
+from mpfs.model.checks import fault
 from mpfs.store.yaml import scalars
 from mpfs.text import outline
 from mpfs.text.display import clip, count, one_line, printable, to_json
@@ -82,6 +83,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "number": "{:,}".format,
     "sentence": lambda text: re.sub(r"^[a-z](?=[a-z]*(?: |$))", lambda it: it[0].upper(), text),
     "json": to_json,
+    "fault": fault,
     "yaml": checks_as_yaml,
     "value": output.shown_value,
     "patch": lambda changes: [*output.patch_lines(changes)],

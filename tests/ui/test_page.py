@@ -154,6 +154,8 @@ def test_checks_are_stored_from_the_form_only_if_they_hold(repo, vault, kiln):
         assert "Nothing needed" in save(html.unescape(box)).text
         save("")
         assert not vault.inspect("kiln").checks
+        kiln.write_text(f"{KILN}checks: [{{command: 'npm ('}}]\n")
+        assert "no regular expression" in page.get("/fact?ref=kiln").text
 
 
 def test_review_asks_for_a_sync_once_and_first(repo):
