@@ -113,10 +113,14 @@ class Output:
         if word not in self._around:
             having = {self._lines[at]: at for at, line in enumerate(self._folded) if word in line}
             places = list(having.values())[-_MOST_TRIED:]
-            wrapped = (at for at in places if 50 < len(self._lines[at]) <= 120)
+            wrapped = (at for at in places if self._is_full(at) or self._is_full(at - 1))
             joined = [" ".join(self._lines[max(at - 2, 0) : at + 3]) for at in wrapped]
             self._around[word] = [*map(_read, [*(self._lines[at] for at in places), *joined])]
         return self._around[word]
+
+    def _is_full(self, at: int) -> bool:
+        """Whether a line is as long as one that a tool has wrapped."""
+        return at >= 0 and 50 < len(self._lines[at]) <= 120
 
     def errors(self, *, is_failure: bool) -> list[Line]:
         """The lines that say what went wrong, the most telling first.
@@ -190,10 +194,8 @@ class KnownError:
         spare = len(words) // 6
         if not needed - {_AN_ADDRESS} <= output.words or len(words - output.words) > spare:
             return False
-        clue = max(
-            (needed - {_AN_ADDRESS}) or words & output.words or wanted.named, key=len, default=""
-        )
-        name = max(wanted.named & output.words, key=len, default=clue)  # among many of its kind
+        clue = _longest((needed - {_AN_ADDRESS}) or words & output.words or wanted.named)
+        name = _longest(wanted.named & output.words) or clue  # among many of its kind
         for line in (*output.around(clue), *output.around(name)):
             there = line.every_word
             if needed <= there and len(words - there) <= spare and not _is_longer(line, wanted):
@@ -202,6 +204,11 @@ class KnownError:
                 if wanted.named <= there or any(name <= self._fix for name in others):
                     return True
         return False
+
+
+def _longest(words: frozenset[str]) -> str:
+    """The same one in every process, whatever the order of the set."""
+    return max(words, key=lambda word: (len(word), word), default="")
 
 
 def _is_longer(line: Line, wanted: _Wanted) -> bool:
