@@ -47,7 +47,7 @@ def marks(request: Request, rows: Iterable[Row], earlier: Iterable[Row] = ()) ->
     disputed = {glob for glob, some in speakers.items() if len(some) > 1}
     facts = [every[path] for path in sorted(origins) if disputed & _confines(every[path])]
     asked = [row for row in facts if row.path in new]
-    facts = [row for row in facts if _has_a_near(row, facts if row.path in new else asked)]
+    facts = [row for row in facts if has_a_near(row, facts if row.path in new else asked)]
     involving = {place for place, row in enumerate(facts) if row.path in new}
     found = pairs.contradictions([*map(text_of, facts)], involving) if involving else {}
     rivals: dict[str, list[str]] = {}
@@ -61,7 +61,7 @@ def marks(request: Request, rows: Iterable[Row], earlier: Iterable[Row] = ()) ->
     return {path: f"contradicts {' and '.join(names)}" for path, names in rivals.items()}
 
 
-def _has_a_near(row: Row, others: list[Row]) -> bool:
+def has_a_near(row: Row, others: list[Row]) -> bool:
     """Whether another shares enough words to clash with it, which is far quicker to tell."""
     ours = _openings(row.fields["content"])
     theirs = (_openings(other.fields["content"]) for other in others if other is not row)

@@ -102,6 +102,8 @@ def neighbours(request: Request, own: Row) -> list[Neighbour]:
 
 
 def _relation(request: Request, own: Row, other: Row) -> Relation:
+    if not alarms.has_a_near(own, [other]):
+        return "related"
     ours, theirs = alarms.text_of(own), alarms.text_of(other)
     relation: Relation
     if compare.is_same(ours, theirs) and alarms.can_meet(own, other):

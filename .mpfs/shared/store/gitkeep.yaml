@@ -6,4 +6,4 @@ about:
   - mpfs/store/scaffold.py
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/scaffold.py: "145edb497e2f6a6a9f1bf03cb6924e15880e63bc"
+  mpfs/store/scaffold.py: "6fd76fa4ea61f48f441b8b5ce9e7703db25cee99"
