@@ -6,4 +6,4 @@ about:
 author: maintainers@users.noreply.mpfs.example
 created: 2026-12-31T16:05:42Z
 verified:
-  mpfs/text/error_text.py::KnownError: def 6c2ba3a804a99e7e 4ad4f4b5fafcc728
+  mpfs/text/error_text.py::KnownError: def ee56d5783850b5fa 80d0379e009fe2bd
