@@ -85,7 +85,8 @@ def test_the_agents_writes_still_wait_and_the_tallies_carry_on(vault):
     facts = {fact["ref"]: fact for fact in report["facts"]}
     assert [facts["shared:env"][it] for it in ("breached", "mended", "overridden")] == [2, 1, 1]
     assert facts["shared:unset"]["answered"] == report["conversations"] == 2
-    assert report["recurring_errors"] == [{"command": "app.py", "conversations": 2}]
+    (error,) = report["recurring_errors"]
+    assert (error["command"], error["conversations"]) == ("app.py", 2)
 
 
 @pytest.fixture(params=RELEASES)
