@@ -70,8 +70,12 @@ def has_a_near(row: Row, others: list[Row]) -> bool:
 
 @functools.lru_cache(maxsize=1024)
 def _openings(content: str) -> frozenset[str]:
-    """How each longer word in Latin letters starts."""
-    said = re.findall("[a-z]{4,}", outline.split(content)[1][:READ_CHARS].lower())
+    """How each longer word in Latin letters starts.
+
+    A path, an address or a full name is one value, so it must not count as several words.
+    """
+    body = re.sub(r"(\b[A-Z]\w++)(?: [A-Z]\w++)+", r"\1", outline.split(content)[1][:READ_CHARS])
+    said = re.findall(r"([a-z]{4,})\S*", body.lower())
     return frozenset(word[:4] for word in said if word not in wording.FILLERS)
 
 

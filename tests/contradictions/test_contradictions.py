@@ -387,3 +387,17 @@ def test_check_reports_always_facts_that_do_not_fit(repo, vault):
 def test_a_rival_is_shown_though_its_only_words_are_common_ones(vault):
     vault.remember("Use Go 1.24.", key="a")
     assert vault.remember("Use Go 1.25.", key="b").similar_facts[0]["relation"] == "contradicts"
+
+
+@pytest.mark.parametrize(
+    "one, other",
+    [
+        ("`config/settings/base.toml`", "`deploy/values/prod.yaml`"),
+        ("https://wiki.example.com/team/handbook", "https://notes.invalid/some/other/pages"),
+        ("Deep Blue Ocean", "Tall Green Forest"),
+    ],
+)
+def test_a_value_of_many_words_hides_no_rival(repo, vault, one, other):
+    vault.remember(f"The default is {one}.", key="a")
+    (rival,) = vault.remember(f"The default is {other}.", key="b").similar_facts
+    assert rival["relation"] == "contradicts" and len(marks(repo)) == 2
