@@ -23,7 +23,7 @@ _HOME = r"""(?x)
 _SHELL = r"(?<!\S)(?:(?:\S*[/.]|-)?(?:ba|da|z)?sh(?:: ?(?:line )?\d+)?|\S*/[^\s/]*: line \d+):"
 _NO_SUCH_COMMAND = r"""(?x) ^.*?  # as bash, dash and zsh put it
     (?: (?<!\S)([^\s:'"]++):\ command\ not\ found(?!:)
-      | sh:\ ([^\s:]++):\ not\ found$
+      | (?<!\w)[ak]?sh:\ ([^\s:]++):\ not\ found$
       | command\ not\ found:\ (\S+) )
 """
 _PIECE = r"""(?x)

@@ -84,6 +84,12 @@ UNSET = "python -c 'import os; os.environ[\"KILN_URL\"]'"
             "bash: line 1: ovenc: command not found",
         ),
         (
+            "bash: kilnc: command not found",
+            "Install the toolchain.",
+            "/bin/ash: kilnc: not found",
+            "publish: kilnc: not found",
+        ),
+        (
             "Dockerfile:2: unknown instruction: FORM",
             "Mind the spelling.",
             "ci.docker:9: unknown instruction: FORM",
