@@ -202,11 +202,15 @@ def _counted(lists: dict[str, list[T]]) -> dict[str, list[T]]:
 
 def _slight_change(entry: dict[str, Any]) -> str:
     """What to call a change that leaves what a fact says, and when it is given, as they were."""
+    from mpfs.transfer.formats.rule_files import is_rule_file
+
     changed = {change["field"]: change for change in entry["changes"]}
     if entry["how"] == "confirmed" and "confidence" not in changed:
         return "Verified again"
     if "source" in changed and changed.keys() <= {"source", "seq"}:
-        return "Only their source differs"
+        ends = (str(changed["source"][end]) for end in ("from", "to"))
+        # Any other source is a citation, which agents are shown and a reviewer must read.
+        return "Only their source differs" if all(map(is_rule_file, ends)) else ""
     return ""
 
 

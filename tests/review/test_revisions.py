@@ -265,3 +265,10 @@ def test_rules_that_only_moved_to_another_file_take_one_line(repo):
     said = repo.mpfs("diff").out
     assert "Changed (1)" in said and "Only their source differs (2):" in said
     assert "Postgres 17" in said and "x-imported" not in said
+
+
+def test_a_changed_citation_is_shown(repo):
+    repo.fact("shared/a.yaml", "content: Deploys need approval.\nsource: the handbook\n")
+    repo.commit()
+    repo.fact("shared/a.yaml", "content: Deploys need approval.\nsource: a rumour\n")
+    assert "a rumour" in repo.mpfs("diff").out
