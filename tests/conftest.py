@@ -4,6 +4,7 @@ import gc
 import os
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -151,6 +152,12 @@ def repo(first_repo, tmp_path, monkeypatch):
 @pytest.fixture
 def clock():
     return Clock()
+
+
+@pytest.fixture
+def never_behind(clock):
+    """For tests that also run commands. Those go by the real date, when old facts have expired."""
+    clock.now = max(clock.now, float(int(time.time())))
 
 
 @pytest.fixture

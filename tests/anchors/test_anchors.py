@@ -7,6 +7,8 @@ from support import Repo, ids
 
 from mpfs import NotFoundError, RefusedError, UsageError, Vault
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 GUIDE = """\
 # Guide
 

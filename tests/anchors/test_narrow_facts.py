@@ -15,6 +15,8 @@ from mpfs.lookup.rows import everywhere
 from mpfs.runtime.connection import connect
 from mpfs.runtime.options import COMMAND
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 POOL = """\
 POOL_SIZE = 10
 API_TOKEN = env("TOKEN")

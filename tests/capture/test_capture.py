@@ -14,6 +14,8 @@ from mpfs import ModelError, NotFoundError, RefusedError, StorageError, Vault, l
 from mpfs.capture import operations as capture
 from mpfs.cli import common
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 PYTHON, NEWER = "CI uses Python 3.11.", "CI now uses Python 3.12."
 CENTS = "Money is stored as cents."
 TOKEN = "ghp_" + "a1B2c3" * 6

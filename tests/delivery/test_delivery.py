@@ -12,6 +12,8 @@ from mpfs.index.catalog import BusyError
 from mpfs.runtime.request import Request
 from mpfs.text.edits import Edit
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 UV = "Use uv, never pip."
 FORCE = "Never rewrite a branch that others have pulled."
 

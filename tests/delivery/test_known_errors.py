@@ -9,6 +9,8 @@ from mpfs import UsageError
 from mpfs.delivery.conversation import Conversation
 from mpfs.text.error_text import KnownError, Output, cleaned
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 FIX = "Load .env first."
 UNSET = "python -c 'import os; os.environ[\"KILN_URL\"]'"
 

@@ -19,6 +19,8 @@ from mpfs.lookup.pointers import Pointer
 from mpfs.model.fact import Place, build_fact
 from mpfs.text import labels
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 TOPICS = "api auth billing cache db deploy email events infra logging search testing".split()
 THINGS = "retry timeout queue token index backup schema worker cluster webhook replica".split()
 ASPECTS = "policy limit owner format window rotation alerts naming".split()

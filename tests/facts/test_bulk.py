@@ -9,6 +9,8 @@ from support import ids, sidecar
 from mpfs import NotFoundError, RefusedError, UsageError
 from mpfs.text.display import columns
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 
 def refs(repo, *filters):
     return repo.mpfs("facts", "list", "--refs", *filters).out
