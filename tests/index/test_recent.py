@@ -9,6 +9,8 @@ from mpfs import Vault
 from mpfs.index import view
 from mpfs.index.text import TextIndex
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 TEAM = Path(__file__).parents[2] / "benchmarks/data/mobile-team/facts.jsonl"
 QUERIES = ["release branch", "walrus on the ice", "walurs", "the", "bike unlock", "zanzibar"]
 

@@ -13,6 +13,8 @@ from ui.served import serving
 from mpfs.text import display
 from mpfs.ui import markup
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 
 def tags(text):
     return "".join(chr(0xE0000 + ord(letter)) for letter in text)

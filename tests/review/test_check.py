@@ -13,6 +13,8 @@ from mpfs.model.fact import Place
 from mpfs.store import history
 from mpfs.store.layout import Layout
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 TOKEN = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 CODE = "".join(f"line_{n} = {n}\n" for n in range(20))
 

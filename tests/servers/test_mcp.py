@@ -16,6 +16,8 @@ from mpfs.model.schema import OPTIONAL
 from mpfs.servers.host import Host
 from mpfs.servers.mcp import Handlers
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 
 @contextlib.contextmanager
 def served(**how):

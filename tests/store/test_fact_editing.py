@@ -9,6 +9,8 @@ from mpfs.model.fact import Place
 from mpfs.store import factfile
 from mpfs.store.yaml import writer
 
+pytestmark = pytest.mark.usefixtures("never_behind")
+
 HANDMADE = """\
 ---
 # Why we pin the port.
