@@ -178,7 +178,7 @@ def test_of_hooks_that_fire_at_once_only_one_gives_a_fact(vault):
 
     def hook():
         with Vault.open() as own:
-            ready.wait()
+            ready.wait(120)
             texts.append(own.inject(command="pip install x", session="one").text)
 
     threads = [threading.Thread(target=hook) for _ in range(4)]

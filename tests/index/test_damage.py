@@ -1,5 +1,6 @@
 """Damaged local state, and disks, pipes and homes that do not behave."""
 
+import contextlib
 import ctypes
 import os
 import random
@@ -155,9 +156,12 @@ def test_a_closed_pipe_and_ctrl_c_end_quietly(repo, home):
     ) as child:
         os.write(child.stdin.fileno(), b'{"op": "list_facts"}\n')
         assert b"kiln" in child.stdout.readline()
-        child.send_signal(signal.SIGINT)
+        for _ in range(3):  # Python sleeps through a signal that comes just before it reads
+            child.send_signal(signal.SIGINT)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(10)
+        assert child.returncode in (0, 130)
         assert b"Traceback" not in child.stderr.read()
-        assert child.wait() in (0, 130)
 
 
 @pytest.mark.parametrize("carry", [shutil.move, shutil.copytree])
