@@ -6,7 +6,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from mpfs.contradictions import pairs
 from mpfs.contradictions.claims.compare import READ_CHARS, Clash, Text
@@ -93,15 +93,26 @@ def _confines(row: Row) -> set[str]:
 
 
 def in_vault(request: Request) -> list[Pair]:
-    """The pairs among the caller's live facts. What was found is kept until a fact changes."""
+    """The pairs among the caller's live facts."""
+
+    def find(texts: list[Text]) -> list[list[object]]:
+        return [[*pair, *clash] for pair, clash in pairs.contradictions(texts).items()]
+
+    rows, found = among_live(request, "contradictions", find)
+    return _open_pairs(request, rows, {(a, b): Clash(*said) for a, b, *said in found})
+
+
+def among_live(
+    request: Request, kind: str, find: Callable[[list[Text]], list[Any]]
+) -> tuple[list[Row], list[Any]]:
+    """The live facts, and what `find` makes of them, which is kept as JSON until a fact changes."""
     rows = sorted(live_rows(request), key=lambda row: row.path)
-    name, state = f"contradictions {request.audiences}", hash(tuple(row.n for row in rows))
-    known, kept = request.catalog.memo(name) or (None, [])
+    name, state = f"{kind} {request.audiences}", hash(tuple(row.n for row in rows))
+    known, found = request.catalog.memo(name) or (None, [])
     if known != state:
-        texts = [text_of(row) for row in rows]
-        kept = [[*pair, *clash] for pair, clash in pairs.contradictions(texts).items()]
-        request.catalog.keep(name, [state, kept])
-    return _open_pairs(request, rows, {(a, b): Clash(*said) for a, b, *said in kept})
+        found = find([text_of(row) for row in rows])
+        request.catalog.keep(name, [state, found])
+    return rows, found
 
 
 def text_of(row: Row) -> Text:

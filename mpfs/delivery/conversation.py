@@ -201,11 +201,7 @@ class Conversation:
         facts = [[item.row.path, item.why, entry.level] for item, entry in delivery.given]
         if facts or is_start or moment.kind == "prompt":
             kind = _ANSWERS.get(delivery.answer) or ("start" if is_start else moment.kind)
-            said = {"at": self._request.now(), "moment": kind, "detail": self._detail(moment)}
-            self.log.append(
-                said | {"call": moment.call, "facts": facts, "chars": len(delivery.text)}
-            )
-            del self.log[1:-_MOST_LOGGED]
+            self._add_to_log(moment, kind, facts, moment.call, len(delivery.text))
 
     def count(self, breaches: Iterable[tuple[str, str]]) -> None:
         """Note that these breaches, each as its fact's path and its file, have been tallied."""
@@ -216,10 +212,8 @@ class Conversation:
 
     def note_override(self, moment: Moment, paths: Iterable[str]) -> None:
         """Log a call that was tried again against these facts' checks. It gave the agent none."""
-        said = {"at": self._request.now(), "moment": OVERRIDE, "detail": self._detail(moment)}
         facts = [[path, "its check was overridden", "full"] for path in paths]
-        self.log.append(said | {"call": "", "facts": facts, "chars": 0})
-        del self.log[1:-_MOST_LOGGED]
+        self._add_to_log(moment, OVERRIDE, facts)
 
     def save(self) -> bool:
         """False if it could not be, and the conversation must be read again."""
@@ -234,6 +228,13 @@ class Conversation:
     def is_repeat(self) -> bool:
         """Whether `begin` has put this moment's earlier answer in front of what waits."""
         return bool(self._state.pop("again", False))
+
+    def _add_to_log(
+        self, moment: Moment, kind: str, facts: list[list[str]], call: str = "", chars: int = 0
+    ) -> None:
+        said = {"at": self._request.now(), "moment": kind, "detail": self._detail(moment)}
+        self.log.append(said | {"call": call, "facts": facts, "chars": chars})
+        del self.log[1:-_MOST_LOGGED]
 
     def _forget(self, paths: list[str]) -> None:
         for path in paths:

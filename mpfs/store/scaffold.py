@@ -3,14 +3,13 @@
 import contextlib
 import json
 import os
-from pathlib import Path
 from typing import Any
 
 from mpfs.errors import MpfsError
 from mpfs.model import checks
 from mpfs.model.fields import DEFAULTS, SCOPES, STATUSES
 from mpfs.model.schema import FIELDS
-from mpfs.store import disk, settings
+from mpfs.store import disk, ledger, settings
 from mpfs.store.layout import DEFAULT_NAME, SETTINGS_NAME, Layout
 from mpfs.store.lease import protect_private
 
@@ -100,14 +99,13 @@ def create(path: str, default_scope: str) -> Layout:
 
 def _extend_schema(layout: Layout) -> None:
     """Add the fields that an earlier release's schema lacks. One that is no schema is left."""
-    with contextlib.suppress(MpfsError, OSError, ValueError, LookupError, TypeError):
-        path = layout.guarded("fact.schema.json")
-        stored = json.loads(Path(path).read_bytes())
-        if new := {
-            n: it for n, it in schema()["properties"].items() if n not in stored["properties"]
-        }:
-            stored["properties"] |= new
-            disk.replace(path, f"{json.dumps(stored, indent=2)}\n".encode())
+    stored, own = ledger.read_json(layout, "fact.schema.json"), schema()["properties"]
+    known = stored.get("properties")
+    if isinstance(known, dict) and own.keys() - known.keys():
+        known |= {name: shape for name, shape in own.items() if name not in known}
+        text = json.dumps(stored, indent=2) + "\n"
+        with contextlib.suppress(MpfsError, OSError):
+            disk.replace(layout.guarded("fact.schema.json"), text.encode())
 
 
 def _settings(layout: Layout, default_scope: str) -> str:

@@ -61,7 +61,7 @@ def compare_all(
     leaving = [fact for each in own for fact in each.matching.gone + each.matching.exported]
     leaving = [fact for fact in leaving + strays if fact.is_active]
     found = _unread(project, leaving, imported) if is_sync and leaving else []
-    seen = present | {each.source.name for each in documents}
+    seen = present | names
     unread = [compare(request, it, imported, scope) for it in found if it.source.name not in seen]
     heirs = []
     for name in sorted({fact.source for fact in strays}):

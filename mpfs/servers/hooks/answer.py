@@ -90,14 +90,11 @@ class _Hook:
         return needs_subject and not (self._prompt or self._action.files or self._action.command)
 
     def answer(self, workspace: "Workspace") -> tuple[str, str]:
-        """The hook's own caller asks, whoever opened the workspace."""
+        """The output, and the first warning."""
         from mpfs.checks.judge import RAN_AWAY
-        from mpfs.runtime.caller import identify
-        from mpfs.runtime.connection import Connection
-        from mpfs.runtime.options import HOOK
         from mpfs.state import hook_faults
 
-        connection = Connection(workspace, identify(self._call.agent, HOOK, self.notices))
+        connection = self._connect(workspace)
         if not connection.settings().enabled:
             return "", ""
         if self._call.event == "Stop":
@@ -112,17 +109,22 @@ class _Hook:
         """Whether to look for dead names again. That is not asked around tools, which are many."""
         from mpfs.anchors.names import are_due
         from mpfs.index.catalog import BusyError
-        from mpfs.runtime.caller import identify
-        from mpfs.runtime.connection import Connection
-        from mpfs.runtime.options import HOOK
 
         if self._step not in ("start", "prompt", "stop"):
             return False
-        connection = Connection(workspace, identify(self._call.agent, HOOK, self.notices))
+        connection = self._connect(workspace)
         try:
             return connection.settings().enabled and connection.run(are_due)
         except (BusyError, MpfsError):  # the answer is ready, and must not be lost
             return False
+
+    def _connect(self, workspace: "Workspace") -> "Connection":
+        """The hook's own caller asks, whoever opened the workspace."""
+        from mpfs.runtime.caller import identify
+        from mpfs.runtime.connection import Connection
+        from mpfs.runtime.options import HOOK
+
+        return Connection(workspace, identify(self._call.agent, HOOK, self.notices))
 
     def start_job(self, name: str) -> None:
         from mpfs.servers import detached
