@@ -6,4 +6,4 @@ about:
   - mpfs/store/scaffold.py
 created: 2026-12-25T07:04:57Z
 verified:
-  mpfs/store/scaffold.py: "6fd76fa4ea61f48f441b8b5ce9e7703db25cee99"
+  mpfs/store/scaffold.py: "4ee534a024de116034239442d4c8622c4a793e53"
